@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "spide/data/count_matrix.hpp"
+
+namespace spide {
+
+struct Cell {
+    double x = 0;
+    double y = 0;
+    std::uint32_t sample = 0;  ///< Into Cohort::samples.
+    std::uint32_t type = 0;    ///< Into Cohort::types.
+};
+
+struct Sample {
+    std::string name;
+    /// Whether the sample has the tested condition rather than the reference one.
+    bool responder = false;
+};
+
+/// All that an estimator may see. Cells come in any order; every sample and type has at least one.
+struct Cohort {
+    CountMatrix counts;  ///< genes × cells
+    std::vector<std::string> genes;
+    std::vector<Cell> cells;
+    std::vector<Sample> samples;
+    std::vector<std::string> types;  ///< Sorted by name: the published design treats the first apart.
+    std::string reference_condition = "Non-responder";
+    std::string tested_condition = "Responder";
+};
+
+/// An index type, whose cells are tested, and a niche type, whose density is the covariate.
+struct TypePair {
+    std::uint32_t index = 0;
+    std::uint32_t niche = 0;
+
+    friend bool operator==(TypePair, TypePair) = default;
+};
+
+}  // namespace spide

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "spide/data/cohort.hpp"
+
+namespace spide {
+
+/// Why a (gene, index, niche) triplet has no test. `failed` is a fit gone wrong; the rest is "not tested".
+enum class TripletStatus : std::uint8_t {
+    ok,
+    no_counts,        ///< The gene has no count to fit.
+    not_estimable,    ///< The cohort cannot tell this term from the others, as when a type lacks a condition.
+    too_few_samples,  ///< Too few samples have enough cells of the index type.
+    failed,           ///< The gene's information matrix is singular, or a value is not finite.
+};
+
+/// How a triplet's slope on the niche density differs between the conditions.
+/// The numbers are NaN unless the status is ok; a df of infinity means the normal distribution.
+struct TripletEstimate {
+    double estimate = 0;
+    double se = 0;
+    double df_between = 0;
+    double df_satterthwaite = 0;
+    TripletStatus status = TripletStatus::ok;
+};
+
+/// An estimator's result at one bandwidth.
+struct BandwidthFit {
+    std::vector<TripletEstimate> triplets;  ///< genes × Fit::pairs, gene after gene
+    /// For each gene, the correlations of its estimates: pairs (a, b) with b < a, at a(a − 1)/2 + b.
+    /// Empty where the estimator has none.
+    std::vector<float> correlations;
+    std::vector<double> log_likelihood;  ///< Each gene's, to weigh bandwidths by; empty where there is none.
+    std::optional<double> sample_tau2;   ///< The variance of the samples' random intercepts.
+    /// Genes whose own fit did not converge, and which are tested at the shared fit instead.
+    std::size_t n_not_converged = 0;
+};
+
+/// How p-values become calls.
+enum class Gate {
+    three_level,  ///< BH over genes, then over a gene's index types, then over their niches.
+    flat,         ///< One BH over all triplets.
+};
+
+/// What every estimator returns.
+struct Fit {
+    std::size_t n_genes = 0;
+    std::vector<TypePair> pairs;           ///< By index, then by niche.
+    std::vector<BandwidthFit> bandwidths;  ///< One for each of FitOptions::sigma.
+    Gate gate = Gate::three_level;
+};
+
+}  // namespace spide

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "spide/data/cohort.hpp"
+#include "spide/model/fit.hpp"
+#include "spide/model/options.hpp"
+#include "spide/numerics/random.hpp"
+
+namespace spide {
+
+/// An estimator of condition × niche effects.
+struct Method {
+    std::string_view name;
+    /// Part of every job's hash. Raise it when the same cohort, options and seed give another result.
+    int version;
+    /// Its time relative to `intercept`'s, roughly: the queue hands out long jobs first.
+    double relative_cost;
+    /// Whether DfMethod changes its tests.
+    bool has_df_methods;
+    /// The seed picks the subsamples of cells. Throws InputError where the options do not suit the cohort.
+    Fit (*fit)(const Cohort&, const FitOptions&, Seed);
+};
+
+[[nodiscard]] std::span<const Method> methods();
+
+/// Null if there is no method of that name.
+[[nodiscard]] const Method* find_method(std::string_view name);
+
+}  // namespace spide

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace spide {
+
+enum class DesignKind {
+    celltype_response,  ///< Each cell type has its own flat response to the condition.
+    niche_only,         ///< All types share one flat response; the older published design.
+};
+
+/// What changes a fit. The defaults are those of the spiDE study.
+struct FitOptions {
+    std::vector<double> sigma{50};  ///< Bandwidths of the niche densities; each is fitted alone.
+    DesignKind design = DesignKind::celltype_response;
+    double re_prop = 0.2;            ///< Share of each (sample, type) that the variance components use.
+    std::size_t re_maxit = 2;        ///< Most passes of the variance components' loop.
+    std::size_t psi_cells = 500;     ///< Size of the subsample that dispersions come from.
+    std::size_t min_cells = 30;      ///< Fewest cells of a (sample, type) that `twostage` regresses.
+    std::vector<std::string> index;  ///< Types to test as index; empty means all.
+    std::vector<std::string> niche;  ///< Types to use as niche; empty means all.
+};
+
+enum class DfMethod { between, satterthwaite };
+
+enum class Combiner {
+    cauchy,            ///< Of two-sided p-values.
+    cauchy_one_sided,  ///< For up and down apart; the published `niche-only` rows used it.
+    brown,             ///< For up and down apart.
+};
+
+/// What changes only the testing of a fit, so that one fit serves every choice.
+struct TestOptions {
+    DfMethod df_method = DfMethod::satterthwaite;
+    Combiner combine = Combiner::cauchy;
+};
+
+}  // namespace spide

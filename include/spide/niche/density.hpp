@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "spide/data/cohort.hpp"
+
+namespace spide {
+
+/// How densely each cell type surrounds each cell.
+struct NicheDensities {
+    std::size_t n_types = 0;
+    std::vector<double> values;  ///< cells × types, cell after cell
+
+    [[nodiscard]] double at(std::size_t cell, std::size_t type) const {
+        return values[cell * n_types + type];
+    }
+};
+
+/// D_ik = ½ Σ_j exp(−d_ij² / 2σ²) / e_j over the cells j of type k in i's sample within 8σ, i included.
+/// e_j is the share of j's kernel inside the bounding box of the sample (Diggle's edge correction).
+/// `sigma` is in the unit of the coordinates. At a given density of cells the cost is linear in them.
+[[nodiscard]] NicheDensities niche_densities(const Cohort& cohort, double sigma);
+
+}  // namespace spide

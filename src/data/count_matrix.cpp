@@ -1,0 +1,87 @@
+#include "spide/data/count_matrix.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "spide/numerics/parallel.hpp"
+
+namespace spide {
+namespace {
+
+template <class From, class To>
+void copy_cells(std::span<const Lanes<From>> from, Lanes<To>* to) {
+    for (Lanes<From> cell : from) {
+        std::ranges::transform(cell, (to++)->begin(), [](From count) { return static_cast<To>(count); });
+    }
+}
+
+template <class To, class From>
+CountMatrix::Tile converted(const std::vector<Lanes<From>>& cells) {
+    std::vector<Lanes<To>> wider(cells.size());
+    copy_cells(std::span{cells}, wider.data());
+    return wider;
+}
+
+template <class Count>
+bool holds(const std::vector<Lanes<Count>>& /*cells*/, std::uint32_t count) {
+    return count <= std::numeric_limits<Count>::max();
+}
+
+template <class Count>
+void put(Lanes<Count>& cell, std::size_t lane, std::uint32_t count) {
+    cell[lane] = static_cast<Count>(count);
+}
+
+}  // namespace
+
+CountMatrix::CountMatrix(std::size_t n_genes, std::size_t n_cells)
+    : n_genes_(n_genes), n_cells_(n_cells), tiles_(tiles_for(n_genes)) {
+    parallel_for(tiles_.size(), [&](std::size_t tile) { tiles_[tile].emplace<0>(n_cells); });
+}
+
+std::uint32_t CountMatrix::at(std::size_t gene, std::size_t cell) const {
+    return std::visit([&](const auto& cells) -> std::uint32_t { return cells[cell][gene % tile_width]; },
+                      tiles_[gene / tile_width]);
+}
+
+void CountMatrix::set(std::size_t gene, std::size_t cell, std::uint32_t count) {
+    widen(gene / tile_width, count);
+    std::visit([&](auto& cells) { put(cells[cell], gene % tile_width, count); }, tiles_[gene / tile_width]);
+}
+
+void CountMatrix::set_cells(std::size_t tile, std::size_t first_cell,
+                            std::span<const Lanes<std::uint32_t>> counts) {
+    Lanes<std::uint32_t> bits{};
+    for (const auto& cell : counts) {
+        for (std::size_t lane = 0; lane < tile_width; ++lane) bits[lane] |= cell[lane];
+    }
+    widen(tile, std::ranges::max(bits));
+    std::visit([&](auto& cells) { copy_cells(counts, cells.data() + first_cell); }, tiles_[tile]);
+}
+
+CountMatrix CountMatrix::select_genes(std::span<const std::size_t> genes) const {
+    CountMatrix selected(genes.size(), n_cells_);
+    parallel_for(selected.n_tiles(), [&](std::size_t tile) {
+        std::vector<Lanes<std::uint32_t>> counts(n_cells_);
+        for (std::size_t lane = 0; lane < std::min(tile_width, genes.size() - tile * tile_width); ++lane) {
+            const std::size_t gene = genes[tile * tile_width + lane];
+            const auto gather = [&](const auto& cells) {
+                for (std::size_t i = 0; i < n_cells_; ++i) counts[i][lane] = cells[i][gene % tile_width];
+            };
+            std::visit(gather, tiles_[gene / tile_width]);
+        }
+        selected.set_cells(tile, 0, counts);
+    });
+    return selected;
+}
+
+void CountMatrix::widen(std::size_t tile, std::uint32_t count) {
+    if (std::visit([&](const auto& cells) { return holds(cells, count); }, tiles_[tile])) return;
+    const auto wider = [&](const auto& cells) {
+        return count <= std::numeric_limits<std::uint16_t>::max() ? converted<std::uint16_t>(cells)
+                                                                  : converted<std::uint32_t>(cells);
+    };
+    tiles_[tile] = std::visit(wider, tiles_[tile]);
+}
+
+}  // namespace spide

@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+
+# Tests check the library's numbers, not their own speed, and compile twice as fast this way.
+add_compile_options(-O1)
+
+add_subdirectory(support)
+
+# One program for each area, and one CTest entry for each of its tests. They run in the source root.
+function(spide_add_tests area)
+    add_executable(test_${area} ${ARGN})
+    target_link_libraries(test_${area} PRIVATE spide_test_support GTest::gtest_main)
+    gtest_discover_tests(test_${area} TEST_PREFIX ${area}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 240)
+endfunction()
+include(GoogleTest)
+
+foreach(area numerics stats data io niche simulate model segment study store runner end_to_end)
+    add_subdirectory(${area})
+endforeach()

@@ -1,0 +1,1 @@
+spide_add_tests(numerics random_test.cpp)
