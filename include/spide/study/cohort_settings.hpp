@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "spide/model/options.hpp"
+#include "spide/simulate/cohort_parameters.hpp"
+
+namespace spide {
+
+/// What an arm may set.
+struct ArmOptions {
+    FitOptions fit;
+    TestOptions test;
+};
+
+/// The defaults, changed by each KEY=VALUE of `--set`; the items of a list are separated by commas.
+/// Names, ranges and messages are those of scenarios. Both throw InputError.
+[[nodiscard]] CohortParameters parse_cohort_parameters(std::span<const std::string> assignments);
+[[nodiscard]] ArmOptions parse_arm_options(std::span<const std::string> assignments);
+
+/// For `--help`: a line for each key, with its default and its meaning.
+[[nodiscard]] std::string describe_cohort_parameters();
+[[nodiscard]] std::string describe_arm_options();
+
+}  // namespace spide

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spide/numerics/random.hpp"
+#include "spide/study/record.hpp"
+#include "spide/study/table.hpp"
+
+namespace spide {
+
+/// A longer scenario is refused, so a reader of files need not read past one byte more.
+inline constexpr std::size_t max_scenario_bytes = std::size_t{1} << 20;
+
+/// Which jobs run now. It never narrows the tables.
+struct Selection {
+    /// Fewer than the scenario's picks the first; more raises the scenario's number.
+    std::optional<std::size_t> replicates;
+    std::vector<std::string> families;  ///< Empty means all.
+    std::vector<std::string> arms;      ///< Empty means all.
+};
+
+/// One arm on one replicate of one design point.
+struct Job {
+    JobId id;
+    double cost = 0;  ///< Roughly its seconds on one core; good for ordering, not for a forecast.
+    std::size_t memory_bytes = 0;  ///< An estimate of its peak.
+    std::uint32_t task = 0;        ///< Its design point and arm, as the Study numbers them.
+    std::uint32_t replicate = 0;   ///< From 1.
+    bool selected = true;          ///< Whether the Selection asks for it.
+};
+
+/// All that is needed to draw a job's data again.
+struct DataSet {
+    std::string_view domain;               ///< "cohort" or "image".
+    std::vector<std::string> assignments;  ///< The data parameters, as for `--set`.
+    Seed seed;
+};
+
+struct Plan;
+
+/// A checked scenario and the jobs that it asks for. Immutable, cheap to copy, safe to share between threads.
+class Study {
+public:
+    /// `text` is a scenario, or what resolved() returned; `source` names it in messages.
+    /// Throws InputError where the scenario or the selection is wrong.
+    Study(std::string_view text, std::string_view source, const Selection& selection = {});
+
+    /// The scenario as JSON with its defaults filled in. It alone rebuilds the same jobs and tables.
+    [[nodiscard]] const std::string& resolved() const;
+
+    /// Every job that the scenario names, selected or not, once each, by replicate and then by task.
+    [[nodiscard]] std::span<const Job> jobs() const;
+    /// Null if the scenario does not name the job.
+    [[nodiscard]] const Job* find(JobId id) const;
+    /// Such as "power: intercept, S=10, replicate 3".
+    [[nodiscard]] std::string label(const Job& job) const;
+    /// The names of the families that use the job.
+    [[nodiscard]] std::vector<std::string> families(const Job& job) const;
+    [[nodiscard]] DataSet data_set(const Job& job) const;
+
+    /// Simulates, fits and scores on this thread's OpenMP team. An exception becomes Record::error.
+    [[nodiscard]] Record run(const Job& job) const;
+    /// The wall seconds that `jobs` would take one after another with this thread's OpenMP team, from
+    /// timing cut-down copies of a sample of them for a few seconds.
+    [[nodiscard]] double estimate_seconds(std::span<const Job> jobs) const;
+
+    /// The summary tables. Records that the scenario does not name are left out, and so are rows and
+    /// tables for which there is no record yet.
+    [[nodiscard]] std::vector<Table> tables(const Records& records) const;
+    /// The values that the summaries are made of, one row for each replicate; wall times are left out.
+    [[nodiscard]] Table replicate_table(const Records& records) const;
+    /// A few aligned lines of the main results, each ending in a newline.
+    [[nodiscard]] std::string headline(const Records& records) const;
+
+private:
+    std::shared_ptr<const Plan> plan_;
+};
+
+/// Reads a scenario file. Throws InputError where it is missing, unreadable or wrong.
+[[nodiscard]] Study load_study(const std::string& path, const Selection& selection = {});
+
+/// The JSON Schema of scenarios, as in scenarios/schema.json.
+[[nodiscard]] std::string scenario_schema();
+
+}  // namespace spide
