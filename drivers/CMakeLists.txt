@@ -1,0 +1,16 @@
+set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
+add_custom_target(spide_version BYPRODUCTS ${version_source}
+                  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
+                          -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
+
+add_library(spide_cli STATIC command_line.cpp ${version_source})
+add_dependencies(spide_cli spide_version)
+target_include_directories(spide_cli PUBLIC .)
+target_link_libraries(spide_cli PUBLIC spide::spide Boost::program_options)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(spide
+    spide.cpp
+)
+target_link_libraries(spide PRIVATE spide_cli)

@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+
+#include "commands.hpp"
+#include "spide/error.hpp"
+
+namespace spide::cli {
+namespace {
+
+struct Command {
+    std::string_view name;
+    std::string_view summary;
+    ExitCode (*run)(Arguments);
+};
+
+const std::initializer_list<Command> commands = {
+    // Studies
+
+    // Cohorts
+
+    // Images
+};
+
+std::string list_commands() {
+    std::string list = "Commands:";
+    for (const auto& command : commands) list += fmt::format("\n  {:<10}{}", command.name, command.summary);
+    return list;
+}
+
+ExitCode dispatch(Arguments arguments) {
+    if (arguments.empty() || arguments.front().starts_with('-')) {
+        const auto description =
+            list_commands() + "\n\nEach command has its own --help. spide_mpi runs studies.";
+        parse(arguments, {"spide COMMAND [ARGUMENTS]", description, "spide status results/quick.h5"}, {});
+        throw InputError("name a command.\n" + list_commands());
+    }
+    for (const auto& command : commands) {
+        if (command.name == arguments.front()) return command.run(arguments.subspan(1));
+    }
+    throw InputError(fmt::format("there is no command \"{}\".\n{}", arguments.front(), list_commands()));
+}
+
+}  // namespace
+}  // namespace spide::cli
+
+int main(int argc, char** argv) {
+    return spide::cli::run_main("spide", argc, argv, spide::cli::dispatch);
+}

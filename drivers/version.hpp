@@ -1,0 +1,11 @@
+#pragma once
+
+namespace spide::cli {
+
+/// The release, such as "0.1.0".
+extern const char* const version;
+
+/// The commit that the programs were built from, or "unknown" outside a git checkout.
+extern const char* const commit;
+
+}  // namespace spide::cli
