@@ -1,0 +1,120 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "spide/io/text_file.hpp"
+
+namespace spide {
+
+/// Streams delimited text, gzipped or plain, one row at a time. Fields are trimmed and empty rows are
+/// skipped. Every fault is an InputError that names the file and the line.
+///
+///     CsvReader csv(path, {"x", "y"});
+///     const std::size_t x = csv.column("x");
+///     while (csv.next()) use(csv.number(x));
+class CsvReader {
+public:
+    /// Rows above the header, such as a title, are skipped up to this many.
+    static constexpr std::size_t max_title_rows = 50;
+
+    /// The header is the first row that has all the `required` columns when split at commas,
+    /// semicolons or tabs; that split holds for the whole file.
+    CsvReader(const std::filesystem::path& path, const std::vector<std::string_view>& required);
+    /// For a file that has no header and a known delimiter.
+    [[nodiscard]] static CsvReader without_header(const std::filesystem::path& path, char delimiter);
+    CsvReader(const CsvReader&) = delete;
+    CsvReader& operator=(const CsvReader&) = delete;
+    ~CsvReader();
+
+    /// The names as written, without empty ones at the end.
+    [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+    /// Failing an exact match, letter case, spaces and `_.-` do not count: "Cell ID" is `cell_id`.
+    /// Two columns that match equally well are a fault.
+    [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
+    /// The same, and a fault if there is none.
+    [[nodiscard]] std::size_t column(std::string_view name) const;
+
+    /// Moves to the next row, if there is one. A row with more fields than the header is a fault.
+    [[nodiscard]] bool next();
+    /// Valid until next(), and empty past the row's end.
+    [[nodiscard]] std::string_view text(std::size_t column) const;
+    /// Whether the field is empty, NA, N/A, #N/A, NaN or NULL, in any letter case.
+    [[nodiscard]] bool missing(std::size_t column) const;
+    /// A finite number, with a decimal point or comma. A comma that may group thousands is a fault.
+    [[nodiscard]] double number(std::size_t column);
+    /// The same, but NaN where missing, and it may be infinite.
+    [[nodiscard]] double number_or_nan(std::size_t column);
+
+    /// The line on which the row starts, from 1.
+    [[nodiscard]] std::size_t line() const { return line_; }
+    /// Throws InputError("PATH, line N: message").
+    [[noreturn]] void fail(std::string_view message) const;
+
+private:
+    class Splitter;
+    CsvReader(char delimiter, const std::filesystem::path& path);
+    void find_header(const std::vector<std::string_view>& required);
+    void note_decimal_mark(std::size_t column, char mark);
+    [[noreturn]] void fail_field(std::size_t column, std::string_view remedy) const;
+
+    LineReader lines_;
+    std::unique_ptr<Splitter> row_;
+    std::vector<std::string> header_;
+    std::size_t header_line_ = 0;
+    std::size_t line_ = 0;
+    char decimal_mark_ = 0;  ///< Once a number has shown it.
+};
+
+/// Writes CSV as an OutputFile: nothing appears at the path until close().
+///
+///     CsvWriter csv(path);
+///     csv.row("gene", "p");
+///     csv.row(name, 0.05);
+///     csv.close();
+class CsvWriter {
+public:
+    explicit CsvWriter(std::filesystem::path path, char delimiter = ',');
+
+    /// Quoted where needed. Text that a spreadsheet would run as a formula gets a leading apostrophe,
+    /// which CsvReader drops again.
+    void field(std::string_view text);
+    /// The shortest digits that read back exactly; NA for NaN, Inf and -Inf as R spells them.
+    void field(double number);
+    void field(float number);
+    /// TRUE or FALSE for a bool.
+    template <std::integral Integer>
+    void field(Integer value) {
+        if constexpr (std::same_as<Integer, bool>) {
+            append(value ? "TRUE" : "FALSE");
+        } else {
+            append(std::to_string(value));
+        }
+    }
+    void end_row();
+
+    /// Writes the fields and ends the row.
+    template <class... Fields>
+    void row(const Fields&... fields) {
+        (field(fields), ...);
+        end_row();
+    }
+
+    void close();
+
+private:
+    void append(std::string_view field);
+
+    OutputFile file_;
+    std::string row_;  ///< Each field so far, followed by the delimiter.
+    char delimiter_;
+};
+
+}  // namespace spide

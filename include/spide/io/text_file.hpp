@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct gzFile_s;
+
+namespace spide {
+
+namespace detail {
+struct GzipCloser {
+    void operator()(gzFile_s* file) const;
+};
+using GzipHandle = std::unique_ptr<gzFile_s, GzipCloser>;
+}  // namespace detail
+
+/// Reads UTF-8 text, gzipped or plain, line by line. Lines end in LF, CRLF or CR; a byte-order mark
+/// is dropped. A missing, damaged or binary file is an InputError.
+class LineReader {
+public:
+    /// Room for a row of a million numbers.
+    static constexpr std::size_t max_line_bytes = std::size_t{32} << 20;
+
+    explicit LineReader(std::filesystem::path path);
+
+    /// The next line without its ending, valid until the next call.
+    [[nodiscard]] std::optional<std::string_view> next();
+    /// The number of the last line that next() gave, from 1.
+    [[nodiscard]] std::size_t line() const { return line_; }
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    /// Throws InputError("PATH, line N: message").
+    [[noreturn]] void fail(std::string_view message) const;
+
+private:
+    void refill();
+
+    std::filesystem::path path_;
+    detail::GzipHandle file_;
+    std::string buffer_;
+    std::size_t position_ = 0;
+    std::size_t line_ = 0;
+    bool exhausted_ = false;
+};
+
+/// Throws InputError("PATH, line N: message").
+[[noreturn]] void fail_at_line(const std::filesystem::path& path, std::size_t line, std::string_view message);
+
+/// A user's text for a message: in quotes, escaped, and cut short if long.
+[[nodiscard]] std::string excerpt(std::string_view text);
+
+/// Writes a file under a temporary name, gzipped if its name ends in `.gz`. Only close() gives it its
+/// name, replacing any file there, so nobody sees half a file. Failures are std::system_error.
+class OutputFile {
+public:
+    explicit OutputFile(std::filesystem::path path);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    /// Removes the temporary file unless close() succeeded.
+    ~OutputFile();
+
+    void write(std::string_view bytes);
+    void close();
+
+private:
+    [[noreturn]] void fail() const;
+
+    std::filesystem::path path_;
+    std::filesystem::path temporary_;
+    detail::GzipHandle file_;
+};
+
+}  // namespace spide

@@ -1,0 +1,261 @@
+#include <csv.h>
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "io/csv_formula.hpp"
+#include "spide/error.hpp"
+#include "spide/io/csv.hpp"
+
+namespace spide {
+namespace {
+
+std::string_view trimmed(std::string_view text) {
+    for (std::size_t before = 0; before != text.size();) {
+        before = text.size();
+        for (const std::string_view space : {" ", "\t", "\u00A0"}) {
+            if (text.starts_with(space)) text.remove_prefix(space.size());
+            if (text.ends_with(space)) text.remove_suffix(space.size());
+        }
+    }
+    return text;
+}
+
+std::string folded(std::string_view name) {
+    std::string result;
+    for (const char c : name) {
+        if (c == ' ' || c == '_' || c == '.' || c == '-') continue;
+        result.push_back(static_cast<char>(std::tolower(static_cast<unsigned char>(c))));
+    }
+    return result;
+}
+
+/// Whether the mark at `at` could group thousands, as in 12,345.
+bool may_group_thousands(std::string_view number, std::size_t at) {
+    const std::size_t first = number.find_first_not_of("+-");
+    return at > first && at - first <= 3 && number[first] != '0' && number.size() == at + 4 &&
+           number.find_first_of("eE") == std::string_view::npos;
+}
+
+}  // namespace
+
+/// Owns a libcsv parser and gathers one row's fields from it.
+class CsvReader::Splitter {
+public:
+    explicit Splitter(char delimiter) : delimiter_(delimiter) {
+        if (csv_init(&parser_, 0) != 0) throw std::bad_alloc();
+        csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
+        csv_set_blk_size(&parser_, std::size_t{1} << 16);
+    }
+    Splitter(const Splitter&) = delete;
+    Splitter& operator=(const Splitter&) = delete;
+    ~Splitter() { csv_free(&parser_); }
+
+    /// Returns whether the line ends the row; it does not inside quotes.
+    bool add_line(std::string_view line) {
+        if (complete_) {
+            bytes_.clear();
+            ends_.clear();
+            n_used_ = 0;
+            if (line.find_first_not_of(" \t") == std::string_view::npos) return true;
+        }
+        complete_ = false;
+        for (const std::string_view part : {line, std::string_view{"\n"}}) {
+            if (csv_parse(&parser_, part.data(), part.size(), on_field, on_row, this) != part.size()) {
+                throw std::bad_alloc();
+            }
+        }
+        return complete_;
+    }
+
+    [[nodiscard]] char delimiter() const { return delimiter_; }
+    /// Without the empty fields at the end.
+    [[nodiscard]] std::size_t size() const { return n_used_; }
+    [[nodiscard]] std::string_view operator[](std::size_t i) const {
+        if (i >= n_used_) return {};
+        const std::size_t begin = i == 0 ? 0 : ends_[i - 1];
+        return std::string_view{bytes_}.substr(begin, ends_[i] - begin);
+    }
+
+private:
+    static void on_field(void* data, std::size_t size, void* splitter) {
+        auto& self = *static_cast<Splitter*>(splitter);
+        std::string_view text = trimmed({static_cast<const char*>(data), size});
+        if (text.starts_with('\'') && looks_like_formula(text)) text.remove_prefix(1);
+        self.ends_.push_back(self.bytes_.append(text).size());
+        if (!text.empty()) self.n_used_ = self.ends_.size();
+    }
+    static void on_row(int /*ending*/, void* splitter) { static_cast<Splitter*>(splitter)->complete_ = true; }
+
+    csv_parser parser_{};
+    std::string bytes_;
+    std::vector<std::size_t> ends_;
+    std::size_t n_used_ = 0;
+    bool complete_ = true;
+    char delimiter_;
+};
+
+CsvReader::CsvReader(const std::filesystem::path& path, const std::vector<std::string_view>& required)
+    : lines_(path) {
+    find_header(required);
+    for (const std::string_view name : required) std::ignore = column(name);
+}
+
+CsvReader::CsvReader(char delimiter, const std::filesystem::path& path)
+    : lines_(path), row_(std::make_unique<Splitter>(delimiter)) {}
+
+CsvReader CsvReader::without_header(const std::filesystem::path& path, char delimiter) {
+    return {delimiter, path};
+}
+
+CsvReader::~CsvReader() = default;
+
+/// Keeps the row and delimiter that show most of the required names, so that a message can name the rest.
+void CsvReader::find_header(const std::vector<std::string_view>& required) {
+    std::size_t most_found = 0;
+    while (lines_.line() <= max_title_rows && (!row_ || most_found < required.size())) {
+        const auto line = lines_.next();
+        if (!line) break;
+        for (const char delimiter : {',', ';', '\t'}) {
+            auto row = std::make_unique<Splitter>(delimiter);
+            if (!row->add_line(*line) || row->size() == 0) continue;
+            std::vector<std::string> names(row->size());
+            for (std::size_t i = 0; i < names.size(); ++i) names[i] = folded((*row)[i]);
+            const auto found =
+                static_cast<std::size_t>(std::ranges::count_if(required, [&](std::string_view name) {
+                    return std::ranges::count(names, folded(name)) > 0;
+                }));
+            const bool wider = row_ && header_line_ == lines_.line() && row->size() > row_->size();
+            if (!row_ || found > most_found || (found == most_found && wider)) {
+                row_ = std::move(row);
+                most_found = found;
+                line_ = header_line_ = lines_.line();
+            }
+        }
+    }
+    if (!row_) {
+        throw InputError(fmt::format("{}: the file is empty. It needs a header with the columns {}.",
+                                     lines_.path().string(), fmt::join(required, ", ")));
+    }
+    for (std::size_t i = 0; i < row_->size(); ++i) header_.emplace_back((*row_)[i]);
+}
+
+std::optional<std::size_t> CsvReader::find_column(std::string_view name) const {
+    const std::string key = folded(name);
+    for (const bool exact : {true, false}) {
+        std::optional<std::size_t> found;
+        for (std::size_t i = 0; i < header_.size(); ++i) {
+            if (exact ? header_[i] != name : folded(header_[i]) != key) continue;
+            if (found) {
+                fail_at_line(lines_.path(), header_line_,
+                             fmt::format("columns {} and {} are both named {}. Rename or remove one.",
+                                         *found + 1, i + 1, excerpt(name)));
+            }
+            found = i;
+        }
+        if (found) return found;
+    }
+    return std::nullopt;
+}
+
+std::size_t CsvReader::column(std::string_view name) const {
+    if (const auto found = find_column(name)) return *found;
+    fail_at_line(lines_.path(), header_line_,
+                 fmt::format("the header {} has no column {}. Add it, or rename the column that holds it.",
+                             excerpt(fmt::to_string(fmt::join(header_, ","))), excerpt(name)));
+}
+
+bool CsvReader::next() {
+    while (auto line = lines_.next()) {
+        line_ = lines_.line();
+        for (std::size_t n_bytes = 0; !row_->add_line(*line);) {
+            n_bytes += line->size() + 1;
+            line = lines_.next();
+            if (!line || n_bytes > LineReader::max_line_bytes) {
+                fail("a quote opens here and never closes. Close it, or remove it.");
+            }
+        }
+        if (!header_.empty() && row_->size() > header_.size()) {
+            fail(
+                fmt::format("the row has {} fields but the header has {}. Name every column, and put "
+                            "quotes around any value that holds a {:?}.",
+                            row_->size(), header_.size(), row_->delimiter()));
+        }
+        if (row_->size() > 0) return true;
+    }
+    return false;
+}
+
+std::string_view CsvReader::text(std::size_t column) const {
+    return (*row_)[column];
+}
+
+bool CsvReader::missing(std::size_t column) const {
+    static constexpr std::array<std::string_view, 5> spellings{"NA", "N/A", "#N/A", "NaN", "NULL"};
+    const std::string_view field = text(column);
+    return field.empty() || std::ranges::any_of(spellings, [&](std::string_view word) {
+               return word.size() == field.size() && strncasecmp(word.data(), field.data(), word.size()) == 0;
+           });
+}
+
+double CsvReader::number(std::size_t column) {
+    const double value = number_or_nan(column);
+    if (!std::isfinite(value)) fail_field(column, "It needs a finite number.");
+    return value;
+}
+
+double CsvReader::number_or_nan(std::size_t column) {
+    std::string_view field = text(column);
+    const auto mark = std::ranges::find_if(field, [](char c) { return c == '.' || c == ','; });
+    const char decimal_mark = mark == field.end() ? '\0' : *mark;
+    std::string with_point;
+    if (decimal_mark == ',') {
+        with_point = field;
+        with_point[field.find(',')] = '.';
+        field = with_point;
+    }
+    if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
+
+    double value = 0;
+    const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), value);
+    if (error != std::errc{} || end != field.data() + field.size()) {
+        if (missing(column)) return std::numeric_limits<double>::quiet_NaN();
+        fail_field(column, "It needs a plain number such as -1234.5, with no unit or thousands separator.");
+    }
+    if (decimal_mark != '\0' && decimal_mark != decimal_mark_) note_decimal_mark(column, decimal_mark);
+    return value;
+}
+
+void CsvReader::note_decimal_mark(std::size_t column, char mark) {
+    if (decimal_mark_ != '\0') {
+        fail_field(column, fmt::format("Earlier numbers have {:?}, so one of the two may group thousands. "
+                                       "Use one decimal mark and no thousands separator.",
+                                       decimal_mark_));
+    }
+    // Semicolons are the delimiter of locales that have a decimal comma.
+    if (mark == ',' && row_->delimiter() != ';' &&
+        may_group_thousands(text(column), text(column).find(','))) {
+        fail_field(column,
+                   "The comma may be a decimal mark or group thousands. Save the file with decimal points "
+                   "and no thousands separator, or with semicolons between the fields.");
+    }
+    decimal_mark_ = mark;
+}
+
+void CsvReader::fail(std::string_view message) const {
+    fail_at_line(lines_.path(), line_, message);
+}
+
+void CsvReader::fail_field(std::size_t column, std::string_view remedy) const {
+    const bool named = column < header_.size() && !header_[column].empty();
+    fail(fmt::format("column {} {}. {}", named ? excerpt(header_[column]) : std::to_string(column + 1),
+                     text(column).empty() ? "is empty" : "holds " + excerpt(text(column)), remedy));
+}
+
+}  // namespace spide

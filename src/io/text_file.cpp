@@ -1,0 +1,120 @@
+#include "spide/io/text_file.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "spide/error.hpp"
+
+namespace spide {
+namespace {
+
+constexpr unsigned chunk_bytes = 1U << 18;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+}  // namespace
+
+void detail::GzipCloser::operator()(gzFile_s* file) const {
+    gzclose(file);
+}
+
+void fail_at_line(const std::filesystem::path& path, std::size_t line, std::string_view message) {
+    throw InputError(fmt::format("{}, line {}: {}", path.string(), line, message));
+}
+
+std::string excerpt(std::string_view text) {
+    constexpr std::size_t longest = 60;
+    return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+LineReader::LineReader(std::filesystem::path path)
+    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe")) {
+    if (!file_) {
+        throw InputError(fmt::format("{}: cannot open it ({}). Check the path.", path_.string(),
+                                     std::generic_category().message(errno)));
+    }
+    refill();
+    if (buffer_.starts_with(byte_order_mark)) position_ = byte_order_mark.size();
+}
+
+std::optional<std::string_view> LineReader::next() {
+    for (std::size_t length = 0;; refill()) {
+        const std::string_view rest = std::string_view{buffer_}.substr(position_);
+        while (length < rest.size() && rest[length] != '\n' && rest[length] != '\r') ++length;
+        if (length > max_line_bytes) {
+            fail_at_line(path_, line_ + 1,
+                         fmt::format("the line is longer than the limit of {} MiB. Is this the right file?",
+                                     max_line_bytes >> 20));
+        }
+        // One byte past the ending must be in view, to tell CR from CRLF.
+        if (length + 1 >= rest.size() && !exhausted_) continue;
+        if (rest.empty()) return std::nullopt;
+        const std::size_t ending = rest.substr(length).starts_with("\r\n") ? 2 : 1;
+        position_ += std::min(length + ending, rest.size());
+        ++line_;
+        return rest.substr(0, length);
+    }
+}
+
+void LineReader::fail(std::string_view message) const {
+    fail_at_line(path_, line_, message);
+}
+
+void LineReader::refill() {
+    buffer_.erase(0, std::exchange(position_, 0));
+    const std::size_t kept = buffer_.size();
+    buffer_.resize(kept + chunk_bytes);
+    const int n_read = gzread(file_.get(), buffer_.data() + kept, chunk_bytes);
+    buffer_.resize(kept + static_cast<std::size_t>(std::max(n_read, 0)));
+    exhausted_ = n_read <= 0;
+
+    int status = Z_OK;
+    gzerror(file_.get(), &status);
+    if (status == Z_ERRNO) {
+        throw InputError(fmt::format("{}: cannot read it ({}). Check the path.", path_.string(),
+                                     std::generic_category().message(errno)));
+    }
+    if (status != Z_OK && exhausted_) {
+        fail_at_line(path_, line_ + 1,
+                     fmt::format("the compressed data {}. Copy or export the file again.",
+                                 status == Z_BUF_ERROR ? "end here; the file is truncated" : "are damaged"));
+    }
+    if (const std::size_t nul = buffer_.find('\0', kept); nul != std::string::npos) {
+        const auto lines_before = std::ranges::count(std::string_view{buffer_}.substr(0, nul), '\n');
+        fail_at_line(path_, line_ + 1 + static_cast<std::size_t>(lines_before),
+                     "found a NUL byte, as in UTF-16 or a binary file. Save it as UTF-8 text "
+                     "(\"CSV UTF-8\" in a spreadsheet).");
+    }
+}
+
+OutputFile::OutputFile(std::filesystem::path path)
+    : path_(std::move(path)), temporary_(fmt::format("{}.{}.tmp", path_.string(), getpid())) {
+    // Level 1 packs count matrices nearly as well as the default, several times faster; T writes plain.
+    file_.reset(gzopen(temporary_.c_str(), path_.extension() == ".gz" ? "wbe1" : "wbeT"));
+    if (!file_) fail();
+}
+
+OutputFile::~OutputFile() {
+    std::error_code ignored;
+    std::filesystem::remove(temporary_, ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+    if (gzfwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
+}
+
+void OutputFile::close() {
+    if (gzclose(file_.release()) != Z_OK) fail();
+    std::filesystem::rename(temporary_, path_);
+}
+
+void OutputFile::fail() const {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
+}
+
+}  // namespace spide
