@@ -1,0 +1,1 @@
+spide_add_tests(stats distributions_test.cpp summary_test.cpp variance_prior_test.cpp)

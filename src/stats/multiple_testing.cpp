@@ -1,0 +1,45 @@
+#include "spide/stats/multiple_testing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "spide/stats/summary.hpp"
+
+namespace spide {
+namespace {
+
+/// `order` lists the p-values to adjust from the smallest up.
+void step_up(std::span<double> p, std::span<const std::size_t> order) {
+    const auto n = static_cast<double>(order.size());
+    double lowest = 1;
+    for (std::size_t rank = order.size(); rank > 0; --rank) {
+        double& value = p[order[rank - 1]];
+        value = lowest = std::min(lowest, n / static_cast<double>(rank) * value);
+    }
+}
+
+}  // namespace
+
+void adjust_bh(std::span<double> p) {
+    // The gate adjusts a few values at a time for every gene, so that case stays off the heap.
+    constexpr std::size_t few = 32;
+    if (p.size() <= few) {
+        std::array<std::size_t, few> order{};
+        std::size_t n = 0;
+        for (std::size_t i = 0; i < p.size(); ++i) {
+            if (std::isnan(p[i])) continue;
+            std::size_t place = n++;
+            for (; place > 0 && p[order[place - 1]] > p[i]; --place) order[place] = order[place - 1];
+            order[place] = i;
+        }
+        step_up(p, {order.data(), n});
+    } else {
+        std::vector<std::size_t> order = ascending_order(p);
+        std::erase_if(order, [&](std::size_t i) { return std::isnan(p[i]); });
+        step_up(p, order);
+    }
+}
+
+}  // namespace spide
