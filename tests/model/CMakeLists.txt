@@ -1,0 +1,1 @@
+spide_add_tests(model testing_test.cpp)

@@ -1,0 +1,62 @@
+#include "spide/model/testing.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "model/gene_blocks.hpp"
+#include "spide/model/evidence.hpp"
+#include "spide/stats/multiple_testing.hpp"
+
+namespace spide {
+namespace {
+
+/// Sets q to the BH value among `tests`, but no lower than `floor`.
+void adjust_family(std::span<TripletTest> tests, double floor, std::vector<double>& scratch) {
+    scratch.resize(tests.size());
+    std::ranges::transform(tests, scratch.begin(), &TripletTest::p);
+    adjust_bh(scratch);
+    for (std::size_t i = 0; i < tests.size(); ++i) {
+        if (tests[i].status == TripletStatus::ok) tests[i].q = std::max(scratch[i], floor);
+    }
+}
+
+/// No level's BH values depend on the FDR, so a triplet is called from the largest of its three on.
+void gate_three_levels(const Fit& fit, Evidence& evidence) {
+    const std::size_t n_indexes = evidence.n_indexes();
+    const auto n_directions = static_cast<double>(evidence.directions.size());
+    for (CombinedP& direction : evidence.directions) adjust_bh(direction.gene);
+    for_gene_blocks(fit.n_genes, [&](std::size_t begin, std::size_t end) {
+        std::vector<double> scratch;
+        for (std::size_t g = begin; g < end; ++g) {
+            for (CombinedP& direction : evidence.directions) {
+                adjust_bh(std::span{direction.index}.subspan(g * n_indexes, n_indexes));
+            }
+            for (std::size_t k = 0; k < n_indexes; ++k) {
+                double passes_at = 1;
+                for (const CombinedP& direction : evidence.directions) {
+                    const double both = std::max(direction.gene[g], direction.index[g * n_indexes + k]);
+                    passes_at = std::min(passes_at, n_directions * both);
+                }
+                const std::size_t first = evidence.index_starts[k];
+                adjust_family(std::span{evidence.triplets}.subspan(g * fit.pairs.size() + first,
+                                                                   evidence.index_starts[k + 1] - first),
+                              passes_at, scratch);
+            }
+        }
+    });
+}
+
+}  // namespace
+
+std::vector<TripletTest> test_triplets(const Fit& fit, const TestOptions& options) {
+    Evidence evidence = gather_evidence(fit, options);
+    if (fit.gate == Gate::flat) {
+        std::vector<double> scratch;
+        adjust_family(evidence.triplets, 0, scratch);
+    } else {
+        gate_three_levels(fit, evidence);
+    }
+    return std::move(evidence.triplets);
+}
+
+}  // namespace spide
