@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Runs tools/setup with only stand-ins on the PATH, so that it can install nothing.
+set -euo pipefail
+
+mocks=$(mktemp -d)
+trap 'rm -r "$mocks"' EXIT
+ln -s "$(command -v env)" "$mocks/env"
+mock() {
+    printf '#!%s\n%s\n' "$BASH" "$2" >"$mocks/$1"
+    chmod +x "$mocks/$1"
+}
+# Usage: expect STATUS PATTERN
+expect() {
+    local status=0 output
+    output=$(PATH=$mocks "$BASH" tools/setup 2>&1) || status=$?
+    [[ $status == "$1" && $output =~ $2 ]] || {
+        echo "line ${BASH_LINENO[0]}: expected status $1 and /$2/, got $status and: $output"
+        exit 1
+    }
+}
+
+expect 0 'not Debian or Ubuntu.*libcsv-dev'
+
+mock dpkg 'exit 1'
+mock dpkg-query '[[ $* != *libcsv-dev ]] && echo installed'
+mock apt-get 'echo "ran apt-get $*"'
+mock id 'echo 1000'
+expect 1 $'administrator to run:\n  apt-get install libcsv-dev\n'
+
+mock sudo 'exit 1'
+expect 1 'administrator'
+
+mock sudo 'echo "ran sudo $*"'
+expect 0 'ran sudo env .* install .*remove libcsv-dev$'
+
+mock id 'echo 0'
+expect 0 'ran apt-get .* update.*ran apt-get .* install .*remove libcsv-dev$'
+
+mock dpkg-query 'echo installed'
+expect 0 '^$'
+
+mock dpkg 'exit 0'
+expect 1 'needs 1.0.3'
