@@ -43,7 +43,9 @@ struct DataSet {
     Seed seed;
 };
 
+namespace planning {
 struct Plan;
+}
 
 /// A checked scenario and the jobs that it asks for. Immutable, cheap to copy, safe to share between threads.
 class Study {
@@ -80,7 +82,7 @@ public:
     [[nodiscard]] std::string headline(const Records& records) const;
 
 private:
-    std::shared_ptr<const Plan> plan_;
+    std::shared_ptr<const planning::Plan> plan_;
 };
 
 /// Reads a scenario file. Throws InputError where it is missing, unreadable or wrong.

@@ -1,0 +1,65 @@
+#include "study/cohort/demand.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace spide::planning {
+namespace {
+
+/// In floating point, since products of these may overflow any integer.
+struct Sizes {
+    explicit Sizes(const CohortParameters& parameters)
+        : genes(static_cast<double>(parameters.n_genes)),
+          samples(static_cast<double>(parameters.n_samples)),
+          cells(samples * static_cast<double>(parameters.n_per)),
+          types(static_cast<double>(type_count(parameters))) {}
+
+    double genes;
+    double samples;
+    double cells;
+    double types;
+};
+
+/// The cells that the variance components use: a share of each (sample, type), and at least 100.
+double variance_cells(const Sizes& n, const FitOptions& options) {
+    return std::min(n.cells, std::max(options.re_prop * n.cells, 100 * n.samples * n.types));
+}
+
+}  // namespace
+
+double cohort_bytes(const CohortParameters& parameters) {
+    const Sizes n(parameters);
+    const double largest_mean =
+        std::max({parameters.marker_max, parameters.housekeeping_max, parameters.background_max});
+    const double count_bytes = largest_mean < 10 ? 1.2 : largest_mean < 1'000 ? 2 : 4;
+    // The gene filter makes a second copy of the counts.
+    return 2 * count_bytes * std::max<double>(n.genes, tile_width) * n.cells + 100 * (n.cells + n.genes);
+}
+
+Demand cohort_demand(const CohortParameters& parameters, const Method& method, const FitOptions& options) {
+    const Sizes n(parameters);
+    const double pairs = n.types * (n.types - 1);
+    const auto bandwidths = static_cast<double>(options.sigma.size());
+
+    double neighbours = 0;
+    for (const double sigma : options.sigma) {
+        const double reach = 8 * sigma / parameters.field_size;
+        neighbours += n.cells / n.samples * std::min(1.0, std::numbers::pi * reach * reach);
+    }
+    const auto passes = static_cast<double>(options.re_maxit);
+    const double dispersion_cells = std::min(n.cells, static_cast<double>(options.psi_cells));
+    const double fit_ns_per_gene =
+        (n.types + 3) / 6 * (6 * n.cells + 4 * passes * variance_cells(n, options)) +
+        20 * (passes + 3) * dispersion_cells + 50 * n.samples * pairs;
+    const double ns_per_gene =
+        4 * n.cells + bandwidths * (method.relative_cost * fit_ns_per_gene + 1'500 * pairs);
+
+    const double bytes_per_gene =
+        bandwidths * (100 * pairs + 2 * pairs * pairs) + 24 * n.samples * (pairs + 1);
+    const double bytes_per_cell = 100 + 24 * n.types;
+    return {1e-4 + 1e-9 * (n.genes * ns_per_gene + 3 * n.cells * neighbours),
+            cohort_bytes(parameters) + n.genes * bytes_per_gene + n.cells * bytes_per_cell};
+}
+
+}  // namespace spide::planning

@@ -1,0 +1,114 @@
+#include "study/cohort/domain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "spide/io/text_file.hpp"
+#include "spide/simulate/cohort.hpp"
+#include "study/cohort/demand.hpp"
+#include "study/cohort/score.hpp"
+#include "study/cohort/settings.hpp"
+#include "study/stopwatch.hpp"
+
+namespace spide::planning {
+namespace {
+
+/// A method that is not named here is taken to read every option, which at worst repeats a fit.
+Names ignored_options(std::string_view method) {
+    if (method == "twostage") return {"design", "re.prop", "re.maxit", "psi.cells"};
+    if (method == "fixed") return {"re.prop", "re.maxit", "min.cells"};
+    const Names mixed{"intercept", "slope", "nested-only", "converged-only", "nested-converged"};
+    return find_name(method, mixed) ? Names{"min.cells"} : Names{};
+}
+
+const Method& method_of(const Task& task) {
+    return *find_method(task.method->name);
+}
+
+void check(const Task& task) {
+    const CohortParameters parameters = cohort_fields().build(task.data);
+    check_consistent(parameters);
+
+    const FitOptions options = fit_fields().build(task.options);
+    const char last_type = static_cast<char>('A' + type_count(parameters) - 1);
+    for (const auto* types : {&options.index, &options.niche}) {
+        for (const std::string& type : *types) {
+            if (type.size() != 1 || type[0] < 'A' || type[0] > last_type) {
+                throw InputError(fmt::format("{} names the type {}, but these data have the types A to {}.",
+                                             types == &options.index ? "index" : "niche", excerpt(type),
+                                             last_type));
+            }
+        }
+    }
+}
+
+Demand demand(const Task& task) {
+    return cohort_demand(cohort_fields().build(task.data), method_of(task), fit_fields().build(task.options));
+}
+
+/// Time is close to linear in the genes, so they go first; cells go only when few genes are left.
+Settings shrink(const Settings& data, double share) {
+    constexpr double fewest_genes = 256;
+    const CohortParameters p = cohort_fields().build(data);
+    const double gene_share = std::min(1.0, std::max(share, fewest_genes / static_cast<double>(p.n_genes)));
+    const auto scaled = [](std::size_t n, double by) { return std::floor(static_cast<double>(n) * by); };
+    Settings smaller{{"n_genes", scaled(p.n_genes, gene_share)},
+                     {"n_markers", scaled(p.n_markers, gene_share)},
+                     {"n_housekeeping", scaled(p.n_housekeeping, gene_share)},
+                     {"n_planted", scaled(p.n_planted, gene_share)},
+                     {"n_flat", scaled(p.n_flat, gene_share)}};
+
+    constexpr double fewest_cells = 1'000;
+    const double cell_share =
+        std::min(1.0, std::max(share / gene_share, fewest_cells / static_cast<double>(p.n_per)));
+    smaller.emplace("n_per", scaled(p.n_per, cell_share));
+    smaller.emplace("field_size", p.field_size * std::sqrt(cell_share));
+    return overlaid(data, std::move(smaller));
+}
+
+Record run(const Task& task, Seed seed, std::size_t /*replicate*/) {
+    const CohortParameters parameters = cohort_fields().build(task.data);
+    auto [cohort, truth] = simulate_cohort(parameters, seed);
+    if (parameters.beta == 0) {
+        // An effect of size 0 is no effect: every call on these genes is false.
+        for (GeneTruth& gene : truth.genes) {
+            if (gene.effect == GeneEffect::planted) gene.effect = GeneEffect::none;
+        }
+    }
+
+    const Method& method = method_of(task);
+    const Stopwatch stopwatch;
+    const Fit fit = method.fit(cohort, fit_fields().build(task.options), seed);
+    const double fit_seconds = stopwatch.seconds();
+
+    Record record = score_fit(fit, truth, {task.fdr, method.has_df_methods, task.keep_statistics});
+    record.metrics["fit_seconds"] = fit_seconds;
+    record.metrics["n_cells"] = static_cast<double>(cohort.cells.size());
+    return record;
+}
+
+}  // namespace
+
+const Domain& cohort_domain() {
+    static const Domain domain = [] {
+        std::vector<DomainMethod> known;
+        for (const Method& method : methods()) {
+            known.push_back({method.name, method.version, ignored_options(method.name)});
+        }
+        return Domain{.name = "cohort",
+                      .simulator_version = cohort_simulator_version,
+                      .data = cohort_fields().parameters(),
+                      .options = arm_parameters(),
+                      .test_options = names_of(test_fields().parameters()),
+                      .methods = std::move(known),
+                      .check = check,
+                      .demand = demand,
+                      .shrink = shrink,
+                      .run = run};
+    }();
+    return domain;
+}
+
+}  // namespace spide::planning

@@ -1,0 +1,125 @@
+#include "study/cohort/kinds.hpp"
+
+#include "study/cohort/domain.hpp"
+#include "study/cohort/metrics.hpp"
+
+namespace spide::planning {
+namespace {
+
+using namespace cohort_table;
+
+using Keys = std::vector<Key>;
+
+Keys operator+(Keys keys, const Keys& more) {
+    keys.insert(keys.end(), more.begin(), more.end());
+    return keys;
+}
+
+Keys point_keys() {
+    return {{"design"}, {"layout"}, {"S"}, {"n_per"}, {"beta"}, {"method"}};
+}
+
+/// What all kinds have in common. `tested` are the keys of the test options that the kind shows.
+FamilyKind kind(std::string_view name, const Keys& tested, std::vector<TableSpec> tables,
+                TableSpec headline) {
+    tables.push_back({"gene_outcomes",
+                      point_keys(),
+                      {recorded("n_genes"), n_untested(), n_failed(), recorded("n_not_converged")}});
+    return {.name = name,
+            .domain = &cohort_domain(),
+            .default_arms = {"intercept"},
+            .tables = std::move(tables),
+            .replicates = {"replicates",
+                           point_keys() + tested + Keys{fdr_key()},
+                           {type1(), n_tested(), power_raw(), niche_spec(), tpr(), fdp(), n_disc(), fdp_all(),
+                            any_call(), spurious(), recorded("tau2"), recorded("n_genes"), n_untested(),
+                            n_failed(), recorded("n_not_converged")}},
+            .headline = std::move(headline)};
+}
+
+TableSpec paired_differences() {
+    return {"paired_differences",
+            point_keys() + Keys{own_df_method(), fdr_key()},
+            {type1(), power_raw(), tpr(), fdp(), fdp_all()},
+            TableShape::paired};
+}
+
+FamilyKind null_kind() {
+    const Keys keys{{"design"}, {"layout"}, {"S"}, {"method"}, each_df_method()};
+    FamilyKind null =
+        kind("null", {each_df_method()},
+             {{"null_type1", keys, {type1(), n_tested()}},
+              {"null_qq", keys, {{"expected"}, {"observed"}}, TableShape::pooled, {}, null_quantiles},
+              {"null_fdr", keys + Keys{fdr_key()}, {any_call(), fdp(), n_disc()}},
+              paired_differences()},
+             {"", {{"method"}, own_df_method()}, {type1(), any_call()}});
+    null.data = {{"beta", 0.0}};
+    return null;
+}
+
+FamilyKind power_kind() {
+    const Keys keys = Keys{{"sweep"}} + point_keys() + Keys{each_df_method()};
+    const Key control{"control", [](const Row& row) -> std::vector<Value> {
+                          return {row.text("layout") == "random" ? "TRUE" : "FALSE"};
+                      }};
+    return kind(
+        "power", {each_df_method()},
+        {{"power_points", keys, {power_raw()}},
+         {"power_fdr", keys + Keys{fdr_key()}, {tpr(), fdp(), n_disc(), fdp_all(), any_call()}},
+         {"power_by_category", keys + Keys{each_category(), fdr_key()}, {tpr(), power_raw(), niche_spec()}},
+         {"spatial",
+          {{"design"}, {"layout"}, control, {"method"}, each_df_method()},
+          {power_raw(), tpr("recall_05"), niche_spec("niche_specificity")},
+          TableShape::summary,
+          "layout"},
+         {"timing",
+          {{"design"}, {"n_per"}, {"method"}},
+          {recorded("fit_seconds"), recorded("test_seconds"), recorded("n_cells"), recorded("n_genes")},
+          TableShape::summary,
+          "n_per"},
+         paired_differences()},
+        {"", {{"method"}, own_df_method()}, {power_raw(), tpr(), fdp()}});
+}
+
+FamilyKind combiner_kind() {
+    const Key arm{"arm", [](const Row& row) -> std::vector<Value> {
+                      return {row.number("beta") == 0 ? "null" : "alt"};
+                  }};
+    const Keys tested{each_df_method(), each_combiner()};
+    return kind("combiner", tested,
+                {{"combiner",
+                  Keys{arm, {"design"}, {"method"}} + tested + Keys{fdr_key()},
+                  {fdp(), n_disc(), tpr(), fdp_all(), any_call()}}},
+                {"", {arm, {"method"}, own_df_method(), each_combiner()}, {tpr(), fdp()}});
+}
+
+FamilyKind pql_kind() {
+    const Key subsampled{"re.prop", [](const Row& row) -> std::vector<Value> {
+                             if (row.number("re.prop") == 1) return {};
+                             return {row.number("re.prop")};
+                         }};
+    FamilyKind pql =
+        kind("pql", {own_df_method()},
+             {{"pql_timing", {{"S"}, {"n_per"}, {"method"}, {"re.prop"}}, {elapsed(), recorded("tau2")}},
+              {"pql_accuracy", {{"method"}, subsampled}, {cor()}}},
+             {"", {{"method"}, {"re.prop"}}, {recorded("tau2"), cor()}});
+    pql.reference = {{"re.prop", 1.0}};
+    return pql;
+}
+
+FamilyKind ctresp_kind() {
+    const Keys keys{{"design"}, {"layout"}, {"S"}, {"n_per"}, {"beta_ct"}, {"method"}, fdr_key()};
+    FamilyKind ctresp = kind("ctresp", {own_df_method(), {"combine"}}, {{"ctresp", keys, {spurious()}}},
+                             {"", {{"method"}}, {spurious()}});
+    ctresp.data = {{"beta", 0.0}};
+    ctresp.options = {{"combine", "brown"}, {"df.method", "between"}};
+    return ctresp;
+}
+
+}  // namespace
+
+std::vector<FamilyKind> cohort_kinds() {
+    return {null_kind(), power_kind(), combiner_kind(), pql_kind(), ctresp_kind()};
+}
+
+}  // namespace spide::planning

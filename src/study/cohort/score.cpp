@@ -1,0 +1,174 @@
+#include "study/cohort/score.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "study/stopwatch.hpp"
+
+namespace spide::planning {
+namespace {
+
+constexpr double raw_level = 0.05;
+
+using Tests = std::span<const TripletTest>;
+
+std::size_t category(const GeneTruth& gene) {
+    return static_cast<std::size_t>(gene.category);
+}
+
+template <class Counts>
+void append(Record& record, const Counts& counts) {
+    std::vector<float>& values = record.arrays[Counts::array];
+    const std::size_t start = values.size();
+    values.resize(start + sizeof(Counts) / sizeof(float));
+    std::memcpy(&values[start], &counts, sizeof(Counts));
+}
+
+TruthCounts count_truth(const Truth& truth) {
+    TruthCounts counts;
+    for (const GeneTruth& gene : truth.genes) {
+        if (gene.effect == GeneEffect::planted) ++counts.planted.at(category(gene));
+        if (gene.effect == GeneEffect::flat) ++counts.flat;
+    }
+    return counts;
+}
+
+/// Sets the result of test_triplets against the truth.
+class Judge {
+public:
+    Judge(const Fit& fit, const Truth& truth) : pairs_(fit.pairs), truth_(truth) {
+        const auto found = std::ranges::find(pairs_, truth.pair);
+        if (found != pairs_.end()) pair_ = static_cast<std::size_t>(found - pairs_.begin());
+    }
+
+    [[nodiscard]] TestCounts count_tests(Tests tests) const {
+        TestCounts counts;
+        for (std::size_t g = 0; g < truth_.genes.size(); ++g) {
+            const GeneTruth& gene = truth_.genes[g];
+            const TripletTest test = pair_test(tests, g);
+            const float significant = test.p < raw_level ? 1 : 0;
+            if (test.status != TripletStatus::ok) {
+                ++(test.status == TripletStatus::failed ? counts.failed : counts.untested);
+            } else if (gene.effect == GeneEffect::planted) {
+                counts.significant.at(category(gene)) += significant;
+                if (leads_its_index(test, of_gene(tests, g))) ++counts.specific.at(category(gene));
+            } else {
+                counts.null_significant += significant;
+                ++counts.null_tested;
+            }
+        }
+        return counts;
+    }
+
+    [[nodiscard]] CallCounts count_calls(Tests tests, double fdr) const {
+        CallCounts counts;
+        // Triplets may outnumber the whole numbers of a float, where adding 1 would change nothing.
+        std::size_t n_all = 0;
+        std::size_t n_null = 0;
+        for (std::size_t i = 0; i < tests.size(); ++i) {
+            if (!tests[i].called(fdr)) continue;
+            const GeneTruth& gene = truth_.genes[i / pairs_.size()];
+            const TypePair pair = pairs_[i % pairs_.size()];
+            const bool planted = gene.effect == GeneEffect::planted;
+            ++n_all;
+            if (!planted || pair.index != truth_.pair.index) ++n_null;
+            if (pair != truth_.pair) continue;
+            ++(planted ? counts.planted.at(category(gene)) : counts.unplanted);
+            if (gene.effect == GeneEffect::flat) ++counts.flat;
+        }
+        counts.all_triplets = static_cast<float>(n_all);
+        counts.null_triplets = static_cast<float>(n_null);
+        return counts;
+    }
+
+    [[nodiscard]] std::vector<float> log_p_histogram(Tests tests) const {
+        std::vector<float> histogram;
+        for (std::size_t g = 0; g < truth_.genes.size(); ++g) {
+            const TripletTest test = pair_test(tests, g);
+            if (test.status != TripletStatus::ok) continue;
+            const double log_p = std::clamp(-std::log10(test.p), 0.0, null_p_limit - null_p_bin / 2);
+            const auto bin = static_cast<std::size_t>(log_p / null_p_bin);
+            if (bin >= histogram.size()) histogram.resize(bin + 1);
+            ++histogram[bin];
+        }
+        return histogram;
+    }
+
+    [[nodiscard]] std::vector<float> statistics(Tests tests) const {
+        std::vector<float> t(truth_.genes.size());
+        for (std::size_t g = 0; g < t.size(); ++g) t[g] = static_cast<float>(pair_test(tests, g).t);
+        return t;
+    }
+
+private:
+    [[nodiscard]] Tests of_gene(Tests tests, std::size_t gene) const {
+        return tests.subspan(gene * pairs_.size(), pairs_.size());
+    }
+
+    /// An arm that leaves the pair out has tested no gene on it.
+    [[nodiscard]] TripletTest pair_test(Tests tests, std::size_t gene) const {
+        if (pair_) return of_gene(tests, gene)[*pair_];
+        return {.t = NAN, .p = NAN, .status = TripletStatus::not_estimable};
+    }
+
+    [[nodiscard]] bool leads_its_index(const TripletTest& test, Tests gene_tests) const {
+        for (std::size_t i = 0; i < pairs_.size(); ++i) {
+            if (pairs_[i].index == truth_.pair.index && std::abs(gene_tests[i].t) > std::abs(test.t))
+                return false;
+        }
+        return true;
+    }
+
+    std::span<const TypePair> pairs_;
+    const Truth& truth_;
+    std::optional<std::size_t> pair_;
+};
+
+void add_fit_metrics(Record& record, const Fit& fit) {
+    std::size_t n_not_converged = 0;
+    for (const BandwidthFit& bandwidth : fit.bandwidths) {
+        n_not_converged = std::max(n_not_converged, bandwidth.n_not_converged);
+    }
+    record.metrics["n_genes"] = static_cast<double>(fit.n_genes);
+    record.metrics["n_not_converged"] = static_cast<double>(n_not_converged);
+    if (const auto tau2 = fit.bandwidths.at(0).sample_tau2) record.metrics["tau2"] = *tau2;
+}
+
+}  // namespace
+
+const char* null_p_array(DfMethod df_method) {
+    return df_method == DfMethod::between ? "null_p_between" : "null_p";
+}
+
+Record score_fit(const Fit& fit, const Truth& truth, const ScoreOptions& options) {
+    Record record;
+    add_fit_metrics(record, fit);
+    const TruthCounts truth_counts = count_truth(truth);
+    append(record, truth_counts);
+
+    // Every record has the same shape, but a choice that cannot change the tests does not repeat them.
+    const Judge judge(fit, truth);
+    std::vector<TripletTest> tests;
+    for (const Combiner combine : {Combiner::cauchy, Combiner::cauchy_one_sided, Combiner::brown}) {
+        for (const DfMethod df_method : {DfMethod::between, DfMethod::satterthwaite}) {
+            const bool first = combine == Combiner::cauchy;
+            if (options.has_df_methods ||
+                (df_method == DfMethod::between && (first || fit.gate == Gate::three_level))) {
+                const Stopwatch stopwatch;
+                tests = test_triplets(fit, {df_method, combine});
+                if (first) record.metrics["test_seconds"] = stopwatch.seconds();
+            }
+            for (const double fdr : options.fdr) append(record, judge.count_calls(tests, fdr));
+            if (!first) continue;
+            append(record, judge.count_tests(tests));
+            if (truth_counts.planted == ByCategory{}) {
+                record.arrays[null_p_array(df_method)] = judge.log_p_histogram(tests);
+            }
+            if (options.keep_statistics) record.arrays["t"] = judge.statistics(tests);
+        }
+    }
+    return record;
+}
+
+}  // namespace spide::planning

@@ -1,0 +1,112 @@
+#include "study/cohort/settings.hpp"
+
+#include "study/cohort/demand.hpp"
+
+namespace spide::planning {
+
+const Fields<CohortParameters>& cohort_fields() {
+    using P = CohortParameters;
+    constexpr Range genes{0, 1e6};
+    constexpr Range share{0, 1};
+    constexpr Range gain{-1, 1};
+    constexpr Range length{1e-3, 1e7};
+    constexpr Range mean{1e-6, 1e6};
+    constexpr Range log_effect{-10, 10};
+    constexpr Range log_sd{0, 3};
+    static const Fields<P> fields{
+        {"S", &P::n_samples, {2, 1e4}, "Samples; the first, third, ... are responders"},
+        {"n_per", &P::n_per, {1, 1e7}, "Cells in each sample"},
+        {"field_size", &P::field_size, length, "Side of the square that holds a sample"},
+        {"n_types", &P::n_types, {3, 25}, "Cell types: A, B, C, then bystanders; multiniche adds one"},
+        {"layout", &P::layout, {"gradient", "clustered", "random", "multiniche"}, "Shape of the potential"},
+        {"n_bumps", &P::n_bumps, {1, 1e3}, "Bumps in a clustered potential"},
+        {"bump_sd", &P::bump_sd, length, "Width of a bump"},
+        {"niche_base", &P::niche_base, share, "Chance that a cell is B where the potential is 0"},
+        {"niche_gain", &P::niche_gain, gain, "Rise in that chance where the potential is 1"},
+        {"second_niche_base", &P::second_niche_base, share, "Like niche_base, for multiniche's added type"},
+        {"second_niche_gain", &P::second_niche_gain, gain, "Like niche_gain, for multiniche's added type"},
+        {"n_genes", &P::n_genes, {1, genes.max}, "Genes, before the filter"},
+        {"n_markers", &P::n_markers, genes, "Markers of each type"},
+        {"n_housekeeping", &P::n_housekeeping, genes, "Housekeeping genes"},
+        {"n_planted", &P::n_planted, genes, "Genes of each category with the planted effect"},
+        {"n_flat", &P::n_flat, genes, "Genes of each category with the flat effect"},
+        {"marker_min", &P::marker_min, mean, "Lowest mean count of a marker in its own type"},
+        {"marker_max", &P::marker_max, mean, "Highest mean count of a marker in its own type"},
+        {"housekeeping_min", &P::housekeeping_min, mean, "Lowest mean count of a housekeeping gene"},
+        {"housekeeping_max", &P::housekeeping_max, mean, "Highest mean count of a housekeeping gene"},
+        {"background_min", &P::background_min, mean, "Lowest mean count of a background gene"},
+        {"background_max", &P::background_max, mean, "Highest mean count of a background gene"},
+        {"bcv_floor", &P::bcv_floor, {0, 10}, "BCV is bcv_floor + bcv_scale / sqrt(mean)"},
+        {"bcv_scale", &P::bcv_scale, {0, 10}, "See bcv_floor"},
+        {"beta", &P::beta, log_effect, "Planted log fold change where the potential is 1"},
+        {"beta_ct", &P::beta_ct, log_effect, "Flat log fold change in type A, whatever the neighbours"},
+        {"sample_sd", &P::sample_sd, log_sd, "SD of a gene's log level between samples"},
+        {"library_sd", &P::library_sd, log_sd, "SD of the log depth of cells"},
+        {"min_total", &P::min_total, {0, 1e9}, "A gene with fewer counts in all is dropped, unless planted"},
+    };
+    return fields;
+}
+
+const Fields<FitOptions>& fit_fields() {
+    using O = FitOptions;
+    static const Fields<O> fields{
+        {"sigma", &O::sigma, {1e-9, 1e9}, "Bandwidths of the niche densities, in the coordinates' unit"},
+        {"design", &O::design, {"celltype-response", "niche-only"}, "Terms of the model"},
+        {"re.prop", &O::re_prop, {1e-6, 1}, "Share of cells that the variance components use"},
+        {"re.maxit", &O::re_maxit, {1, 1e3}, "Most passes of the variance components' loop"},
+        {"psi.cells", &O::psi_cells, {10, 1e9}, "Cells that dispersions are estimated from"},
+        {"min.cells", &O::min_cells, {1, 1e9}, "Fewest cells of a type for a sample to count in twostage"},
+        {"index", &O::index, "Types to test as index; empty means all"},
+        {"niche", &O::niche, "Types to use as niche; empty means all"},
+    };
+    return fields;
+}
+
+const Fields<TestOptions>& test_fields() {
+    using O = TestOptions;
+    static const Fields<O> fields{
+        {"df.method", &O::df_method, {"between", "satterthwaite"}, "Degrees of freedom"},
+        {"combine", &O::combine, {"cauchy", "cauchy-one-sided", "brown"}, "Combiner of p-values"},
+    };
+    return fields;
+}
+
+Parameters arm_parameters() {
+    static const std::vector<Parameter> parameters = [] {
+        std::vector<Parameter> all;
+        for (const Parameters part : {fit_fields().parameters(), test_fields().parameters()}) {
+            all.insert(all.end(), part.begin(), part.end());
+        }
+        return all;
+    }();
+    return parameters;
+}
+
+}  // namespace spide::planning
+
+namespace spide {
+
+using namespace planning;
+
+CohortParameters parse_cohort_parameters(std::span<const std::string> assignments) {
+    const CohortParameters parameters =
+        cohort_fields().build(parse_assignments(assignments, cohort_fields().parameters(), "data parameter"));
+    check_consistent(parameters);
+    check_memory(cohort_bytes(parameters));
+    return parameters;
+}
+
+ArmOptions parse_arm_options(std::span<const std::string> assignments) {
+    const Settings settings = parse_assignments(assignments, arm_parameters(), "arm option");
+    return {fit_fields().build(settings), test_fields().build(settings)};
+}
+
+std::string describe_cohort_parameters() {
+    return describe(cohort_fields().parameters());
+}
+
+std::string describe_arm_options() {
+    return describe(arm_parameters());
+}
+
+}  // namespace spide

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "spide/study/cohort_settings.hpp"
+#include "study/fields.hpp"
+
+namespace spide::planning {
+
+[[nodiscard]] const Fields<CohortParameters>& cohort_fields();
+[[nodiscard]] const Fields<FitOptions>& fit_fields();
+[[nodiscard]] const Fields<TestOptions>& test_fields();
+
+/// Those of fit_fields() and then those of test_fields().
+[[nodiscard]] Parameters arm_parameters();
+
+}  // namespace spide::planning

@@ -1,0 +1,62 @@
+#include "study/identity.hpp"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <charconv>
+
+#include "spide/error.hpp"
+#include "spide/io/text_file.hpp"
+#include "spide/study/job_id.hpp"
+
+namespace spide::planning {
+namespace {
+
+/// Raise it when the same fit gives another record.
+constexpr int scoring_version = 1;
+
+std::uint64_t hash(const std::string& text) {
+    return XXH3_64bits(text.data(), text.size());
+}
+
+}  // namespace
+
+TaskIdentity::TaskIdentity(const Task& task, std::uint64_t study_seed)
+    : data_(fmt::format("seed {}\n{} {}\n", study_seed, task.domain->name,
+                        fmt::join(to_assignments(task.data), " "))),
+      analysis_(fmt::format("simulator {}\n{} {} {}\nscoring {} {}{}\n", task.domain->simulator_version,
+                            task.method->name, task.method->version,
+                            fmt::join(to_assignments(task.options), " "), scoring_version,
+                            fmt::join(task.fdr, ","), task.keep_statistics ? " statistics" : "")) {}
+
+Seed TaskIdentity::data_seed(std::size_t replicate) const {
+    return {hash(fmt::format("{}replicate {}", data_, replicate))};
+}
+
+JobId TaskIdentity::job_id(std::size_t replicate) const {
+    return {hash(fmt::format("{}{}replicate {}", data_, analysis_, replicate))};
+}
+
+}  // namespace spide::planning
+
+namespace spide {
+
+constexpr std::size_t id_digits = 16;
+
+std::string to_string(JobId id) {
+    return fmt::format("{:0{}x}", id.value, id_digits);
+}
+
+JobId parse_job_id(std::string_view text) {
+    JobId id;
+    const char* end = text.data() + text.size();
+    if (text.size() != id_digits || std::from_chars(text.data(), end, id.value, 16).ptr != end) {
+        throw InputError(
+            fmt::format("{} is not a job id, which has {} hexadecimal digits. `spide status` "
+                        "and replicates.csv show them.",
+                        excerpt(text), id_digits));
+    }
+    return id;
+}
+
+}  // namespace spide

@@ -1,0 +1,215 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+#include <set>
+
+#include "study/json_node.hpp"
+#include "study/scenario.hpp"
+
+namespace spide::planning {
+namespace {
+
+/// The name of an arm, a family or a sweep.
+std::string own_name(const JsonNode& node) {
+    const std::string& name = node.key();
+    if (name.empty() || name.size() > max_name_bytes ||
+        std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
+        node.fail(fmt::format("a name must have 1 to {} bytes, on one line.", max_name_bytes));
+    }
+    return name;
+}
+
+/// `others` are further keys that the object may have.
+Settings read_settings(const JsonNode& node, Parameters parameters, std::string_view what,
+                       const Names& others) {
+    Settings settings;
+    for (const JsonNode& member : node.members(joined(names_of(parameters), others), what)) {
+        if (const Parameter* parameter = find_parameter(parameters, member.key())) {
+            settings.emplace(member.key(), member.value_of(*parameter));
+        }
+    }
+    return settings;
+}
+
+std::vector<Value> read_values(const JsonNode& node, const Parameter& parameter) {
+    std::vector<Value> values;
+    std::set<Value> seen;
+    for (const JsonNode& item : node.items()) {
+        values.push_back(item.value_of(parameter));
+        if (!seen.insert(values.back()).second) item.fail("this value is in the list twice. Keep one.");
+    }
+    return values;
+}
+
+std::vector<double> read_fdr(const JsonNode& node) {
+    std::vector<double> levels;
+    for (const Value& level : read_values(node, {"fdr", "", ValueType::number, usual_fdr, fdr_range})) {
+        levels.push_back(std::get<double>(level));
+    }
+    if (levels.size() > max_fdr_levels) node.fail(fmt::format("give at most {} levels.", max_fdr_levels));
+    std::ranges::sort(levels);
+    return levels;
+}
+
+/// Every method, as an arm with default options.
+std::vector<Arm> method_arms() {
+    std::vector<Arm> arms;
+    for (const Domain* domain : domains()) {
+        for (const DomainMethod& method : domain->methods) {
+            arms.push_back({std::string(method.name), domain, &method});
+        }
+    }
+    return arms;
+}
+
+Arm read_arm(const JsonNode& node) {
+    const std::vector<Arm> methods = method_arms();
+    const Names names = names_of(methods);
+    const std::optional<JsonNode> method = node.find("method");
+    const auto index = method ? method->choice(names, "method") : find_name(node.key(), names);
+    if (!index) node.fail(fmt::format("add a \"method\", one of: {}.", fmt::join(names, ", ")));
+    Arm arm = methods[*index];
+    arm.name = own_name(node);
+    arm.options = read_settings(node, arm.domain->options, "arm option", {"method"});
+    return arm;
+}
+
+bool varies(const Grid& grid, std::string_view name) {
+    return std::ranges::find(grid, name, &Axis::name) != grid.end();
+}
+
+/// `outer` is the grid that this one is crossed with.
+Grid read_grid(const JsonNode& node, const Domain& domain, const Grid& outer) {
+    const Names names = joined(names_of(domain.data), names_of(domain.options));
+    Grid grid;
+    for (const JsonNode& member : node.members(names, "data parameter or arm option")) {
+        if (varies(outer, member.key())) member.fail("the family's grid varies this too. Keep one.");
+        const Parameter* parameter = find_parameter(domain.data, member.key());
+        if (!parameter) parameter = find_parameter(domain.options, member.key());
+        grid.push_back({member.key(), read_values(member, *parameter)});
+    }
+    return grid;
+}
+
+ArmUse read_arm_use(const JsonNode& node, const Family& family, const std::vector<Arm>& known) {
+    const std::optional<JsonNode> name = node.is_object() ? node.find("arm") : node;
+    if (!name) node.fail("add an \"arm\" with the name of the arm that these options change.");
+    ArmUse use{known[name->choice(names_of(known), "arm")]};
+    if (node.is_object()) use.changes = read_settings(node, use.arm.domain->options, "arm option", {"arm"});
+    for (const auto& change : use.changes) {
+        const auto in_sweep = [&](const Sweep& sweep) { return varies(sweep.grid, change.first); };
+        if (varies(family.grid, change.first) || std::ranges::any_of(family.sweeps, in_sweep)) {
+            node.fail(fmt::format("the family also varies {}. Set it in one place.", change.first));
+        }
+    }
+    for (const ArmUse& earlier : family.arms) {
+        if (earlier.arm.name == use.arm.name && earlier.changes == use.changes) {
+            node.fail("this arm is in the list twice. Keep one.");
+        }
+    }
+    return use;
+}
+
+const FamilyKind& read_kind(const JsonNode& family) {
+    const Names names = names_of(family_kinds());
+    if (const auto kind = family.find("kind")) return family_kinds()[kind->choice(names, "kind")];
+    try {
+        return family_kinds()[match_name(family.key(), names, "kind")];
+    } catch (const InputError& error) {
+        family.fail(fmt::format("{} A family with another name needs a \"kind\".", error.what()));
+    }
+}
+
+Family read_family(const JsonNode& node, const Settings& common_data, const std::vector<Arm>& known) {
+    Family family;
+    family.name = own_name(node);
+    family.kind = &read_kind(node);
+    const Domain& domain = *family.kind->domain;
+    std::ignore = node.members(Names{"kind", "data", "grid", "sweeps", "arms"}, "key");
+
+    family.data = overlaid(common_data, family.kind->data);
+    if (const auto data = node.find("data")) {
+        family.data = overlaid(family.data, read_settings(*data, domain.data, "data parameter", {}));
+    }
+    family.data = non_default(family.data, domain.data);
+
+    if (const auto grid = node.find("grid")) family.grid = read_grid(*grid, domain, {});
+    if (const auto sweeps = node.find("sweeps")) {
+        for (const JsonNode& sweep : sweeps->members()) {
+            family.sweeps.push_back({own_name(sweep), read_grid(sweep, domain, family.grid)});
+        }
+    }
+
+    if (const auto arms = node.find("arms")) {
+        for (const JsonNode& item : arms->items()) {
+            if (family.arms.size() == max_arms_in_family) {
+                arms->fail(fmt::format("a family has at most {} arms. Split it.", max_arms_in_family));
+            }
+            family.arms.push_back(read_arm_use(item, family, known));
+        }
+    } else {
+        for (const std::string_view name : family.kind->default_arms) {
+            family.arms.push_back({known[match_name(name, names_of(known), "arm")]});
+        }
+    }
+    for (const ArmUse& use : family.arms) {
+        if (use.arm.domain != &domain) {
+            node.fail(fmt::format("the arm {} takes {} data, but a {} family has {} data.", use.arm.name,
+                                  use.arm.domain->name, family.kind->name, domain.name));
+        }
+    }
+    return family;
+}
+
+std::vector<Family> read_families(const JsonNode& root, std::vector<Arm> known) {
+    const std::optional<JsonNode> node = root.find("families");
+    if (!node || node->members().empty()) {
+        root.fail(R"(a scenario needs at least one family, as in "families": {"power": {}}.)");
+    }
+    // An arm of the scenario that has a method's name stands in for that method.
+    for (Arm& arm : method_arms()) {
+        if (!find_name(arm.name, names_of(known))) known.push_back(std::move(arm));
+    }
+
+    // A scenario may mix domains, and each family takes the common data parameters that it knows.
+    Names data_names;
+    for (const JsonNode& member : node->members()) {
+        data_names = joined(data_names, names_of(read_kind(member).domain->data));
+    }
+    std::vector<Family> families;
+    for (const JsonNode& member : node->members()) {
+        Settings common;
+        if (const auto data = root.find("data")) {
+            common = read_settings(*data, read_kind(member).domain->data, "data parameter", data_names);
+        }
+        families.push_back(read_family(member, common, known));
+    }
+    return families;
+}
+
+}  // namespace
+
+Scenario read_scenario(std::string_view text) {
+    const JsonNode root = JsonNode::parse(text);
+    const Names keys{"$schema", "description", "seed", "replicates", "fdr", "data", "arms", "families"};
+    Scenario scenario;
+    for (const JsonNode& member : root.members(keys, "key")) {
+        if (member.key() == "description") {
+            scenario.description = member.text();
+        } else if (member.key() == "seed") {
+            scenario.seed = member.whole_number(0, std::numeric_limits<std::uint64_t>::max());
+        } else if (member.key() == "replicates") {
+            scenario.replicates = member.whole_number(1, max_jobs);
+        } else if (member.key() == "fdr") {
+            scenario.fdr = read_fdr(member);
+        } else if (member.key() == "arms") {
+            for (const JsonNode& arm : member.members()) scenario.arms.push_back(read_arm(arm));
+        }
+    }
+    scenario.families = read_families(root, scenario.arms);
+    return scenario;
+}
+
+}  // namespace spide::planning

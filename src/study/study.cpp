@@ -1,0 +1,150 @@
+#include "spide/study/study.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <map>
+#include <system_error>
+
+#include "spide/error.hpp"
+#include "study/identity.hpp"
+#include "study/plan.hpp"
+#include "study/stopwatch.hpp"
+
+namespace spide {
+namespace {
+
+using namespace planning;
+
+std::shared_ptr<const Plan> make_plan(std::string_view text, const Selection& selection) {
+    if (text.size() > max_scenario_bytes) {
+        throw InputError(
+            fmt::format("a scenario has at most {} bytes. Is this the right file?", max_scenario_bytes));
+    }
+    if (selection.replicates == 0) throw InputError("--replicates must be at least 1.");
+    Scenario scenario = read_scenario(text);
+    scenario.replicates = std::max(scenario.replicates, selection.replicates.value_or(0));
+    auto plan = std::make_shared<Plan>(std::move(scenario));
+    select_jobs(*plan, selection);
+    return plan;
+}
+
+Record run_task(const Task& task, Seed seed, std::size_t replicate) {
+    const Stopwatch stopwatch;
+    Record record;
+    try {
+        record = task.domain->run(task, seed, replicate);
+    } catch (const std::bad_alloc&) {
+        record.error = "out of memory";
+    } catch (const std::exception& error) {
+        record.error = error.what();
+    }
+    record.seconds = stopwatch.seconds();
+    return record;
+}
+
+/// Wall seconds for each unit of Job::cost, from a copy of the task that is cut down to run briefly.
+double probe(Task task, double cost) {
+    constexpr double longest_cost = 0.3;
+    constexpr double shortest_seconds = 0.05;
+    if (cost > longest_cost) task.data = task.domain->shrink(task.data, longest_cost / cost);
+
+    // The first replicate may do more than the others, and a first short run pays for cold caches.
+    constexpr std::size_t replicate = 2;
+    double seconds = run_task(task, Seed{}, replicate).seconds;
+    if (seconds < shortest_seconds) {
+        const Stopwatch stopwatch;
+        std::uint64_t n_runs = 0;
+        do {
+            run_task(task, Seed{++n_runs}, replicate);
+        } while (stopwatch.seconds() < shortest_seconds);
+        seconds = stopwatch.seconds() / static_cast<double>(n_runs);
+    }
+    return seconds / task.domain->demand(task).seconds;
+}
+
+}  // namespace
+
+Study::Study(std::string_view text, std::string_view source, const Selection& selection) {
+    try {
+        plan_ = make_plan(text, selection);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", source, error.what()));
+    }
+}
+
+const std::string& Study::resolved() const {
+    return plan_->resolved;
+}
+
+std::span<const Job> Study::jobs() const {
+    return plan_->jobs;
+}
+
+const Job* Study::find(JobId id) const {
+    const auto found = std::ranges::lower_bound(plan_->jobs_by_id, id, {}, &Job::id);
+    return found != plan_->jobs_by_id.end() && (*found)->id == id ? *found : nullptr;
+}
+
+std::string Study::label(const Job& job) const {
+    return fmt::format("{}, replicate {}", plan_->cases_of_task.at(job.task).front()->label(), job.replicate);
+}
+
+std::vector<std::string> Study::families(const Job& job) const {
+    std::vector<std::string> names;
+    for (const Case* each : plan_->cases_of_task.at(job.task)) {
+        if (names.empty() || names.back() != each->family->name) names.push_back(each->family->name);
+    }
+    return names;
+}
+
+DataSet Study::data_set(const Job& job) const {
+    const Task& task = plan_->tasks.at(job.task);
+    return {task.domain->name, to_assignments(task.data),
+            TaskIdentity(task, plan_->scenario.seed).data_seed(job.replicate)};
+}
+
+Record Study::run(const Job& job) const {
+    Record record = run_task(plan_->tasks.at(job.task), data_set(job).seed, job.replicate);
+    record.job = job.id;
+    return record;
+}
+
+double Study::estimate_seconds(std::span<const Job> jobs) const {
+    std::map<std::string_view, std::vector<Job>> by_method;
+    for (const Job& job : jobs) by_method[plan_->tasks.at(job.task).method->name].push_back(job);
+
+    // A method's jobs, in order of cost, fall into strata of equal total cost. The middle of each is timed.
+    constexpr std::size_t n_strata = 3;
+    double seconds = 0;
+    for (auto& [method, group] : by_method) {
+        std::ranges::stable_sort(group, {}, &Job::cost);
+        double stratum_cost = 0;
+        for (const Job& job : group) stratum_cost += job.cost / n_strata;
+        double until_next = stratum_cost / 2;
+        for (const Job& job : group) {
+            double cost_covered = 0;
+            for (until_next -= job.cost; until_next < 0; until_next += stratum_cost) {
+                cost_covered += stratum_cost;
+            }
+            if (cost_covered > 0) seconds += cost_covered * probe(plan_->tasks[job.task], job.cost);
+        }
+    }
+    return seconds;
+}
+
+Study load_study(const std::string& path, const Selection& selection) {
+    std::ifstream file(path, std::ios::binary);
+    std::string text(max_scenario_bytes + 1, '\0');
+    file.read(text.data(), static_cast<std::streamsize>(text.size()));
+    if (!file.is_open() || file.bad()) {
+        throw InputError(
+            fmt::format("{}: cannot read the scenario: {}.", path, std::generic_category().message(errno)));
+    }
+    text.resize(static_cast<std::size_t>(file.gcount()));
+    return {text, path, selection};
+}
+
+}  // namespace spide
