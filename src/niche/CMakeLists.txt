@@ -1,0 +1,1 @@
+target_sources(spide_lib PRIVATE density.cpp)

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "spide/data/cohort.hpp"
+#include "spide/niche/density.hpp"
+
+namespace spide {
+
+/// The cells of one type in one sample. Within it every model's linear predictor is an intercept plus
+/// a slope for each covariate, however wide the design is. Those are the stratum's *terms*: term 0 is the
+/// intercept and term 1 + k the slope of covariate k.
+struct Stratum {
+    std::uint32_t sample = 0;
+    std::uint32_t type = 0;
+    std::size_t begin = 0;  ///< Its rows of Strata.
+    std::size_t end = 0;
+
+    [[nodiscard]] std::size_t size() const { return end - begin; }
+};
+
+/// Rows of one stratum that a sweep handles at once: few enough for its buffers to stay in the L1 cache,
+/// and for single-precision sums to stay accurate.
+struct Run {
+    static constexpr std::size_t max_size = 96;
+
+    std::size_t stratum = 0;
+    std::size_t begin = 0;
+    std::size_t size = 0;
+};
+
+/// The cells that a fit uses, one in each row, sorted by sample and then by type, with their covariates.
+class Strata {
+public:
+    /// `covariates` has a row for each of the cohort's cells, and at least one column.
+    /// `cells` are the ones to use.
+    Strata(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells);
+    /// Every cell.
+    Strata(const Cohort& cohort, const NicheDensities& covariates);
+
+    [[nodiscard]] std::size_t n_rows() const { return cells_.size(); }
+    [[nodiscard]] std::size_t n_covariates() const { return n_covariates_; }
+    [[nodiscard]] std::size_t n_terms() const { return n_covariates_ + 1; }
+    /// The pairs of terms (a, b) with b ≤ a, each at product(a, b).
+    [[nodiscard]] std::size_t n_products() const { return product(n_terms(), 0); }
+    [[nodiscard]] static constexpr std::size_t product(std::size_t a, std::size_t b) { return a * (a + 1) / 2 + b; }
+
+    /// Those that have cells.
+    [[nodiscard]] std::span<const Stratum> strata() const { return strata_; }
+    /// They cover the rows in order.
+    [[nodiscard]] std::span<const Run> runs() const { return runs_; }
+    /// Each row's cell in the cohort.
+    [[nodiscard]] std::span<const std::uint32_t> cells() const { return cells_; }
+    [[nodiscard]] std::span<const std::uint32_t> cells(const Run& run) const {
+        return cells().subspan(run.begin, run.size);
+    }
+
+    /// The means of the covariates in a stratum.
+    [[nodiscard]] std::span<const double> centres(std::size_t stratum) const {
+        return std::span{centres_}.subspan(stratum * n_covariates_, n_covariates_);
+    }
+    /// One covariate for every row, less its stratum's mean, so that single precision loses nothing to
+    /// cancellation. A tile's width of zeros follows the last row, for kernels that work in groups.
+    [[nodiscard]] const float* centred(std::size_t covariate) const {
+        return centred_.data() + covariate * (n_rows() + tile_width);
+    }
+
+private:
+    void add_stratum(const Stratum& stratum, const NicheDensities& covariates);
+
+    std::size_t n_covariates_;
+    std::vector<std::uint32_t> cells_;
+    std::vector<Stratum> strata_;
+    std::vector<Run> runs_;
+    std::vector<double> centres_;
+    std::vector<float> centred_;
+};
+
+}  // namespace spide

@@ -1,0 +1,218 @@
+#include "model/sweep.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/sweep.cpp"
+#include <hwy/foreach_target.h>
+
+#include "numerics/simd_math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace spide::HWY_NAMESPACE {
+namespace {
+
+/// Covariates are taken up to this many at a time, which keeps their slopes or sums in registers.
+constexpr std::size_t group_size = 4;
+
+/// Calls `visit(first, size)` for groups that cover `n` covariates, with the size as a constant.
+template <class Visit>
+HWY_INLINE void for_each_group(std::size_t n, const Visit& visit) {
+    std::size_t first = 0;
+    for (; first + group_size <= n; first += group_size) visit(first, hwy::SizeTag<group_size>{});
+    if (n - first == 3) visit(first, hwy::SizeTag<3>{});
+    if (n - first == 2) visit(first, hwy::SizeTag<2>{});
+    if (n - first == 1) visit(first, hwy::SizeTag<1>{});
+}
+
+template <class Count>
+void widen(const Lanes<Count>* counts, std::span<const std::uint32_t> cells, Floats* y) {
+    for (const std::uint32_t cell : cells) {
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+            const auto stored = hn::Load(hn::Rebind<Count, FloatTag>{}, counts[cell].data() + lane);
+            if constexpr (sizeof(Count) == sizeof(float)) {
+                store(hn::ConvertTo(FloatTag{}, stored), *y, lane);
+            } else {
+                store(hn::ConvertTo(FloatTag{}, hn::PromoteTo(IntTag{}, stored)), *y, lane);
+            }
+        }
+        ++y;
+    }
+}
+
+/// η += Σ slope · centred covariate over one group; the first group starts from the intercept instead.
+template <std::size_t Size>
+void add_slopes(const Strata& strata, const Run& run, std::size_t first, hwy::SizeTag<Size> /*size*/,
+                const Doubles* slopes, const Floats& intercept, Floats* eta) {
+    std::array<Floats, Size> narrow;
+    std::array<const float*, Size> x;
+    for (std::size_t k = 0; k < Size; ++k) {
+        x[k] = strata.centred(first + k) + run.begin;
+        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+            store_narrowed(load(slopes[first + k], lane), narrow[k], lane);
+        }
+    }
+    const std::size_t n = run.size;
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        std::array<FloatVec, Size> slope;
+        for (std::size_t k = 0; k < Size; ++k) slope[k] = load(narrow[k], lane);
+        const auto start = load(intercept, lane);
+        for (std::size_t i = 0; i < n; ++i) {
+            auto sum = first == 0 ? start : load(eta[i], lane);
+            for (std::size_t k = 0; k < Size; ++k) sum = hn::MulAdd(slope[k], splat(x[k][i]), sum);
+            store(sum, eta[i], lane);
+        }
+    }
+}
+
+/// Σ value · centred covariate for each of one group, and last Σ value itself.
+template <std::size_t Size, class Value>
+HWY_INLINE auto group_sums(const Strata& strata, const Run& run, std::size_t first, hwy::SizeTag<Size> /*size*/,
+                           const Value& value) {
+    std::array<const float*, Size> x;
+    for (std::size_t k = 0; k < Size; ++k) x[k] = strata.centred(first + k) + run.begin;
+    std::array<Floats, Size + 1> sums;
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        // Even and odd rows have their own sums, so that an addition need not wait for the last one.
+        std::array<FloatVec, Size + 1> even;
+        even.fill(splat(0.0F));
+        auto odd = even;
+        const auto add_row = [&](std::size_t i, auto& sum) {
+            const auto v = value(i, lane);
+            for (std::size_t k = 0; k < Size; ++k) sum[k] = hn::MulAdd(v, splat(x[k][i]), sum[k]);
+            sum[Size] = sum[Size] + v;
+        };
+        for (std::size_t i = 0; i + 1 < run.size; i += 2) {
+            add_row(i, even);
+            add_row(i + 1, odd);
+        }
+        if (run.size % 2 == 1) add_row(run.size - 1, even);
+        for (std::size_t k = 0; k <= Size; ++k) store(even[k] + odd[k], sums[k], lane);
+    }
+    return sums;
+}
+
+/// Calls `add(term, lane, sum)` with Σ value · x for the intercept and the first `n` covariates, uncentred.
+template <class Value, class Add>
+HWY_INLINE void moments(const Strata& strata, const Run& run, std::size_t n, const Value& value, const Add& add) {
+    const auto centres = strata.centres(run.stratum);
+    for_each_group(n, [&](std::size_t first, auto size) {
+        const auto sums = group_sums(strata, run, first, size, value);
+        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+            const auto total = load_widened(sums.back(), lane);
+            if (first == 0) add(0, lane, total);
+            for (std::size_t k = 0; k + 1 < sums.size(); ++k) {
+                add(1 + first + k, lane, hn::MulAdd(splat(centres[first + k]), total, load_widened(sums[k], lane)));
+            }
+        }
+    });
+}
+
+}  // namespace
+
+void load_counts(const CountMatrix::Tile& tile, std::span<const std::uint32_t> cells, Floats* y) {
+    std::visit([&](const auto& counts) { widen(counts.data(), cells, y); }, tile);
+}
+
+void predict(const Strata& strata, const Run& run, const Doubles* coefficients, Floats* eta) {
+    const auto centres = strata.centres(run.stratum);
+    Floats intercept;
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+        auto sum = load(coefficients[0], lane);
+        for (std::size_t k = 0; k < centres.size(); ++k) {
+            sum = hn::MulAdd(load(coefficients[1 + k], lane), splat(centres[k]), sum);
+        }
+        store_narrowed(sum, intercept, lane);
+    }
+    for_each_group(centres.size(), [&](std::size_t first, auto size) {
+        add_slopes(strata, run, first, size, coefficients + 1, intercept, eta);
+    });
+}
+
+void add_scores(const Strata& strata, const Run& run, const Floats* residuals, Doubles* scores) {
+    moments(
+        strata, run, strata.n_covariates(), [=](std::size_t i, std::size_t lane) { return load(residuals[i], lane); },
+        [=](std::size_t term, std::size_t lane, DoubleVec sum) { add_to(sum, scores[term], lane); });
+}
+
+void add_products(const Strata& strata, const Run& run, const Floats* weights, Doubles* products) {
+    // With z_a = centred + centre, Σ w z_a x = Σ (w · centred) x + centre · Σ w x. The second part needs the
+    // same sums for every a.
+    const auto centres = strata.centres(run.stratum);
+    const std::size_t n = centres.size();
+    moments(
+        strata, run, n, [=](std::size_t i, std::size_t lane) { return load(weights[i], lane); },
+        [=](std::size_t term, std::size_t lane, DoubleVec sum) {
+            if (term == 0) add_to(sum, products[0], lane);
+            for (std::size_t a = std::max<std::size_t>(term, 1); a <= n; ++a) {
+                add_to(splat(centres[a - 1]) * sum, products[Strata::product(a, term)], lane);
+            }
+        });
+    for (std::size_t a = 1; a <= n; ++a) {
+        const float* x = strata.centred(a - 1) + run.begin;
+        Doubles* row = products + Strata::product(a, 0);
+        moments(
+            strata, run, a, [=](std::size_t i, std::size_t lane) { return load(weights[i], lane) * splat(x[i]); },
+            [=](std::size_t term, std::size_t lane, DoubleVec sum) { add_to(sum, row[term], lane); });
+    }
+}
+
+void predict_gene(const Strata& strata, const Doubles* coefficients, std::size_t lane, float* eta) {
+    for (std::size_t h = 0; h < strata.strata().size(); ++h, coefficients += strata.n_terms()) {
+        const auto centres = strata.centres(h);
+        double intercept = coefficients[0][lane];
+        for (std::size_t k = 0; k < centres.size(); ++k) intercept += coefficients[1 + k][lane] * centres[k];
+        // The last vector runs over into the next stratum, which then overwrites it.
+        const Stratum stratum = strata.strata()[h];
+        for_each_group(centres.size(), [&]<std::size_t Size>(std::size_t first, hwy::SizeTag<Size> /*size*/) {
+            std::array<FloatVec, Size> slope;
+            std::array<const float*, Size> x;
+            for (std::size_t k = 0; k < Size; ++k) {
+                slope[k] = splat(static_cast<float>(coefficients[1 + first + k][lane]));
+                x[k] = strata.centred(first + k);
+            }
+            const auto start = splat(static_cast<float>(intercept));
+            for (std::size_t row = stratum.begin; row < stratum.end; row += float_step) {
+                auto sum = first == 0 ? start : hn::LoadU(FloatTag{}, eta + row);
+                for (std::size_t k = 0; k < Size; ++k) sum = hn::MulAdd(slope[k], hn::LoadU(FloatTag{}, x[k] + row), sum);
+                hn::StoreU(sum, FloatTag{}, eta + row);
+            }
+        });
+    }
+}
+
+}  // namespace spide::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spide {
+
+HWY_EXPORT(load_counts);
+HWY_EXPORT(predict);
+HWY_EXPORT(add_scores);
+HWY_EXPORT(add_products);
+HWY_EXPORT(predict_gene);
+
+void load_counts(const CountMatrix::Tile& tile, std::span<const std::uint32_t> cells, std::span<Floats> y) {
+    HWY_DYNAMIC_DISPATCH(load_counts)(tile, cells, y.data());
+}
+
+void predict(const Strata& strata, const Run& run, std::span<const Doubles> coefficients, RunValues& eta) {
+    HWY_DYNAMIC_DISPATCH(predict)(strata, run, &coefficients[run.stratum * strata.n_terms()], eta.data());
+}
+
+void add_scores(const Strata& strata, const Run& run, const RunValues& residuals, std::span<Doubles> scores) {
+    HWY_DYNAMIC_DISPATCH(add_scores)(strata, run, residuals.data(), &scores[run.stratum * strata.n_terms()]);
+}
+
+void add_products(const Strata& strata, const Run& run, const RunValues& weights, std::span<Doubles> products) {
+    HWY_DYNAMIC_DISPATCH(add_products)(strata, run, weights.data(), &products[run.stratum * strata.n_products()]);
+}
+
+void predict_gene(const Strata& strata, std::span<const Doubles> coefficients, std::size_t lane,
+                  std::span<float> eta) {
+    HWY_DYNAMIC_DISPATCH(predict_gene)(strata, coefficients.data(), lane, eta.data());
+}
+
+}  // namespace spide
+#endif

@@ -1,0 +1,54 @@
+// Philox4x32-10 with one counter in each lane. Highway compiles this once for each target.
+
+#if defined(SPIDE_NUMERICS_PHILOX_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPIDE_NUMERICS_PHILOX_INL_HPP
+#undef SPIDE_NUMERICS_PHILOX_INL_HPP
+#else
+#define SPIDE_NUMERICS_PHILOX_INL_HPP
+#endif
+
+#include <array>
+
+#include "numerics/simd_math-inl.hpp"
+#include "spide/numerics/random.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace spide::HWY_NAMESPACE {
+
+struct WideProduct {
+    UintVec high;
+    UintVec low;
+};
+
+HWY_INLINE WideProduct multiply_wide(UintVec x, std::uint32_t factor) {
+#if HWY_TARGET == HWY_SCALAR
+    const std::uint64_t product = std::uint64_t{hn::GetLane(x)} * factor;
+    return {splat(static_cast<std::uint32_t>(product >> 32U)), splat(static_cast<std::uint32_t>(product))};
+#else
+    const auto even = hn::BitCast(UintTag{}, hn::MulEven(x, splat(factor)));
+    const auto odd = hn::BitCast(UintTag{}, hn::MulEven(hn::DupOdd(x), splat(factor)));
+    return {hn::OddEven(odd, hn::DupOdd(even)), hn::OddEven(hn::DupEven(odd), even)};
+#endif
+}
+
+/// In each lane, the first four values of Stream(seed, purpose, index, subindex).bits().
+HWY_INLINE std::array<UintVec, 4> random_bits(Seed seed, Purpose purpose, UintVec index, UintVec subindex) {
+    std::array<UintVec, 4> x{splat(0U), subindex, index, splat(static_cast<std::uint32_t>(purpose))};
+    auto key_low = static_cast<std::uint32_t>(seed.value);
+    auto key_high = static_cast<std::uint32_t>(seed.value >> 32U);
+#pragma GCC unroll 10
+    for (int round = 0; round < 10; ++round) {
+        const auto first = multiply_wide(x[0], 0xD2511F53U);
+        const auto second = multiply_wide(x[2], 0xCD9E8D57U);
+        x = {hn::Xor3(second.high, x[1], splat(key_low)), second.low,
+             hn::Xor3(first.high, x[3], splat(key_high)), first.low};
+        key_low += 0x9E3779B9U;
+        key_high += 0xBB67AE85U;
+    }
+    return x;
+}
+
+}  // namespace spide::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,77 @@
+#include "spide/simulate/cohort.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "simulate/expression.hpp"
+#include "simulate/tissue.hpp"
+
+namespace spide {
+namespace {
+
+/// The number from 1, padded so that names sort as their numbers do.
+std::string numbered(char prefix, std::size_t index, std::size_t count) {
+    return fmt::format("{}{:0{}}", prefix, index + 1, fmt::formatted_size("{}", count));
+}
+
+/// A to Z, then Z1, Z2, ..., which sort after them.
+std::string type_name(std::size_t type, std::size_t n_types) {
+    constexpr std::size_t n_letters = 26;
+    if (type < n_letters) return {static_cast<char>('A' + type)};
+    return numbered('Z', type - n_letters, n_types - n_letters);
+}
+
+/// Names the types that have cells, and numbers the cells' types by that list. A and B are always listed,
+/// because the truth refers to them.
+void name_types(std::size_t n_types, SimulatedCohort& simulated) {
+    std::vector<bool> listed(n_types);
+    listed[planted_pair.index] = listed[planted_pair.niche] = true;
+    for (const Cell& cell : simulated.cohort.cells) listed[cell.type] = true;
+
+    std::vector<std::optional<std::uint32_t>> number(n_types);
+    for (std::size_t type = 0; type < n_types; ++type) {
+        if (!listed[type]) continue;
+        number[type] = simulated.cohort.types.size();
+        simulated.cohort.types.push_back(type_name(type, n_types));
+    }
+    for (Cell& cell : simulated.cohort.cells) cell.type = *number[cell.type];
+    for (GeneTruth& gene : simulated.truth.genes) {
+        if (gene.marker_of) gene.marker_of = number[*gene.marker_of];
+    }
+}
+
+}  // namespace
+
+SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
+    check_consistent(parameters);
+    SimulatedCohort simulated;
+    auto& [cohort, truth] = simulated;
+    truth.pair = planted_pair;
+
+    std::vector<SimulatedCell> cells;
+    for (std::uint32_t sample = 0; sample < parameters.n_samples; ++sample) {
+        cohort.samples.push_back({numbered('S', sample, parameters.n_samples), sample % 2 == 0});
+        std::ranges::copy(simulate_tissue(parameters, seed, sample), std::back_inserter(cells));
+    }
+    for (const auto& cell : cells) {
+        cohort.cells.push_back(cell.cell);
+        truth.potential.push_back(cell.potential);
+    }
+
+    const auto genes = simulate_genes(parameters, seed);
+    auto expression = simulate_expression(parameters, seed, genes, cohort.samples, cells);
+    std::vector<std::size_t> kept;
+    for (std::size_t gene = 0; gene < genes.size(); ++gene) {
+        if (expression.totals[gene] < parameters.min_total && genes[gene].truth.effect != GeneEffect::planted) continue;
+        kept.push_back(gene);
+        cohort.genes.push_back(numbered('G', gene, genes.size()));
+        truth.genes.push_back(genes[gene].truth);
+    }
+    cohort.counts = kept.size() == genes.size() ? std::move(expression.counts) : expression.counts.select_genes(kept);
+
+    name_types(type_count(parameters), simulated);
+    return simulated;
+}
+
+}  // namespace spide
