@@ -32,6 +32,15 @@ void put(Lanes<Count>& cell, std::size_t lane, std::uint32_t count) {
     cell[lane] = static_cast<Count>(count);
 }
 
+template <class Count>
+double sum_of(const Lanes<Count>& cell) {
+    // The narrowest sum that cannot overflow is the one that vectorises best.
+    std::conditional_t<sizeof(Count) < sizeof(int), int, std::int64_t> sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t lane = 0; lane < tile_width; ++lane) sum += cell[lane];
+    return static_cast<double>(sum);
+}
+
 }  // namespace
 
 CountMatrix::CountMatrix(std::size_t n_genes, std::size_t n_cells)
@@ -59,11 +68,24 @@ void CountMatrix::set_cells(std::size_t tile, std::size_t first_cell,
     std::visit([&](auto& cells) { copy_cells(counts, cells.data() + first_cell); }, tiles_[tile]);
 }
 
+std::vector<double> CountMatrix::cell_totals(std::span<const std::uint32_t> cells) const {
+    constexpr std::size_t batch_size = 1024;
+    std::vector<double> totals(cells.size());
+    parallel_for((cells.size() + batch_size - 1) / batch_size, [&](std::size_t batch) {
+        const std::size_t end = std::min(cells.size(), (batch + 1) * batch_size);
+        const auto add = [&](const auto& counts) {
+            for (std::size_t i = batch * batch_size; i < end; ++i) totals[i] += sum_of(counts[cells[i]]);
+        };
+        for (const Tile& tile : tiles_) std::visit(add, tile);
+    });
+    return totals;
+}
+
 CountMatrix CountMatrix::select_genes(std::span<const std::size_t> genes) const {
     CountMatrix selected(genes.size(), n_cells_);
     parallel_for(selected.n_tiles(), [&](std::size_t tile) {
         std::vector<Lanes<std::uint32_t>> counts(n_cells_);
-        for (std::size_t lane = 0; lane < std::min(tile_width, genes.size() - tile * tile_width); ++lane) {
+        for (std::size_t lane = 0; lane < genes_in_tile(tile, genes.size()); ++lane) {
             const std::size_t gene = genes[tile * tile_width + lane];
             const auto gather = [&](const auto& cells) {
                 for (std::size_t i = 0; i < n_cells_; ++i) counts[i][lane] = cells[i][gene % tile_width];

@@ -22,25 +22,6 @@ std::string type_name(std::size_t type, std::size_t n_types) {
     return numbered('Z', type - n_letters, n_types - n_letters);
 }
 
-/// Names the types that have cells, and numbers the cells' types by that list. A and B are always listed,
-/// because the truth refers to them.
-void name_types(std::size_t n_types, SimulatedCohort& simulated) {
-    std::vector<bool> listed(n_types);
-    listed[planted_pair.index] = listed[planted_pair.niche] = true;
-    for (const Cell& cell : simulated.cohort.cells) listed[cell.type] = true;
-
-    std::vector<std::optional<std::uint32_t>> number(n_types);
-    for (std::size_t type = 0; type < n_types; ++type) {
-        if (!listed[type]) continue;
-        number[type] = simulated.cohort.types.size();
-        simulated.cohort.types.push_back(type_name(type, n_types));
-    }
-    for (Cell& cell : simulated.cohort.cells) cell.type = *number[cell.type];
-    for (GeneTruth& gene : simulated.truth.genes) {
-        if (gene.marker_of) gene.marker_of = number[*gene.marker_of];
-    }
-}
-
 }  // namespace
 
 SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
@@ -70,7 +51,8 @@ SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
     }
     cohort.counts = kept.size() == genes.size() ? std::move(expression.counts) : expression.counts.select_genes(kept);
 
-    name_types(type_count(parameters), simulated);
+    const std::size_t n_types = type_count(parameters);
+    for (std::size_t type = 0; type < n_types; ++type) cohort.types.push_back(type_name(type, n_types));
     return simulated;
 }
 

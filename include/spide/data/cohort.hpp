@@ -21,7 +21,7 @@ struct Sample {
     bool responder = false;
 };
 
-/// All that an estimator may see. Cells come in any order; every sample and type has at least one.
+/// All that an estimator may see. Cells come in any order; every sample has at least one.
 struct Cohort {
     CountMatrix counts;  ///< genes × cells
     std::vector<std::string> genes;

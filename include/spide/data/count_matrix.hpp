@@ -31,6 +31,9 @@ public:
     /// Writes one tile's counts for the cells from `first_cell` on.
     void set_cells(std::size_t tile, std::size_t first_cell, std::span<const Lanes<std::uint32_t>> counts);
 
+    /// The total over all genes in each of the given cells.
+    [[nodiscard]] std::vector<double> cell_totals(std::span<const std::uint32_t> cells) const;
+
     /// The given genes, in the given order.
     [[nodiscard]] CountMatrix select_genes(std::span<const std::size_t> genes) const;
 

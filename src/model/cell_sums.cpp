@@ -1,0 +1,87 @@
+#include "model/cell_sums.hpp"
+
+#include <algorithm>
+
+#include "spide/numerics/parallel.hpp"
+#include "spide/numerics/selection.hpp"
+
+namespace spide {
+namespace {
+
+/// The tiles that one task sums. It fixes the order of the additions, so it must not follow the threads.
+constexpr std::size_t tiles_per_block = 8;
+
+float sum_of(const Floats& lanes) {
+    std::array<float, 4> quarters{};
+    for (std::size_t i = 0; i < 4; ++i) quarters[i] = (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12]);
+    return (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+}
+
+struct BlockSum {
+    float log_likelihood;
+    float weight;
+};
+
+struct BlockTile {
+    NegativeBinomial genes;
+    Floats share;
+    TilePredictor predictor;
+};
+
+std::vector<BlockSum> sum_block(const Strata& strata, std::span<const BlockTile> tiles) {
+    std::vector<BlockSum> sums(strata.n_rows());
+    RunBuffers buffers;
+    for (const Run& run : strata.runs()) {
+        RunValues log_likelihoods{};
+        RunValues weights{};
+        for (const BlockTile& tile : tiles) {
+            add_to_cells(tile.genes, tile.share, tile.predictor.load(run, buffers), log_likelihoods, weights);
+        }
+        for (std::size_t i = 0; i < run.size; ++i) sums[run.begin + i] = {sum_of(log_likelihoods[i]), sum_of(weights[i])};
+    }
+    return sums;
+}
+
+}  // namespace
+
+CellSums sum_over_genes(const CountModel& model, std::span<const TileFit> fits, std::span<const Floats> caps) {
+    std::vector<std::vector<BlockSum>> blocks((fits.size() + tiles_per_block - 1) / tiles_per_block);
+    parallel_for(blocks.size(), [&](std::size_t block) {
+        std::vector<BlockTile> tiles;
+        for (std::size_t tile = block * tiles_per_block; tile < fits.size() && tiles.size() < tiles_per_block; ++tile) {
+            const std::size_t n_genes = genes_in_tile(tile, model.n_genes());
+            tiles.push_back({NegativeBinomial(fits[tile].psi, caps.empty() ? NegativeBinomial::no_cap : caps[tile]),
+                             make_lanes<float>([&](std::size_t lane) { return lane < n_genes; }),
+                             {model, tile, fits[tile].coefficients}});
+        }
+        blocks[block] = sum_block(model.strata(), tiles);
+    });
+
+    CellSums sums{std::vector<double>(model.n_rows()), std::vector<double>(model.n_rows())};
+    for (const auto& block : blocks) {
+        for (std::size_t row = 0; row < model.n_rows(); ++row) {
+            sums.log_likelihoods[row] += block[row].log_likelihood;
+            sums.mean_weights[row] += block[row].weight;
+        }
+    }
+    for (double& weight : sums.mean_weights) weight /= static_cast<double>(model.n_genes());
+    return sums;
+}
+
+std::vector<Floats> predictor_caps(const CountModel& model, std::span<const TileFit> fits) {
+    constexpr float cap_in_mads = 4;
+    std::vector<Floats> caps(fits.size(), NegativeBinomial::no_cap);
+    parallel_for(fits.size(), [&](std::size_t tile) {
+        const auto terms = model.design().to_terms(fits[tile].coefficients);
+        std::vector<float> eta(model.n_rows() + tile_width);
+        MedianFinder finder;
+        for (std::size_t lane = 0; lane < genes_in_tile(tile, model.n_genes()); ++lane) {
+            predict_gene(model.strata(), terms, lane, eta);
+            const RobustSpread spread = finder.spread(std::span{eta}.first(model.n_rows()));
+            caps[tile][lane] = spread.median + cap_in_mads * spread.mad;
+        }
+    });
+    return caps;
+}
+
+}  // namespace spide

@@ -1,0 +1,83 @@
+#include "model/convergence.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "model/gene_fit.hpp"
+#include "spide/numerics/parallel.hpp"
+
+namespace spide {
+namespace {
+
+void copy_genes(const TileFit& from, TileFit& to, LaneSet genes) {
+    for (std::size_t lane = 0; lane < tile_width; ++lane) {
+        if (!genes[lane]) continue;
+        for (std::size_t j = 0; j < from.coefficients.size(); ++j) to.coefficients[j][lane] = from.coefficients[j][lane];
+        to.psi[lane] = from.psi[lane];
+    }
+}
+
+/// Each type's log mean count in its own column, and 0 in all others.
+std::vector<Doubles> fresh_start(const CountModel& model, std::size_t tile) {
+    const Strata& strata = model.strata();
+    std::vector<Doubles> totals(model.cohort().types.size());
+    std::vector<double> n_cells(totals.size());
+    RunValues y;
+    for (const Run& run : strata.runs()) {
+        const std::uint32_t type = strata.strata()[run.stratum].type;
+        load_counts(model.counts().tile(tile), strata.cells(run), y);
+        for (std::size_t i = 0; i < run.size; ++i) {
+            for (std::size_t lane = 0; lane < tile_width; ++lane) totals[type][lane] += y[i][lane];
+        }
+        n_cells[type] += static_cast<double>(run.size);
+    }
+    std::vector<Doubles> start(model.design().n_columns());
+    for (std::size_t j = 0; j < start.size(); ++j) {
+        const DesignColumn& column = model.design().columns()[j];
+        if (!column.type || column != DesignColumn{.type = column.type}) continue;
+        start[j] = make_lanes<double>(
+            [&](std::size_t lane) { return std::log(totals[*column.type][lane] / n_cells[*column.type] + 1e-3); });
+    }
+    return start;
+}
+
+/// Returns the genes that keep the shared fit.
+LaneSet converge_tile(const GeneProblem& problem, TileFit& fit) {
+    LaneSet genes;
+    for (std::size_t lane = 0; lane < tile_width; ++lane) genes[lane] = problem.model.histogram(problem.tile).total(lane) > 0;
+
+    const TileFit shared = fit;
+    LaneSet failed = maximise_coefficients(problem, genes, {.least_start = -10}, fit);
+    if (failed.any()) {
+        copy_genes({fresh_start(problem.model, problem.tile), shared.psi}, fit, failed);
+        failed = maximise_coefficients(problem, failed, {}, fit);
+        copy_genes(shared, fit, failed);
+        genes &= ~failed;
+    }
+
+    // A maximum within a thousandth of the range from either end counts as none.
+    constexpr double inner_limit = log_psi_limit * (1 - 2e-3);
+    for (int round = 0; round < 2 && genes.any(); ++round) {
+        const TileFit before = fit;
+        const Doubles log_psi = best_log_dispersions(problem, genes, fit);
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
+            genes[lane] = genes[lane] && std::abs(log_psi[lane]) < inner_limit;
+            if (genes[lane]) fit.psi[lane] = std::exp(log_psi[lane]);
+        }
+        const LaneSet spoilt = maximise_coefficients(problem, genes, {.max_steps = 20}, fit);
+        copy_genes(before, fit, spoilt);
+        genes &= ~spoilt;
+    }
+    return failed;
+}
+
+}  // namespace
+
+std::size_t converge_genes(const CountModel& model, std::span<const double> penalties, std::span<TileFit> fits) {
+    std::vector<std::size_t> n_failed(fits.size());
+    parallel_for(fits.size(),
+                 [&](std::size_t tile) { n_failed[tile] = converge_tile({model, tile, penalties}, fits[tile]).count(); });
+    return std::reduce(n_failed.begin(), n_failed.end());
+}
+
+}  // namespace spide

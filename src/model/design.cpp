@@ -1,0 +1,86 @@
+#include "model/design.hpp"
+
+#include <algorithm>
+
+#include "model/sweep.hpp"
+
+namespace spide {
+namespace {
+
+Link link(std::size_t from, std::size_t to) {
+    return {static_cast<std::uint32_t>(from), static_cast<std::uint32_t>(to)};
+}
+
+std::size_t term_of(const DesignColumn& column) {
+    return column.niche ? 1 + *column.niche : 0;
+}
+
+}  // namespace
+
+Design::Design(std::vector<DesignColumn> columns, const Strata& strata, std::span<const Sample> samples)
+    : columns_(std::move(columns)), n_stratum_terms_(strata.strata().size() * strata.n_terms()) {
+    std::vector<std::vector<std::size_t>> blocks(samples.size());
+    std::vector<std::size_t> fixed;
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+        (columns_[j].sample ? blocks[*columns_[j].sample] : fixed).push_back(j);
+    }
+    std::vector<std::size_t> block_sizes(blocks.size());
+    std::ranges::transform(blocks, block_sizes.begin(), [](const auto& block) { return block.size(); });
+    shape_ = {block_sizes, fixed.size()};
+
+    for (std::size_t h = 0; h < strata.strata().size(); ++h) {
+        const Stratum& stratum = strata.strata()[h];
+        std::vector<std::size_t> present = blocks[stratum.sample];
+        present.insert(present.end(), fixed.begin(), fixed.end());
+        std::erase_if(present, [&](std::size_t j) {
+            return columns_[j].type.value_or(stratum.type) != stratum.type ||
+                   (columns_[j].response && !samples[stratum.sample].responder);
+        });
+        for (std::size_t a = 0; a < present.size(); ++a) {
+            const std::size_t term = term_of(columns_[present[a]]);
+            columns_to_terms_.push_back(link(present[a], h * strata.n_terms() + term));
+            terms_to_columns_.push_back(link(h * strata.n_terms() + term, present[a]));
+            for (std::size_t b = a; b < present.size(); ++b) {
+                const std::size_t other = term_of(columns_[present[b]]);
+                const std::size_t product = Strata::product(std::max(term, other), std::min(term, other));
+                products_to_entries_.push_back(
+                    link(h * strata.n_products() + product, shape_.entry(present[a], present[b])));
+            }
+        }
+    }
+}
+
+std::vector<Doubles> Design::to_terms(std::span<const Doubles> coefficients) const {
+    std::vector<Doubles> terms(n_stratum_terms_);
+    add_linked(columns_to_terms_, coefficients, terms);
+    return terms;
+}
+
+std::vector<Doubles> Design::gradient(std::span<const Doubles> scores, std::span<const double> penalties,
+                                      std::span<const Doubles> coefficients) const {
+    std::vector<Doubles> gradient(n_columns());
+    for (std::size_t j = 0; j < penalties.size(); ++j) {
+        gradient[j] = make_lanes<double>([&](std::size_t lane) { return -penalties[j] * coefficients[j][lane]; });
+    }
+    add_linked(terms_to_columns_, scores, gradient);
+    return gradient;
+}
+
+ArrowMatrix Design::information(std::span<const Doubles> products, std::span<const double> penalties) const {
+    ArrowMatrix matrix(shape_);
+    for (std::size_t j = 0; j < penalties.size(); ++j) matrix.entries()[shape_.diagonal(j)].fill(penalties[j]);
+    add_linked(products_to_entries_, products, matrix.entries());
+    return matrix;
+}
+
+std::vector<Doubles> shared_products(const Strata& strata, std::span<const double> weights) {
+    std::vector<Doubles> products(strata.strata().size() * strata.n_products());
+    RunValues lanes;
+    for (const Run& run : strata.runs()) {
+        for (std::size_t i = 0; i < run.size; ++i) lanes[i].fill(static_cast<float>(weights[run.begin + i]));
+        add_products(strata, run, lanes, products);
+    }
+    return products;
+}
+
+}  // namespace spide

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/strata.hpp"
+#include "spide/numerics/arrow_matrix.hpp"
+
+namespace spide {
+
+/// Random effects that share a variance τ².
+enum class RandomGroup : std::uint8_t { sample_intercept, sample_slope, stratum_intercept };
+inline constexpr std::size_t n_random_groups = 3;
+
+/// A column of a design matrix: the product of the indicators that it names, times a niche covariate if it
+/// names one. Within a stratum it is thus 0 or one of the stratum's terms.
+struct DesignColumn {
+    std::optional<std::uint32_t> type = {};
+    std::optional<std::uint32_t> niche = {};
+    bool response = false;  ///< Only in samples with the tested condition.
+    std::optional<std::uint32_t> sample = {};
+    std::optional<RandomGroup> group = {};  ///< Set exactly where `sample` is.
+
+    [[nodiscard]] bool is_triplet() const { return response && niche; }
+    friend bool operator==(const DesignColumn&, const DesignColumn&) = default;
+};
+
+/// A design matrix W that is never formed: only maps between its columns and the terms of the strata.
+/// All spans hold one tile of genes.
+class Design {
+public:
+    /// Random columns come first, sample by sample.
+    Design(std::vector<DesignColumn> columns, const Strata& strata, std::span<const Sample> samples);
+
+    [[nodiscard]] const std::vector<DesignColumn>& columns() const { return columns_; }
+    [[nodiscard]] std::size_t n_columns() const { return columns_.size(); }
+    [[nodiscard]] std::size_t n_random() const { return shape_.first_border(); }
+    [[nodiscard]] std::size_t n_fixed() const { return n_columns() - n_random(); }
+    [[nodiscard]] const ArrowShape& shape() const { return shape_; }
+
+    /// The coefficients of every stratum's terms, from those of the columns.
+    [[nodiscard]] std::vector<Doubles> to_terms(std::span<const Doubles> coefficients) const;
+
+    /// Wᵀe − Λα, from the strata's Σ e·x. `penalties` is the diagonal of Λ, one for each random column.
+    [[nodiscard]] std::vector<Doubles> gradient(std::span<const Doubles> scores, std::span<const double> penalties,
+                                                std::span<const Doubles> coefficients) const;
+
+    /// Wᵀ diag(w) W + Λ, from the strata's Σ w·xxᵀ. It refers to this design's shape.
+    [[nodiscard]] ArrowMatrix information(std::span<const Doubles> products, std::span<const double> penalties) const;
+
+private:
+    std::vector<DesignColumn> columns_;
+    ArrowShape shape_;
+    std::size_t n_stratum_terms_;
+    std::vector<Link> columns_to_terms_;
+    std::vector<Link> terms_to_columns_;
+    std::vector<Link> products_to_entries_;
+};
+
+/// The strata's Σ w·xxᵀ in every lane, for one weight in each row that all genes share.
+[[nodiscard]] std::vector<Doubles> shared_products(const Strata& strata, std::span<const double> weights);
+
+}  // namespace spide

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <limits>
+#include <span>
+
+#include "spide/numerics/lanes.hpp"
+
+// Negative-binomial kernels, for one tile of genes and a run of cells. The variance is μ + ψμ² with μ = exp η,
+// and w = μ / (1 + ψμ). "Log-likelihood" means y·log [ψμ / (1 + ψμ)] − log(1 + ψμ) / ψ here; adding
+// CountHistogram::log_coefficients completes it.
+
+namespace spide {
+
+/// What the kernels need of a tile's genes. η is held between min_eta and each gene's max_eta.
+struct NegativeBinomial {
+    static constexpr float min_eta = -30;
+    static constexpr Floats no_cap = Floats::all(60);
+
+    explicit NegativeBinomial(const Doubles& psi, const Floats& cap = no_cap);
+
+    Floats size;  ///< 1/ψ
+    Floats log_psi;
+    Floats max_eta;
+};
+
+/// Counts and linear predictors, one of each for every cell.
+struct Observed {
+    std::span<const Floats> y;
+    std::span<const Floats> eta;
+};
+
+/// Adds each entry's log-likelihood and w to its cell's lanes, times the gene's `share`: 1, or 0 to leave it out.
+void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Observed& data,
+                  std::span<Floats> log_likelihoods, std::span<Floats> weights);
+
+/// The shared-weight fit's damped working residual, (y + 0.01) / (μ + 0.01) − 1, times a factor for each cell.
+void working_residuals(const Observed& data, std::span<const float> factors, std::span<Floats> residuals);
+
+struct NewtonSums {
+    Doubles log_likelihood{};
+    Floats least_eta = Floats::all(std::numeric_limits<float>::infinity());
+    Floats greatest_eta = Floats::all(-std::numeric_limits<float>::infinity());
+};
+
+/// The derivative of each entry's log-likelihood with respect to η, and minus the second, which is positive.
+void newton_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> scores,
+                  std::span<Floats> curvatures, NewtonSums& sums);
+
+struct FitSums {
+    Doubles log_likelihood{};
+    Doubles weight{};   ///< Σ w
+    Doubles pearson{};  ///< Σ (y − μ)² / (μ + ψμ²)
+};
+
+/// Each entry's w.
+void fisher_weights(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights, FitSums& sums);
+
+/// Adds the log-likelihood and Σ w with `intercept` added to every η. Leaves the Pearson sum alone.
+void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept, FitSums& sums);
+
+struct DispersionSums {
+    Doubles first{};
+    Doubles second{};
+};
+
+/// Adds the derivatives, with respect to log ψ, of the log-likelihood less y·log ψ.
+/// CountHistogram::dispersion_derivatives completes them.
+void add_dispersion_derivatives(const NegativeBinomial& genes, const Observed& data, DispersionSums& sums);
+
+/// exp η
+void means_of(std::span<const Floats> eta, std::span<Floats> means);
+
+/// Each gene's maximum-likelihood c in μ = base · exp c, to about 10⁻⁴, over any number of cells. The search
+/// begins at `start`, which a gene with no counts keeps.
+[[nodiscard]] Floats fit_intercepts(const NegativeBinomial& genes, std::span<const Floats> y,
+                                    std::span<const Floats> bases, const Floats& start);
+
+}  // namespace spide

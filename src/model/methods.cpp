@@ -1,0 +1,40 @@
+#include "spide/model/methods.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/mixed_model.hpp"
+
+namespace spide {
+namespace {
+
+enum class Genes { shared, converged };
+
+template <Genes genes, RandomGroup... groups>
+Fit mixed(const Cohort& cohort, const FitOptions& options, Seed seed) {
+    return fit_mixed_model({{groups...}, genes == Genes::converged}, cohort, options, seed);
+}
+
+using enum RandomGroup;
+
+constexpr std::array table{
+    Method{"fixed", 1, 0.5, false, mixed<Genes::shared>},
+    Method{"intercept", 1, 1, true, mixed<Genes::shared, sample_intercept>},
+    Method{"slope", 1, 1.2, true, mixed<Genes::shared, sample_intercept, sample_slope>},
+    Method{"nested-only", 1, 1.2, true, mixed<Genes::shared, sample_intercept, stratum_intercept>},
+    Method{"converged-only", 1, 1.5, true, mixed<Genes::converged, sample_intercept>},
+    Method{"nested-converged", 1, 1.8, true, mixed<Genes::converged, sample_intercept, stratum_intercept>},
+};
+
+}  // namespace
+
+std::span<const Method> methods() {
+    return table;
+}
+
+const Method* find_method(std::string_view name) {
+    const auto* method = std::ranges::find(table, name, &Method::name);
+    return method == table.end() ? nullptr : method;
+}
+
+}  // namespace spide

@@ -1,0 +1,119 @@
+#include "model/standard_errors.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "spide/numerics/parallel.hpp"
+
+namespace spide {
+namespace {
+
+TripletEstimate untested(TripletStatus status) {
+    constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+    return {missing, missing, missing, missing, status};
+}
+
+/// One tile's unscaled covariance of the triplet columns, and what goes with it.
+struct TileErrors {
+    FitSums sums;
+    std::vector<Doubles> covariance;
+};
+
+class ErrorCalculator {
+public:
+    ErrorCalculator(const CountModel& model, std::span<const TypePair> pairs, const StandardErrorOptions& options)
+        : model_(model), options_(options), inverted_(inverted_columns(), model.strata(), model.cohort().samples), n_pairs_(pairs.size()) {
+        for (const DesignColumn& column : model.design().columns()) {
+            if (!column.is_triplet()) continue;
+            const auto pair = std::ranges::find(pairs, TypePair{column.type.value(), column.niche.value()});
+            pair_of_.push_back(static_cast<std::size_t>(pair - pairs.begin()));
+        }
+    }
+
+    void add_tile(std::size_t tile, const TileFit& fit, BandwidthFit& result) const {
+        const TileErrors errors = sweep(tile, fit);
+        for (std::size_t lane = 0; lane < genes_in_tile(tile, model_.n_genes()); ++lane) {
+            const std::size_t gene = tile * tile_width + lane;
+            const CountHistogram& histogram = model_.histogram(tile);
+            result.log_likelihood[gene] = errors.sums.log_likelihood[lane] + histogram.log_coefficients(lane, fit.psi[lane]);
+            const auto triplets = std::span{result.triplets}.subspan(gene * n_pairs_, n_pairs_);
+            if (histogram.total(lane) == 0) {
+                std::ranges::fill(triplets, untested(TripletStatus::no_counts));
+                continue;
+            }
+            for (std::size_t a = 0; a < pair_of_.size(); ++a) triplets[pair_of_[a]] = estimate(errors, fit, lane, a);
+            correlate(errors, lane, result.correlations.data() + gene * n_pairs_ * (n_pairs_ - 1) / 2);
+        }
+    }
+
+private:
+    [[nodiscard]] std::vector<DesignColumn> inverted_columns() const {
+        auto columns = model_.design().columns();
+        if (options_.errors == ErrorModel::published_fixed) {
+            std::erase_if(columns, [](const DesignColumn& column) { return !column.response; });
+        }
+        return columns;
+    }
+
+    [[nodiscard]] TileErrors sweep(std::size_t tile, const TileFit& fit) const {
+        const Strata& strata = model_.strata();
+        const NegativeBinomial genes(fit.psi, options_.caps.empty() ? NegativeBinomial::no_cap : options_.caps[tile]);
+        TileErrors errors{{}, std::vector<Doubles>(pair_of_.size() * pair_of_.size())};
+        std::vector<Doubles> products(strata.strata().size() * strata.n_products());
+        RunValues weights;
+        TilePredictor(model_, tile, fit.coefficients).sweep([&](const Run& run, const Observed& data) {
+            fisher_weights(genes, data, weights, errors.sums);
+            add_products(strata, run, weights, products);
+        });
+        ArrowMatrix information = inverted_.information(products, options_.penalties);
+        information.factor();
+        information.invert_last(pair_of_.size(), errors.covariance);
+        return errors;
+    }
+
+    [[nodiscard]] double covariance(const TileErrors& errors, std::size_t lane, std::size_t a, std::size_t b) const {
+        return errors.covariance[a * pair_of_.size() + b][lane];
+    }
+
+    [[nodiscard]] TripletEstimate estimate(const TileErrors& errors, const TileFit& fit, std::size_t lane,
+                                           std::size_t a) const {
+        const double residual_df = static_cast<double>(model_.n_rows()) - static_cast<double>(model_.design().n_fixed());
+        const double scale = options_.errors == ErrorModel::pearson ? errors.sums.pearson[lane] / residual_df : fit.psi[lane];
+        const double se = std::sqrt(scale * covariance(errors, lane, a, a));
+        const double value = std::span{fit.coefficients}.last(pair_of_.size())[a][lane];
+        if (!std::isfinite(value) || !std::isnormal(se)) return untested(TripletStatus::failed);
+        return {value, se, options_.df_between, options_.df_satterthwaite.last(pair_of_.size())[a], TripletStatus::ok};
+    }
+
+    void correlate(const TileErrors& errors, std::size_t lane, float* correlations) const {
+        for (std::size_t a = 0; a < pair_of_.size(); ++a) {
+            for (std::size_t b = 0; b < a; ++b) {
+                const double scale = std::sqrt(covariance(errors, lane, a, a) * covariance(errors, lane, b, b));
+                correlations[pair_of_[a] * (pair_of_[a] - 1) / 2 + pair_of_[b]] =
+                    scale > 0 ? static_cast<float>(covariance(errors, lane, a, b) / scale) : 0;
+            }
+        }
+    }
+
+    const CountModel& model_;
+    const StandardErrorOptions& options_;
+    Design inverted_;
+    std::size_t n_pairs_;
+    std::vector<std::size_t> pair_of_;  ///< For each triplet column.
+};
+
+}  // namespace
+
+BandwidthFit standard_errors(const CountModel& model, std::span<const TileFit> fits, std::span<const TypePair> pairs,
+                             const StandardErrorOptions& options) {
+    BandwidthFit result;
+    result.triplets.assign(model.n_genes() * pairs.size(), untested(TripletStatus::not_estimable));
+    result.correlations.resize(model.n_genes() * pairs.size() * (pairs.size() - 1) / 2);
+    result.log_likelihood.resize(model.n_genes());
+    const ErrorCalculator calculator(model, pairs, options);
+    parallel_for(fits.size(), [&](std::size_t tile) { calculator.add_tile(tile, fits[tile], result); });
+    return result;
+}
+
+}  // namespace spide
