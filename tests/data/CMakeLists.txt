@@ -1,0 +1,1 @@
+spide_add_tests(data count_matrix_test.cpp)

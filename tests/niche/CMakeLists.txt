@@ -1,0 +1,1 @@
+spide_add_tests(niche density_test.cpp)

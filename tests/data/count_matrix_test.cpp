@@ -1,0 +1,44 @@
+#include "spide/data/count_matrix.hpp"
+
+#include <gtest/gtest.h>
+
+namespace spide {
+namespace {
+
+constexpr std::array boundary_counts{1U, 255U, 256U, 65'535U, 65'536U, 4'294'967'295U};
+
+TEST(CountMatrix, WidensOnlyTheTileThatNeedsItAndClipsNothing) {
+    CountMatrix counts(20, boundary_counts.size());
+
+    for (std::size_t cell = 0; cell < counts.n_cells(); ++cell) counts.set(17, cell, boundary_counts[cell]);
+
+    for (std::size_t cell = 0; cell < counts.n_cells(); ++cell) EXPECT_EQ(counts.at(17, cell), boundary_counts[cell]);
+    EXPECT_TRUE(std::holds_alternative<std::vector<Lanes<std::uint8_t>>>(counts.tile(0)));
+}
+
+TEST(CountMatrix, TotalsCellsWithoutOverflow) {
+    for (const std::uint32_t count : boundary_counts) {
+        CountMatrix counts(32, 3);
+        const std::array cell{Lanes<std::uint32_t>::all(count)};
+
+        counts.set_cells(0, 2, cell);
+        counts.set_cells(1, 2, cell);
+
+        EXPECT_EQ(counts.cell_totals(std::array{2U, 0U}), (std::vector{32.0 * count, 0.0}));
+    }
+}
+
+TEST(CountMatrix, SelectsGenesAcrossTiles) {
+    CountMatrix counts(40, 2);
+    counts.set(39, 1, 70'000);
+    counts.set(3, 0, 5);
+
+    const CountMatrix selected = counts.select_genes(std::array<std::size_t, 2>{39, 3});
+
+    EXPECT_EQ(selected.n_genes(), 2U);
+    EXPECT_EQ((std::array{selected.at(0, 0), selected.at(0, 1), selected.at(1, 0), selected.at(1, 1)}),
+              (std::array{0U, 70'000U, 5U, 0U}));
+}
+
+}  // namespace
+}  // namespace spide
