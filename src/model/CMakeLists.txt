@@ -1,1 +1,22 @@
-target_sources(spide_lib PRIVATE evidence.cpp testing.cpp)
+target_sources(spide_lib PRIVATE
+    cell_sums.cpp
+    convergence.cpp
+    count_histogram.cpp
+    count_model.cpp
+    design.cpp
+    dispersion.cpp
+    dispersion_curve.cpp
+    evidence.cpp
+    gene_fit.cpp
+    likelihood.cpp
+    methods.cpp
+    mixed_model.cpp
+    shared_fit.cpp
+    spide_design.cpp
+    standard_errors.cpp
+    strata.cpp
+    sweep.cpp
+    testing.cpp
+    type_selection.cpp
+    variance_components.cpp
+)

@@ -13,7 +13,8 @@ constexpr std::size_t tiles_per_block = 8;
 
 float sum_of(const Floats& lanes) {
     std::array<float, 4> quarters{};
-    for (std::size_t i = 0; i < 4; ++i) quarters[i] = (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12]);
+    for (std::size_t i = 0; i < 4; ++i)
+        quarters[i] = (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12]);
     return (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
 }
 
@@ -37,22 +38,26 @@ std::vector<BlockSum> sum_block(const Strata& strata, std::span<const BlockTile>
         for (const BlockTile& tile : tiles) {
             add_to_cells(tile.genes, tile.share, tile.predictor.load(run, buffers), log_likelihoods, weights);
         }
-        for (std::size_t i = 0; i < run.size; ++i) sums[run.begin + i] = {sum_of(log_likelihoods[i]), sum_of(weights[i])};
+        for (std::size_t i = 0; i < run.size; ++i)
+            sums[run.begin + i] = {sum_of(log_likelihoods[i]), sum_of(weights[i])};
     }
     return sums;
 }
 
 }  // namespace
 
-CellSums sum_over_genes(const CountModel& model, std::span<const TileFit> fits, std::span<const Floats> caps) {
+CellSums sum_over_genes(const CountModel& model, std::span<const TileFit> fits,
+                        std::span<const Floats> caps) {
     std::vector<std::vector<BlockSum>> blocks((fits.size() + tiles_per_block - 1) / tiles_per_block);
     parallel_for(blocks.size(), [&](std::size_t block) {
         std::vector<BlockTile> tiles;
-        for (std::size_t tile = block * tiles_per_block; tile < fits.size() && tiles.size() < tiles_per_block; ++tile) {
+        for (std::size_t tile = block * tiles_per_block; tile < fits.size() && tiles.size() < tiles_per_block;
+             ++tile) {
             const std::size_t n_genes = genes_in_tile(tile, model.n_genes());
-            tiles.push_back({NegativeBinomial(fits[tile].psi, caps.empty() ? NegativeBinomial::no_cap : caps[tile]),
-                             make_lanes<float>([&](std::size_t lane) { return lane < n_genes; }),
-                             {model, tile, fits[tile].coefficients}});
+            tiles.push_back(
+                {NegativeBinomial(fits[tile].psi, caps.empty() ? NegativeBinomial::no_cap : caps[tile]),
+                 make_lanes<float>([&](std::size_t lane) { return lane < n_genes; }),
+                 {model, tile, fits[tile].coefficients}});
         }
         blocks[block] = sum_block(model.strata(), tiles);
     });

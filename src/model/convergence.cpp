@@ -12,7 +12,8 @@ namespace {
 void copy_genes(const TileFit& from, TileFit& to, LaneSet genes) {
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         if (!genes[lane]) continue;
-        for (std::size_t j = 0; j < from.coefficients.size(); ++j) to.coefficients[j][lane] = from.coefficients[j][lane];
+        for (std::size_t j = 0; j < from.coefficients.size(); ++j)
+            to.coefficients[j][lane] = from.coefficients[j][lane];
         to.psi[lane] = from.psi[lane];
     }
 }
@@ -35,8 +36,9 @@ std::vector<Doubles> fresh_start(const CountModel& model, std::size_t tile) {
     for (std::size_t j = 0; j < start.size(); ++j) {
         const DesignColumn& column = model.design().columns()[j];
         if (!column.type || column != DesignColumn{.type = column.type}) continue;
-        start[j] = make_lanes<double>(
-            [&](std::size_t lane) { return std::log(totals[*column.type][lane] / n_cells[*column.type] + 1e-3); });
+        start[j] = make_lanes<double>([&](std::size_t lane) {
+            return std::log(totals[*column.type][lane] / n_cells[*column.type] + 1e-3);
+        });
     }
     return start;
 }
@@ -44,7 +46,8 @@ std::vector<Doubles> fresh_start(const CountModel& model, std::size_t tile) {
 /// Returns the genes that keep the shared fit.
 LaneSet converge_tile(const GeneProblem& problem, TileFit& fit) {
     LaneSet genes;
-    for (std::size_t lane = 0; lane < tile_width; ++lane) genes[lane] = problem.model.histogram(problem.tile).total(lane) > 0;
+    for (std::size_t lane = 0; lane < tile_width; ++lane)
+        genes[lane] = problem.model.histogram(problem.tile).total(lane) > 0;
 
     const TileFit shared = fit;
     LaneSet failed = maximise_coefficients(problem, genes, {.least_start = -10}, fit);
@@ -73,10 +76,12 @@ LaneSet converge_tile(const GeneProblem& problem, TileFit& fit) {
 
 }  // namespace
 
-std::size_t converge_genes(const CountModel& model, std::span<const double> penalties, std::span<TileFit> fits) {
+std::size_t converge_genes(const CountModel& model, std::span<const double> penalties,
+                           std::span<TileFit> fits) {
     std::vector<std::size_t> n_failed(fits.size());
-    parallel_for(fits.size(),
-                 [&](std::size_t tile) { n_failed[tile] = converge_tile({model, tile, penalties}, fits[tile]).count(); });
+    parallel_for(fits.size(), [&](std::size_t tile) {
+        n_failed[tile] = converge_tile({model, tile, penalties}, fits[tile]).count();
+    });
     return std::reduce(n_failed.begin(), n_failed.end());
 }
 

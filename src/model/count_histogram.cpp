@@ -66,14 +66,15 @@ double CountHistogram::total(std::size_t lane) const {
 }
 
 double CountHistogram::log_coefficients(std::size_t lane, double psi) const {
-    // A count y contributes Σ log [(r + j) / (1 + j)] over j < y, so each j counts once for every larger count.
+    // A count y contributes Σ log [(r + j) / (1 + j)] over j < y, so each j counts once for every larger
+    // count.
     const double r = 1 / psi;
     double sum = 0;
     double j = 0;
     for (const Bin& bin : bins(lane)) {
         if (bin.count - j > longest_product) {
-            sum += bin.n_at_least *
-                   (log_gamma(r + bin.count) - log_gamma(r + j) - log_gamma(1 + bin.count) + log_gamma(1 + j));
+            sum += bin.n_at_least * (log_gamma(r + bin.count) - log_gamma(r + j) - log_gamma(1 + bin.count) +
+                                     log_gamma(1 + j));
             j = bin.count;
             continue;
         }
@@ -89,7 +90,8 @@ double CountHistogram::log_coefficients(std::size_t lane, double psi) const {
 }
 
 Derivatives CountHistogram::dispersion_derivatives(std::size_t lane, double psi) const {
-    // A count y contributes Σ log(1 + jψ) over j < y. With t = r / (r + j) the derivatives are 1 − t and t − t².
+    // A count y contributes Σ log(1 + jψ) over j < y. With t = r / (r + j) the derivatives are 1 − t and t −
+    // t².
     const double r = 1 / psi;
     Derivatives sums;
     double j = 0;

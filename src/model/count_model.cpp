@@ -13,7 +13,9 @@ CountModel::CountModel(const Cohort& cohort, const NicheDensities& covariates, S
       strata_(std::move(strata)),
       design_(std::move(columns), strata_, cohort.samples),
       histograms_(n_tiles()) {
-    parallel_for(n_tiles(), [&](std::size_t tile) { histograms_[tile] = {counts().tile(tile), strata_.cells()}; });
+    parallel_for(n_tiles(), [&](std::size_t tile) {
+        histograms_[tile] = {counts().tile(tile), strata_.cells()};
+    });
 }
 
 CountModel CountModel::subset(std::span<const std::size_t> rows) const {

@@ -54,7 +54,9 @@ struct RunBuffers {
 class TilePredictor {
 public:
     TilePredictor(const CountModel& model, std::size_t tile, std::span<const Doubles> coefficients)
-        : strata_(&model.strata()), counts_(&model.counts().tile(tile)), terms_(model.design().to_terms(coefficients)) {}
+        : strata_(&model.strata()),
+          counts_(&model.counts().tile(tile)),
+          terms_(model.design().to_terms(coefficients)) {}
 
     [[nodiscard]] Observed load(const Run& run, RunBuffers& buffers) const;
 

@@ -60,7 +60,8 @@ std::vector<Doubles> Design::gradient(std::span<const Doubles> scores, std::span
                                       std::span<const Doubles> coefficients) const {
     std::vector<Doubles> gradient(n_columns());
     for (std::size_t j = 0; j < penalties.size(); ++j) {
-        gradient[j] = make_lanes<double>([&](std::size_t lane) { return -penalties[j] * coefficients[j][lane]; });
+        gradient[j] =
+            make_lanes<double>([&](std::size_t lane) { return -penalties[j] * coefficients[j][lane]; });
     }
     add_linked(terms_to_columns_, scores, gradient);
     return gradient;
@@ -68,7 +69,8 @@ std::vector<Doubles> Design::gradient(std::span<const Doubles> scores, std::span
 
 ArrowMatrix Design::information(std::span<const Doubles> products, std::span<const double> penalties) const {
     ArrowMatrix matrix(shape_);
-    for (std::size_t j = 0; j < penalties.size(); ++j) matrix.entries()[shape_.diagonal(j)].fill(penalties[j]);
+    for (std::size_t j = 0; j < penalties.size(); ++j)
+        matrix.entries()[shape_.diagonal(j)].fill(penalties[j]);
     add_linked(products_to_entries_, products, matrix.entries());
     return matrix;
 }

@@ -44,11 +44,13 @@ public:
     [[nodiscard]] std::vector<Doubles> to_terms(std::span<const Doubles> coefficients) const;
 
     /// Wᵀe − Λα, from the strata's Σ e·x. `penalties` is the diagonal of Λ, one for each random column.
-    [[nodiscard]] std::vector<Doubles> gradient(std::span<const Doubles> scores, std::span<const double> penalties,
+    [[nodiscard]] std::vector<Doubles> gradient(std::span<const Doubles> scores,
+                                                std::span<const double> penalties,
                                                 std::span<const Doubles> coefficients) const;
 
     /// Wᵀ diag(w) W + Λ, from the strata's Σ w·xxᵀ. It refers to this design's shape.
-    [[nodiscard]] ArrowMatrix information(std::span<const Doubles> products, std::span<const double> penalties) const;
+    [[nodiscard]] ArrowMatrix information(std::span<const Doubles> products,
+                                          std::span<const double> penalties) const;
 
 private:
     std::vector<DesignColumn> columns_;

@@ -63,7 +63,8 @@ std::vector<DispersionCurve> profile_curves(const CountModel& model, std::span<c
             const FitSums sums = intercept_model.fit(grid[k]);
             const double psi = grid_dispersion(static_cast<double>(k));
             for (std::size_t lane = 0; lane < genes_in_tile(tile, model.n_genes()); ++lane) {
-                curves[tile * tile_width + lane][k] = sums.log_likelihood[lane] - std::log(sums.weight[lane]) / 2 +
+                curves[tile * tile_width + lane][k] = sums.log_likelihood[lane] -
+                                                      std::log(sums.weight[lane]) / 2 +
                                                       model.histogram(tile).log_coefficients(lane, psi);
             }
         }
@@ -92,9 +93,11 @@ std::vector<double> abundances(const CountModel& model, double psi) {
         for (std::size_t row = 0; row < y.size(); ++row) {
             y[row] = make_lanes<float>([&](std::size_t lane) { return y[row][lane] + priors[row]; });
         }
-        const Floats intercepts = fit_intercepts(genes, y, libraries, Floats::all(std::numbers::ln2_v<float>));
+        const Floats intercepts =
+            fit_intercepts(genes, y, libraries, Floats::all(std::numbers::ln2_v<float>));
         for (std::size_t lane = 0; lane < genes_in_tile(tile, model.n_genes()); ++lane) {
-            result[tile * tile_width + lane] = (intercepts[lane] - log_scale + std::log(1e6)) / std::numbers::ln2;
+            result[tile * tile_width + lane] =
+                (intercepts[lane] - log_scale + std::log(1e6)) / std::numbers::ln2;
         }
     });
     return result;
@@ -105,11 +108,14 @@ std::vector<double> mean_deviances(const CountModel& model, std::span<const Tile
     std::vector<double> result(model.n_genes());
     parallel_for(fits.size(), [&](std::size_t tile) {
         const auto own = psi.subspan(tile * tile_width, genes_in_tile(tile, psi.size()));
-        const NegativeBinomial genes(make_lanes<double>([&](std::size_t lane) { return lane < own.size() ? own[lane] : 1; }));
+        const NegativeBinomial genes(
+            make_lanes<double>([&](std::size_t lane) { return lane < own.size() ? own[lane] : 1; }));
         const FitSums sums = InterceptModel(model, tile, fits[tile]).fit(genes);
         for (std::size_t lane = 0; lane < own.size(); ++lane) {
-            const double deviance = 2 * (model.histogram(tile).saturated(lane, own[lane]) - sums.log_likelihood[lane]);
-            result[tile * tile_width + lane] = std::max(deviance, 0.0) / static_cast<double>(model.n_rows() - 1);
+            const double deviance =
+                2 * (model.histogram(tile).saturated(lane, own[lane]) - sums.log_likelihood[lane]);
+            result[tile * tile_width + lane] =
+                std::max(deviance, 0.0) / static_cast<double>(model.n_rows() - 1);
         }
     });
     return result;
@@ -121,9 +127,10 @@ std::vector<std::size_t> participants(const CountModel& model) {
         if (model.histogram(gene / tile_width).total(gene % tile_width) >= min_total) genes.push_back(gene);
     }
     if (genes.empty()) {
-        throw InputError(fmt::format(
-            "no gene has {} counts in the {} cells that dispersions come from. Raise psi.cells, or use more cells.",
-            min_total, model.n_rows()));
+        throw InputError(
+            fmt::format("no gene has {} counts in the {} cells that dispersions come from. Raise psi.cells, "
+                        "or use more cells.",
+                        min_total, model.n_rows()));
     }
     return genes;
 }
@@ -163,7 +170,8 @@ Dispersions estimate_dispersions(const CountModel& model, std::span<const TileFi
         const double weight = prior.df[i] / df;
         if (weight > 1e6) continue;
         DispersionCurve moderated;
-        for (std::size_t k = 0; k < moderated.size(); ++k) moderated[k] = curves[i][k] + weight * shared[i][k];
+        for (std::size_t k = 0; k < moderated.size(); ++k)
+            moderated[k] = curves[i][k] + weight * shared[i][k];
         result.psi[genes[i]] = best_dispersion(moderated);
     }
     return result;

@@ -16,9 +16,9 @@ struct Dispersions {
     std::vector<double> psi;
 };
 
-/// The robust moderated dispersions of edgeR 3.40's estimateDisp (Chen, Lun and Smyth 2014; Phipson et al. 2016),
-/// for a model of one intercept with the fits' linear predictors as offsets. Genes with fewer than 5 counts take
-/// no part, and get the trend's value at its low end. Throws InputError if that leaves none.
+/// The robust moderated dispersions of edgeR 3.40's estimateDisp (Chen, Lun and Smyth 2014; Phipson et al.
+/// 2016), for a model of one intercept with the fits' linear predictors as offsets. Genes with fewer than 5
+/// counts take no part, and get the trend's value at its low end. Throws InputError if that leaves none.
 [[nodiscard]] Dispersions estimate_dispersions(const CountModel& model, std::span<const TileFit> fits);
 
 }  // namespace spide

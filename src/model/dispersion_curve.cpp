@@ -9,16 +9,20 @@ namespace {
 constexpr std::size_t n_points = std::tuple_size_v<DispersionCurve>;
 constexpr std::size_t last = n_points - 1;
 
-/// The spline's second derivatives m solve m[k−1] + 4m[k] + m[k+1] = 6Δ²y. At each end its third derivative is
-/// that of the cubic through four points, which turns the first and last 4 into 5. These are 1 over the pivots.
+/// The spline's second derivatives m solve m[k−1] + 4m[k] + m[k+1] = 6Δ²y. At each end its third derivative
+/// is that of the cubic through four points, which turns the first and last 4 into 5. These are 1 over the
+/// pivots.
 constexpr DispersionCurve inverse_pivots = [] {
     DispersionCurve inverse{};
-    for (std::size_t k = 1; k < last; ++k) inverse[k] = 1 / ((k == 1 || k == last - 1 ? 5 : 4) - inverse[k - 1]);
+    for (std::size_t k = 1; k < last; ++k)
+        inverse[k] = 1 / ((k == 1 || k == last - 1 ? 5 : 4) - inverse[k - 1]);
     return inverse;
 }();
 
 DispersionCurve second_derivatives(const DispersionCurve& y) {
-    const auto third_difference = [&](std::size_t k) { return y[k + 3] - 3 * y[k + 2] + 3 * y[k + 1] - y[k]; };
+    const auto third_difference = [&](std::size_t k) {
+        return y[k + 3] - 3 * y[k + 2] + 3 * y[k + 1] - y[k];
+    };
     DispersionCurve m{};
     for (std::size_t k = 1; k < last; ++k) m[k] = 6 * (y[k - 1] - 2 * y[k] + y[k + 1]);
     m[1] += third_difference(0);
@@ -41,11 +45,13 @@ public:
     Smoother(std::span<const DispersionCurve> curves, std::span<const double> abundances, double span)
         : curves_(curves),
           abundances_(abundances),
-          n_nearest_(std::max<std::size_t>(static_cast<std::size_t>(span * static_cast<double>(curves.size())), 1)) {}
+          n_nearest_(std::max<std::size_t>(
+              static_cast<std::size_t>(span * static_cast<double>(curves.size())), 1)) {}
 
     [[nodiscard]] Knot knot_at(double abundance) const {
         std::vector<double> distances(abundances_.size());
-        std::ranges::transform(abundances_, distances.begin(), [&](double a) { return std::abs(a - abundance); });
+        std::ranges::transform(abundances_, distances.begin(),
+                               [&](double a) { return std::abs(a - abundance); });
         const auto farthest = distances.begin() + static_cast<std::ptrdiff_t>(n_nearest_ - 1);
         std::ranges::nth_element(distances, farthest);
         Knot knot{abundance, *farthest, {}};
@@ -71,7 +77,8 @@ public:
         // Tied abundances give a bandwidth of 0, which no interval is short enough for.
         constexpr int max_depth = 12;
         const double left = knots.back().abundance;
-        if (depth < max_depth && right.abundance - left > 0.8 * std::min(knots.back().bandwidth, right.bandwidth)) {
+        if (depth < max_depth &&
+            right.abundance - left > 0.8 * std::min(knots.back().bandwidth, right.bandwidth)) {
             extend(knots, knot_at((left + right.abundance) / 2), depth + 1);
             extend(knots, right, depth + 1);
         } else {
@@ -121,11 +128,13 @@ std::vector<DispersionCurve> smooth_curves(std::span<const DispersionCurve> curv
 
     std::vector<DispersionCurve> smooth(curves.size());
     for (std::size_t gene = 0; gene < curves.size(); ++gene) {
-        const auto right = std::ranges::lower_bound(knots.begin() + 1, knots.end(), abundances[gene], {}, &Knot::abundance);
+        const auto right =
+            std::ranges::lower_bound(knots.begin() + 1, knots.end(), abundances[gene], {}, &Knot::abundance);
         const auto left = right - 1;
         const double width = right->abundance - left->abundance;
         const double t = width > 0 ? (abundances[gene] - left->abundance) / width : 0;
-        for (std::size_t k = 0; k < n_points; ++k) smooth[gene][k] = left->curve[k] + t * (right->curve[k] - left->curve[k]);
+        for (std::size_t k = 0; k < n_points; ++k)
+            smooth[gene][k] = left->curve[k] + t * (right->curve[k] - left->curve[k]);
     }
     return smooth;
 }

@@ -16,8 +16,8 @@ using DispersionCurve = std::array<double, 21>;
 [[nodiscard]] double best_dispersion(const DispersionCurve& curve);
 
 /// For each gene, the tricube-weighted mean of the curves of the genes nearest to it in abundance; the share
-/// `span` of all genes takes part. Like edgeR, through locfit, it takes that mean at a few knots, halving each
-/// interval until it is at most 0.8 bandwidths long, and interpolates linearly.
+/// `span` of all genes takes part. Like edgeR, through locfit, it takes that mean at a few knots, halving
+/// each interval until it is at most 0.8 bandwidths long, and interpolates linearly.
 [[nodiscard]] std::vector<DispersionCurve> smooth_curves(std::span<const DispersionCurve> curves,
                                                          std::span<const double> abundances, double span);
 

@@ -23,7 +23,8 @@ struct Evaluation {
     LaneSet singular;
 };
 
-Evaluation evaluate(const GeneProblem& problem, const NegativeBinomial& genes, std::span<const Doubles> coefficients) {
+Evaluation evaluate(const GeneProblem& problem, const NegativeBinomial& genes,
+                    std::span<const Doubles> coefficients) {
     const Strata& strata = problem.model.strata();
     const Design& design = problem.model.design();
     Evaluation at;
@@ -76,7 +77,8 @@ public:
         constexpr double longest_step = 2;
         (at.first > 0 ? low_ : high_) = x;
         const double newton = at.second < 0 ? -at.first / at.second : std::copysign(longest_step, at.first);
-        double next = std::clamp(x + std::clamp(newton, -longest_step, longest_step), -log_psi_limit, log_psi_limit);
+        double next =
+            std::clamp(x + std::clamp(newton, -longest_step, longest_step), -log_psi_limit, log_psi_limit);
         const bool arrived = !(std::abs(next - x) > last_step);
         if (!arrived && (next <= low_ || next >= high_)) next = (low_ + high_) / 2;
         x = next;
@@ -90,10 +92,12 @@ private:
 
 }  // namespace
 
-LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const NewtonOptions& options, TileFit& fit) {
+LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const NewtonOptions& options,
+                              TileFit& fit) {
     const NegativeBinomial distribution(fit.psi);
-    const auto constant = make_lanes<double>(
-        [&](std::size_t lane) { return problem.model.histogram(problem.tile).log_coefficients(lane, fit.psi[lane]); });
+    const auto constant = make_lanes<double>([&](std::size_t lane) {
+        return problem.model.histogram(problem.tile).log_coefficients(lane, fit.psi[lane]);
+    });
     std::array<Search, tile_width> searches;
     std::vector<Doubles> trial = fit.coefficients;
     std::vector<Doubles> steps(trial.size());
@@ -105,7 +109,8 @@ LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const N
             if (!genes[lane]) continue;
             Search& search = searches[lane];
             const double objective = at.objective[lane] + constant[lane];
-            if (search.n_steps == 0 && (at.sums.least_eta[lane] < options.least_start || !std::isfinite(objective))) {
+            if (search.n_steps == 0 &&
+                (at.sums.least_eta[lane] < options.least_start || !std::isfinite(objective))) {
                 failed.set(lane);
                 genes.reset(lane);
             } else if (objective >= search.objective - rounding_loss * std::abs(at.objective[lane])) {
@@ -113,13 +118,15 @@ LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const N
                 copy_lane(at.step, steps, lane);
                 search = {objective, 1, search.n_steps + 1};
                 failed[lane] = at.singular[lane] || at.sums.greatest_eta[lane] > greatest_eta;
-                genes[lane] = at.gain[lane] >= least_gain * std::abs(objective) && search.n_steps <= options.max_steps;
+                genes[lane] =
+                    at.gain[lane] >= least_gain * std::abs(objective) && search.n_steps <= options.max_steps;
             } else {
                 search.length /= 2;
                 genes[lane] = search.length >= least_step;
             }
         }
-        const auto length = make_lanes<double>([&](std::size_t lane) { return genes[lane] ? searches[lane].length : 0; });
+        const auto length =
+            make_lanes<double>([&](std::size_t lane) { return genes[lane] ? searches[lane].length : 0; });
         for (std::size_t j = 0; j < trial.size(); ++j) {
             trial[j] = make_lanes<double>(
                 [&](std::size_t lane) { return fit.coefficients[j][lane] + length[lane] * steps[j][lane]; });
@@ -138,11 +145,15 @@ Doubles best_log_dispersions(const GeneProblem& problem, LaneSet genes, const Ti
         const auto psi = make_lanes<double>([&](std::size_t lane) { return std::exp(log_psi[lane]); });
         const NegativeBinomial distribution(psi);
         DispersionSums sums;
-        predictor.sweep([&](const Run& /*run*/, const Observed& data) { add_dispersion_derivatives(distribution, data, sums); });
+        predictor.sweep([&](const Run& /*run*/, const Observed& data) {
+            add_dispersion_derivatives(distribution, data, sums);
+        });
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             if (!genes[lane]) continue;
-            const Derivatives rest = problem.model.histogram(problem.tile).dispersion_derivatives(lane, psi[lane]);
-            genes[lane] = !ascents[lane].advance(log_psi[lane], {sums.first[lane] + rest.first, sums.second[lane] + rest.second});
+            const Derivatives rest =
+                problem.model.histogram(problem.tile).dispersion_derivatives(lane, psi[lane]);
+            genes[lane] = !ascents[lane].advance(
+                log_psi[lane], {sums.first[lane] + rest.first, sums.second[lane] + rest.second});
         }
     }
     return log_psi;

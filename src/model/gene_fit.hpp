@@ -25,8 +25,8 @@ struct NewtonOptions {
 
 /// Maximises the penalised log-likelihood of the given genes over their coefficients, by Newton's method with
 /// step halving. Returns those that failed: not attempted, singular, not finite, or with a mean above 10¹⁰.
-[[nodiscard]] LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const NewtonOptions& options,
-                                            TileFit& fit);
+[[nodiscard]] LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes,
+                                            const NewtonOptions& options, TileFit& fit);
 
 /// The range that best_log_dispersions searches: log 10⁻³ to log 10³.
 inline constexpr double log_psi_limit = 6.907755278982137;

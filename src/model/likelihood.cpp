@@ -30,13 +30,14 @@ struct Entry : Logistic {
 
 /// Calls `visit(i, entry)` for each cell, with the vector of genes that starts at `lane`.
 template <class Visit>
-HWY_INLINE void for_each_entry(const NegativeBinomial& genes, Observed data, std::size_t lane, FloatVec intercept,
-                               const Visit& visit) {
+HWY_INLINE void for_each_entry(const NegativeBinomial& genes, Observed data, std::size_t lane,
+                               FloatVec intercept, const Visit& visit) {
     const auto size = load(genes.size, lane);
     const auto shift = load(genes.log_psi, lane) + intercept;
     const auto max_eta = load(genes.max_eta, lane);
     for (std::size_t i = 0; i < data.y.size(); ++i) {
-        const auto log_x = hn::Clamp(load(data.eta[i], lane), splat(NegativeBinomial::min_eta), max_eta) + shift;
+        const auto log_x =
+            hn::Clamp(load(data.eta[i], lane), splat(NegativeBinomial::min_eta), max_eta) + shift;
         visit(i, Entry{logistic(log_x), load(data.y[i], lane), size, log_x});
     }
 }
@@ -77,7 +78,8 @@ void add_to_cells(const NegativeBinomial& genes, const Floats& share, Observed d
         const auto factor = load(share, lane);
         const auto weight_factor = factor * load(genes.size, lane);
         for_each_entry(genes, data, lane, splat(0.0F), [=](std::size_t i, const Entry& entry) {
-            store(hn::MulAdd(factor, entry.log_likelihood(), load(log_likelihoods[i], lane)), log_likelihoods[i], lane);
+            store(hn::MulAdd(factor, entry.log_likelihood(), load(log_likelihoods[i], lane)),
+                  log_likelihoods[i], lane);
             store(hn::MulAdd(weight_factor, entry.share, load(weights[i], lane)), weights[i], lane);
         });
     }
@@ -87,7 +89,8 @@ void working_residuals(Observed data, const float* factors, Floats* residuals) {
     for (std::size_t i = 0; i < data.y.size(); ++i) {
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
             const auto mean = mean_at(load(data.eta[i], lane));
-            store(splat(factors[i]) * (load(data.y[i], lane) - mean) / (mean + splat(0.01F)), residuals[i], lane);
+            store(splat(factors[i]) * (load(data.y[i], lane) - mean) / (mean + splat(0.01F)), residuals[i],
+                  lane);
         }
     }
 }
@@ -214,7 +217,9 @@ HWY_EXPORT(fit_intercepts);
 NegativeBinomial::NegativeBinomial(const Doubles& psi, const Floats& cap)
     : size(make_lanes<float>([&](std::size_t lane) { return 1 / psi[lane]; })),
       log_psi(make_lanes<float>([&](std::size_t lane) { return std::log(psi[lane]); })),
-      max_eta(make_lanes<float>([&](std::size_t lane) { return std::clamp(cap[lane], min_eta, no_cap[lane]); })) {}
+      max_eta(
+          make_lanes<float>([&](std::size_t lane) { return std::clamp(cap[lane], min_eta, no_cap[lane]); })) {
+}
 
 void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Observed& data,
                   std::span<Floats> log_likelihoods, std::span<Floats> weights) {
@@ -230,11 +235,13 @@ void newton_terms(const NegativeBinomial& genes, const Observed& data, std::span
     HWY_DYNAMIC_DISPATCH(newton_terms)(genes, data, scores.data(), curvatures.data(), sums);
 }
 
-void fisher_weights(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights, FitSums& sums) {
+void fisher_weights(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights,
+                    FitSums& sums) {
     HWY_DYNAMIC_DISPATCH(fisher_weights)(genes, data, weights.data(), sums);
 }
 
-void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept, FitSums& sums) {
+void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept,
+                     FitSums& sums) {
     HWY_DYNAMIC_DISPATCH(add_shifted_fit)(genes, data, intercept, sums);
 }
 

@@ -5,8 +5,8 @@
 
 #include "spide/numerics/lanes.hpp"
 
-// Negative-binomial kernels, for one tile of genes and a run of cells. The variance is μ + ψμ² with μ = exp η,
-// and w = μ / (1 + ψμ). "Log-likelihood" means y·log [ψμ / (1 + ψμ)] − log(1 + ψμ) / ψ here; adding
+// Negative-binomial kernels, for one tile of genes and a run of cells. The variance is μ + ψμ² with μ = exp
+// η, and w = μ / (1 + ψμ). "Log-likelihood" means y·log [ψμ / (1 + ψμ)] − log(1 + ψμ) / ψ here; adding
 // CountHistogram::log_coefficients completes it.
 
 namespace spide {
@@ -29,11 +29,13 @@ struct Observed {
     std::span<const Floats> eta;
 };
 
-/// Adds each entry's log-likelihood and w to its cell's lanes, times the gene's `share`: 1, or 0 to leave it out.
+/// Adds each entry's log-likelihood and w to its cell's lanes, times the gene's `share`: 1, or 0 to leave it
+/// out.
 void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Observed& data,
                   std::span<Floats> log_likelihoods, std::span<Floats> weights);
 
-/// The shared-weight fit's damped working residual, (y + 0.01) / (μ + 0.01) − 1, times a factor for each cell.
+/// The shared-weight fit's damped working residual, (y + 0.01) / (μ + 0.01) − 1, times a factor for each
+/// cell.
 void working_residuals(const Observed& data, std::span<const float> factors, std::span<Floats> residuals);
 
 struct NewtonSums {
@@ -53,10 +55,12 @@ struct FitSums {
 };
 
 /// Each entry's w.
-void fisher_weights(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights, FitSums& sums);
+void fisher_weights(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights,
+                    FitSums& sums);
 
 /// Adds the log-likelihood and Σ w with `intercept` added to every η. Leaves the Pearson sum alone.
-void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept, FitSums& sums);
+void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept,
+                     FitSums& sums);
 
 struct DispersionSums {
     Doubles first{};

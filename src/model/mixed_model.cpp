@@ -14,17 +14,21 @@
 namespace spide {
 namespace {
 
-std::vector<TileFit> final_fit(const CountModel& model, std::span<const double> penalties, const FitOptions& options,
-                               Seed seed) {
+std::vector<TileFit> final_fit(const CountModel& model, std::span<const double> penalties,
+                               const FitOptions& options, Seed seed) {
     return fit_shared(model, penalties, {.psi_cells = options.psi_cells}, {seed, Purpose::dispersion_cells});
 }
 
-BandwidthFit fit_fixed(const CountModel& model, std::span<const TypePair> pairs, const FitOptions& options, Seed seed) {
+BandwidthFit fit_fixed(const CountModel& model, std::span<const TypePair> pairs, const FitOptions& options,
+                       Seed seed) {
     constexpr double normal = std::numeric_limits<double>::infinity();
     const auto fits = final_fit(model, {}, options, seed);
     return standard_errors(model, fits, pairs,
-                           {ErrorModel::published_fixed, {}, predictor_caps(model, fits),
-                            std::vector<double>(model.design().n_fixed(), normal), normal});
+                           {ErrorModel::published_fixed,
+                            {},
+                            predictor_caps(model, fits),
+                            std::vector<double>(model.design().n_fixed(), normal),
+                            normal});
 }
 
 BandwidthFit fit_random(const CountModel& model, std::span<const TypePair> pairs, bool converged,
@@ -40,7 +44,8 @@ BandwidthFit fit_random(const CountModel& model, std::span<const TypePair> pairs
     const std::size_t n_not_converged = converged ? converge_genes(model, penalties, fits) : 0;
     if (converged) caps.clear();
 
-    BandwidthFit result = standard_errors(model, fits, pairs, {ErrorModel::pearson, penalties, caps, df, df_between});
+    BandwidthFit result =
+        standard_errors(model, fits, pairs, {ErrorModel::pearson, penalties, caps, df, df_between});
     result.sample_tau2 = tau2[static_cast<std::size_t>(RandomGroup::sample_intercept)];
     result.n_not_converged = n_not_converged;
     return result;
@@ -54,7 +59,8 @@ NicheDensities log_densities(const Cohort& cohort, double sigma) {
     return densities;
 }
 
-Fit fit_mixed_model(const MixedModelParts& parts, const Cohort& cohort, const FitOptions& options, Seed seed) {
+Fit fit_mixed_model(const MixedModelParts& parts, const Cohort& cohort, const FitOptions& options,
+                    Seed seed) {
     const TypeSelection types = select_types(cohort, options);
     Fit fit{cohort.counts.n_genes(), types.pairs, {}, Gate::three_level};
     for (const double sigma : options.sigma) {
@@ -62,8 +68,9 @@ Fit fit_mixed_model(const MixedModelParts& parts, const Cohort& cohort, const Fi
         Strata strata(cohort, covariates);
         auto columns = spide_columns(cohort, strata, types, options.design, parts.groups);
         const CountModel model(cohort, covariates, std::move(strata), std::move(columns));
-        fit.bandwidths.push_back(parts.groups.empty() ? fit_fixed(model, fit.pairs, options, seed)
-                                                      : fit_random(model, fit.pairs, parts.converged, options, seed));
+        fit.bandwidths.push_back(parts.groups.empty()
+                                     ? fit_fixed(model, fit.pairs, options, seed)
+                                     : fit_random(model, fit.pairs, parts.converged, options, seed));
     }
     return fit;
 }

@@ -19,7 +19,7 @@ struct MixedModelParts {
 [[nodiscard]] NicheDensities log_densities(const Cohort& cohort, double sigma);
 
 /// spiDE's model (Bhuva and Tan): variance components, the shared-weight fit, and Wald statistics.
-[[nodiscard]] Fit fit_mixed_model(const MixedModelParts& parts, const Cohort& cohort, const FitOptions& options,
-                                  Seed seed);
+[[nodiscard]] Fit fit_mixed_model(const MixedModelParts& parts, const Cohort& cohort,
+                                  const FitOptions& options, Seed seed);
 
 }  // namespace spide

@@ -90,7 +90,8 @@ void propose(const CountModel& model, std::span<const double> penalties, std::sp
 }
 
 /// Iterates at fixed dispersions, and returns the total log-likelihood.
-double fit_coefficients(const CountModel& model, std::span<const double> penalties, std::vector<TileFit>& fits) {
+double fit_coefficients(const CountModel& model, std::span<const double> penalties,
+                        std::vector<TileFit>& fits) {
     const double constant = log_coefficients(model, fits);
     CellSums sums = sum_over_genes(model, fits);
     double total = constant + sum_of(sums.log_likelihoods);
@@ -131,7 +132,8 @@ std::vector<TileFit> fit_shared(const CountModel& model, std::span<const double>
     double total = 0;
     for (std::size_t round = 0; round < options.max_rounds; ++round) {
         const auto psi = estimate_dispersions(subsample, fits).psi;
-        for (std::size_t gene = 0; gene < psi.size(); ++gene) fits[gene / tile_width].psi[gene % tile_width] = psi[gene];
+        for (std::size_t gene = 0; gene < psi.size(); ++gene)
+            fits[gene / tile_width].psi[gene % tile_width] = psi[gene];
         const double before = std::exchange(total, fit_coefficients(model, penalties, fits));
         if (round > 0 && has_settled(before, total)) break;
     }

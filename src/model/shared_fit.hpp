@@ -17,8 +17,8 @@ struct SharedFitOptions {
 [[nodiscard]] std::vector<TileFit> cold_start(const CountModel& model);
 
 /// spiDE's fit of all genes at once, which it takes from SpaNorm: penalised scoring steps in which a cell
-/// has one weight for all genes, so that one factorisation serves them all, with each coefficient clamped to its
-/// median over genes ± 4 MAD. It stops on the total log-likelihood, and is no gene's own maximum.
+/// has one weight for all genes, so that one factorisation serves them all, with each coefficient clamped to
+/// its median over genes ± 4 MAD. It stops on the total log-likelihood, and is no gene's own maximum.
 /// `penalties` has 1/τ² for each random column; `stream` draws the cells that dispersions come from.
 [[nodiscard]] std::vector<TileFit> fit_shared(const CountModel& model, std::span<const double> penalties,
                                               const SharedFitOptions& options, Stream stream);

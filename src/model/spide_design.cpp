@@ -56,8 +56,9 @@ void add_random(RandomGroup group, const Cohort& cohort, const Strata& strata, c
 
 }  // namespace
 
-std::vector<DesignColumn> spide_columns(const Cohort& cohort, const Strata& strata, const TypeSelection& types,
-                                        DesignKind kind, std::span<const RandomGroup> groups) {
+std::vector<DesignColumn> spide_columns(const Cohort& cohort, const Strata& strata,
+                                        const TypeSelection& types, DesignKind kind,
+                                        std::span<const RandomGroup> groups) {
     std::vector<DesignColumn> columns;
     for (const RandomGroup group : groups) add_random(group, cohort, strata, types, columns);
     std::ranges::stable_sort(columns, {}, &DesignColumn::sample);

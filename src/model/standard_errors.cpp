@@ -22,8 +22,12 @@ struct TileErrors {
 
 class ErrorCalculator {
 public:
-    ErrorCalculator(const CountModel& model, std::span<const TypePair> pairs, const StandardErrorOptions& options)
-        : model_(model), options_(options), inverted_(inverted_columns(), model.strata(), model.cohort().samples), n_pairs_(pairs.size()) {
+    ErrorCalculator(const CountModel& model, std::span<const TypePair> pairs,
+                    const StandardErrorOptions& options)
+        : model_(model),
+          options_(options),
+          inverted_(inverted_columns(), model.strata(), model.cohort().samples),
+          n_pairs_(pairs.size()) {
         for (const DesignColumn& column : model.design().columns()) {
             if (!column.is_triplet()) continue;
             const auto pair = std::ranges::find(pairs, TypePair{column.type.value(), column.niche.value()});
@@ -36,13 +40,15 @@ public:
         for (std::size_t lane = 0; lane < genes_in_tile(tile, model_.n_genes()); ++lane) {
             const std::size_t gene = tile * tile_width + lane;
             const CountHistogram& histogram = model_.histogram(tile);
-            result.log_likelihood[gene] = errors.sums.log_likelihood[lane] + histogram.log_coefficients(lane, fit.psi[lane]);
+            result.log_likelihood[gene] =
+                errors.sums.log_likelihood[lane] + histogram.log_coefficients(lane, fit.psi[lane]);
             const auto triplets = std::span{result.triplets}.subspan(gene * n_pairs_, n_pairs_);
             if (histogram.total(lane) == 0) {
                 std::ranges::fill(triplets, untested(TripletStatus::no_counts));
                 continue;
             }
-            for (std::size_t a = 0; a < pair_of_.size(); ++a) triplets[pair_of_[a]] = estimate(errors, fit, lane, a);
+            for (std::size_t a = 0; a < pair_of_.size(); ++a)
+                triplets[pair_of_[a]] = estimate(errors, fit, lane, a);
             correlate(errors, lane, result.correlations.data() + gene * n_pairs_ * (n_pairs_ - 1) / 2);
         }
     }
@@ -58,7 +64,8 @@ private:
 
     [[nodiscard]] TileErrors sweep(std::size_t tile, const TileFit& fit) const {
         const Strata& strata = model_.strata();
-        const NegativeBinomial genes(fit.psi, options_.caps.empty() ? NegativeBinomial::no_cap : options_.caps[tile]);
+        const NegativeBinomial genes(fit.psi,
+                                     options_.caps.empty() ? NegativeBinomial::no_cap : options_.caps[tile]);
         TileErrors errors{{}, std::vector<Doubles>(pair_of_.size() * pair_of_.size())};
         std::vector<Doubles> products(strata.strata().size() * strata.n_products());
         RunValues weights;
@@ -72,24 +79,29 @@ private:
         return errors;
     }
 
-    [[nodiscard]] double covariance(const TileErrors& errors, std::size_t lane, std::size_t a, std::size_t b) const {
+    [[nodiscard]] double covariance(const TileErrors& errors, std::size_t lane, std::size_t a,
+                                    std::size_t b) const {
         return errors.covariance[a * pair_of_.size() + b][lane];
     }
 
     [[nodiscard]] TripletEstimate estimate(const TileErrors& errors, const TileFit& fit, std::size_t lane,
                                            std::size_t a) const {
-        const double residual_df = static_cast<double>(model_.n_rows()) - static_cast<double>(model_.design().n_fixed());
-        const double scale = options_.errors == ErrorModel::pearson ? errors.sums.pearson[lane] / residual_df : fit.psi[lane];
+        const double residual_df =
+            static_cast<double>(model_.n_rows()) - static_cast<double>(model_.design().n_fixed());
+        const double scale =
+            options_.errors == ErrorModel::pearson ? errors.sums.pearson[lane] / residual_df : fit.psi[lane];
         const double se = std::sqrt(scale * covariance(errors, lane, a, a));
         const double value = std::span{fit.coefficients}.last(pair_of_.size())[a][lane];
         if (!std::isfinite(value) || !std::isnormal(se)) return untested(TripletStatus::failed);
-        return {value, se, options_.df_between, options_.df_satterthwaite.last(pair_of_.size())[a], TripletStatus::ok};
+        return {value, se, options_.df_between, options_.df_satterthwaite.last(pair_of_.size())[a],
+                TripletStatus::ok};
     }
 
     void correlate(const TileErrors& errors, std::size_t lane, float* correlations) const {
         for (std::size_t a = 0; a < pair_of_.size(); ++a) {
             for (std::size_t b = 0; b < a; ++b) {
-                const double scale = std::sqrt(covariance(errors, lane, a, a) * covariance(errors, lane, b, b));
+                const double scale =
+                    std::sqrt(covariance(errors, lane, a, a) * covariance(errors, lane, b, b));
                 correlations[pair_of_[a] * (pair_of_[a] - 1) / 2 + pair_of_[b]] =
                     scale > 0 ? static_cast<float>(covariance(errors, lane, a, b) / scale) : 0;
             }
@@ -105,8 +117,8 @@ private:
 
 }  // namespace
 
-BandwidthFit standard_errors(const CountModel& model, std::span<const TileFit> fits, std::span<const TypePair> pairs,
-                             const StandardErrorOptions& options) {
+BandwidthFit standard_errors(const CountModel& model, std::span<const TileFit> fits,
+                             std::span<const TypePair> pairs, const StandardErrorOptions& options) {
     BandwidthFit result;
     result.triplets.assign(model.n_genes() * pairs.size(), untested(TripletStatus::not_estimable));
     result.correlations.resize(model.n_genes() * pairs.size() * (pairs.size() - 1) / 2);

@@ -17,15 +17,17 @@ enum class ErrorModel {
 
 struct StandardErrorOptions {
     ErrorModel errors = ErrorModel::pearson;
-    std::span<const double> penalties;  ///< One for each random column.
-    std::span<const Floats> caps;       ///< Each gene's greatest η, tile by tile; empty for no cap.
+    std::span<const double> penalties;         ///< One for each random column.
+    std::span<const Floats> caps;              ///< Each gene's greatest η, tile by tile; empty for no cap.
     std::span<const double> df_satterthwaite;  ///< One for each fixed column.
     double df_between = 0;
 };
 
 /// Each gene's triplet estimates with their standard errors and correlations, from its own weights.
-/// The design must end with its triplet columns, in the order of `pairs`; a pair without one is not estimable.
+/// The design must end with its triplet columns, in the order of `pairs`; a pair without one is not
+/// estimable.
 [[nodiscard]] BandwidthFit standard_errors(const CountModel& model, std::span<const TileFit> fits,
-                                           std::span<const TypePair> pairs, const StandardErrorOptions& options);
+                                           std::span<const TypePair> pairs,
+                                           const StandardErrorOptions& options);
 
 }  // namespace spide

@@ -18,7 +18,9 @@ Strata::Strata(const Cohort& cohort, const NicheDensities& covariates, std::span
     : n_covariates_(covariates.n_types),
       cells_(cells.begin(), cells.end()),
       centred_(n_covariates_ * (cells.size() + tile_width)) {
-    const auto key = [&](std::uint32_t cell) { return std::pair{cohort.cells[cell].sample, cohort.cells[cell].type}; };
+    const auto key = [&](std::uint32_t cell) {
+        return std::pair{cohort.cells[cell].sample, cohort.cells[cell].type};
+    };
     std::ranges::stable_sort(cells_, {}, key);
     for (std::size_t begin = 0, end = 0; begin < cells_.size(); begin = end) {
         const auto own = key(cells_[begin]);
@@ -43,7 +45,8 @@ void Strata::add_stratum(const Stratum& stratum, const NicheDensities& covariate
         for (std::size_t row = stratum.begin; row < stratum.end; ++row) sum += covariates.at(cells_[row], k);
         const double centre = centres_.emplace_back(sum / static_cast<double>(stratum.size()));
         for (std::size_t row = stratum.begin; row < stratum.end; ++row) {
-            centred_[k * (n_rows() + tile_width) + row] = static_cast<float>(covariates.at(cells_[row], k) - centre);
+            centred_[k * (n_rows() + tile_width) + row] =
+                static_cast<float>(covariates.at(cells_[row], k) - centre);
         }
     }
 }

@@ -45,7 +45,9 @@ public:
     [[nodiscard]] std::size_t n_terms() const { return n_covariates_ + 1; }
     /// The pairs of terms (a, b) with b ≤ a, each at product(a, b).
     [[nodiscard]] std::size_t n_products() const { return product(n_terms(), 0); }
-    [[nodiscard]] static constexpr std::size_t product(std::size_t a, std::size_t b) { return a * (a + 1) / 2 + b; }
+    [[nodiscard]] static constexpr std::size_t product(std::size_t a, std::size_t b) {
+        return a * (a + 1) / 2 + b;
+    }
 
     /// Those that have cells.
     [[nodiscard]] std::span<const Stratum> strata() const { return strata_; }

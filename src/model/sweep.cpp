@@ -29,7 +29,7 @@ template <class Count>
 void widen(const Lanes<Count>* counts, std::span<const std::uint32_t> cells, Floats* y) {
     for (const std::uint32_t cell : cells) {
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-            const auto stored = hn::Load(hn::Rebind<Count, FloatTag>{}, counts[cell].data() + lane);
+            const auto stored = hn::LoadU(hn::Rebind<Count, FloatTag>{}, counts[cell].data() + lane);
             if constexpr (sizeof(Count) == sizeof(float)) {
                 store(hn::ConvertTo(FloatTag{}, stored), *y, lane);
             } else {
@@ -67,8 +67,8 @@ void add_slopes(const Strata& strata, const Run& run, std::size_t first, hwy::Si
 
 /// Σ value · centred covariate for each of one group, and last Σ value itself.
 template <std::size_t Size, class Value>
-HWY_INLINE auto group_sums(const Strata& strata, const Run& run, std::size_t first, hwy::SizeTag<Size> /*size*/,
-                           const Value& value) {
+HWY_INLINE auto group_sums(const Strata& strata, const Run& run, std::size_t first,
+                           hwy::SizeTag<Size> /*size*/, const Value& value) {
     std::array<const float*, Size> x;
     for (std::size_t k = 0; k < Size; ++k) x[k] = strata.centred(first + k) + run.begin;
     std::array<Floats, Size + 1> sums;
@@ -94,7 +94,8 @@ HWY_INLINE auto group_sums(const Strata& strata, const Run& run, std::size_t fir
 
 /// Calls `add(term, lane, sum)` with Σ value · x for the intercept and the first `n` covariates, uncentred.
 template <class Value, class Add>
-HWY_INLINE void moments(const Strata& strata, const Run& run, std::size_t n, const Value& value, const Add& add) {
+HWY_INLINE void moments(const Strata& strata, const Run& run, std::size_t n, const Value& value,
+                        const Add& add) {
     const auto centres = strata.centres(run.stratum);
     for_each_group(n, [&](std::size_t first, auto size) {
         const auto sums = group_sums(strata, run, first, size, value);
@@ -102,7 +103,8 @@ HWY_INLINE void moments(const Strata& strata, const Run& run, std::size_t n, con
             const auto total = load_widened(sums.back(), lane);
             if (first == 0) add(0, lane, total);
             for (std::size_t k = 0; k + 1 < sums.size(); ++k) {
-                add(1 + first + k, lane, hn::MulAdd(splat(centres[first + k]), total, load_widened(sums[k], lane)));
+                add(1 + first + k, lane,
+                    hn::MulAdd(splat(centres[first + k]), total, load_widened(sums[k], lane)));
             }
         }
     });
@@ -131,7 +133,8 @@ void predict(const Strata& strata, const Run& run, const Doubles* coefficients, 
 
 void add_scores(const Strata& strata, const Run& run, const Floats* residuals, Doubles* scores) {
     moments(
-        strata, run, strata.n_covariates(), [=](std::size_t i, std::size_t lane) { return load(residuals[i], lane); },
+        strata, run, strata.n_covariates(),
+        [=](std::size_t i, std::size_t lane) { return load(residuals[i], lane); },
         [=](std::size_t term, std::size_t lane, DoubleVec sum) { add_to(sum, scores[term], lane); });
 }
 
@@ -152,7 +155,8 @@ void add_products(const Strata& strata, const Run& run, const Floats* weights, D
         const float* x = strata.centred(a - 1) + run.begin;
         Doubles* row = products + Strata::product(a, 0);
         moments(
-            strata, run, a, [=](std::size_t i, std::size_t lane) { return load(weights[i], lane) * splat(x[i]); },
+            strata, run, a,
+            [=](std::size_t i, std::size_t lane) { return load(weights[i], lane) * splat(x[i]); },
             [=](std::size_t term, std::size_t lane, DoubleVec sum) { add_to(sum, row[term], lane); });
     }
 }
@@ -174,7 +178,8 @@ void predict_gene(const Strata& strata, const Doubles* coefficients, std::size_t
             const auto start = splat(static_cast<float>(intercept));
             for (std::size_t row = stratum.begin; row < stratum.end; row += float_step) {
                 auto sum = first == 0 ? start : hn::LoadU(FloatTag{}, eta + row);
-                for (std::size_t k = 0; k < Size; ++k) sum = hn::MulAdd(slope[k], hn::LoadU(FloatTag{}, x[k] + row), sum);
+                for (std::size_t k = 0; k < Size; ++k)
+                    sum = hn::MulAdd(slope[k], hn::LoadU(FloatTag{}, x[k] + row), sum);
                 hn::StoreU(sum, FloatTag{}, eta + row);
             }
         });
@@ -205,8 +210,10 @@ void add_scores(const Strata& strata, const Run& run, const RunValues& residuals
     HWY_DYNAMIC_DISPATCH(add_scores)(strata, run, residuals.data(), &scores[run.stratum * strata.n_terms()]);
 }
 
-void add_products(const Strata& strata, const Run& run, const RunValues& weights, std::span<Doubles> products) {
-    HWY_DYNAMIC_DISPATCH(add_products)(strata, run, weights.data(), &products[run.stratum * strata.n_products()]);
+void add_products(const Strata& strata, const Run& run, const RunValues& weights,
+                  std::span<Doubles> products) {
+    HWY_DYNAMIC_DISPATCH(add_products)
+    (strata, run, weights.data(), &products[run.stratum * strata.n_products()]);
 }
 
 void predict_gene(const Strata& strata, std::span<const Doubles> coefficients, std::size_t lane,

@@ -25,7 +25,8 @@ void predict(const Strata& strata, const Run& run, std::span<const Doubles> coef
 void add_scores(const Strata& strata, const Run& run, const RunValues& residuals, std::span<Doubles> scores);
 
 /// products += Σ weight · x xᵀ, as Strata::product lays them out.
-void add_products(const Strata& strata, const Run& run, const RunValues& weights, std::span<Doubles> products);
+void add_products(const Strata& strata, const Run& run, const RunValues& weights,
+                  std::span<Doubles> products);
 
 /// η for the one gene in `lane` and every row. `eta` needs a tile's width of room after the last row.
 void predict_gene(const Strata& strata, std::span<const Doubles> coefficients, std::size_t lane,

@@ -24,7 +24,8 @@ struct CovarianceColumn {
 std::vector<CovarianceColumn> covariance_columns(const CountModel& model, std::span<const double> weights,
                                                  const VarianceComponents& tau2) {
     const Design& design = model.design();
-    ArrowMatrix information = design.information(shared_products(model.strata(), weights), penalties_of(design, tau2));
+    ArrowMatrix information =
+        design.information(shared_products(model.strata(), weights), penalties_of(design, tau2));
     information.factor();
 
     // Every lane holds the same matrix, so each solves for another column.
@@ -38,7 +39,8 @@ std::vector<CovarianceColumn> covariance_columns(const CountModel& model, std::s
         for (std::size_t lane = 0; lane < n; ++lane) {
             CovarianceColumn& column = columns[first + lane];
             column.variance = std::exchange(x[first + lane][lane], 0);
-            for (std::size_t k = 0; k < design.n_random(); ++k) column.squares[group_of(design, k)] += x[k][lane] * x[k][lane];
+            for (std::size_t k = 0; k < design.n_random(); ++k)
+                column.squares[group_of(design, k)] += x[k][lane] * x[k][lane];
         }
     });
     return columns;
@@ -82,7 +84,8 @@ VarianceComponents schall_update(const CountModel& model, std::span<const TileFi
 /// The REML information about the parameters (scale, τ²₁, ...). With A = C⁻¹ − Λ, the usual traces of
 /// A − ACA = Λ − ΛCΛ and its kin need only the sums in CovarianceColumn.
 ArrowMatrix component_information(const ArrowShape& shape, const CountModel& model,
-                                  std::span<const CovarianceColumn> covariance, const VarianceComponents& tau2) {
+                                  std::span<const CovarianceColumn> covariance,
+                                  const VarianceComponents& tau2) {
     ArrowMatrix information(shape);
     const auto add = [&](std::size_t a, std::size_t b, double twice) {
         for (double& entry : information.entries()[shape.entry(a, b)]) entry += twice / 2;
@@ -114,7 +117,8 @@ std::vector<double> penalties_of(const Design& design, const VarianceComponents&
     return penalties;
 }
 
-VarianceComponents estimate_variance_components(const CountModel& model, const FitOptions& options, Seed seed) {
+VarianceComponents estimate_variance_components(const CountModel& model, const FitOptions& options,
+                                                Seed seed) {
     const CountModel subsample = model.subset(subsample_rows(model.strata(), options.re_prop, seed));
     VarianceComponents tau2;
     tau2.fill(1);

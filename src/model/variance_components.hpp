@@ -18,10 +18,11 @@ using VarianceComponents = std::array<double, n_random_groups>;
 
 /// Schall's (1991) penalised quasi-likelihood iteration from τ² = 1, on a subsample of each stratum.
 /// As published, every pass starts its fit cold and draws new cells for the dispersions.
-[[nodiscard]] VarianceComponents estimate_variance_components(const CountModel& model, const FitOptions& options,
-                                                              Seed seed);
+[[nodiscard]] VarianceComponents estimate_variance_components(const CountModel& model,
+                                                              const FitOptions& options, Seed seed);
 
-/// Satterthwaite's degrees of freedom for each fixed column, from one weight for each row that all genes share.
+/// Satterthwaite's degrees of freedom for each fixed column, from one weight for each row that all genes
+/// share.
 [[nodiscard]] std::vector<double> satterthwaite_df(const CountModel& model, std::span<const double> weights,
                                                    const VarianceComponents& tau2);
 

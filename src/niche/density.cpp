@@ -28,7 +28,8 @@ void add_kernels(std::span<const Source> sources, const Doubles& x, const Double
             const auto dy = load(y, lane) - splat(source.y);
             const auto squared = hn::MulAdd(dx, dx, dy * dy);
             const auto kernel = hn::Exp(DoubleTag{}, splat(-0.5) * hn::Min(squared, reach_squared));
-            add_to(hn::IfThenElseZero(squared <= reach_squared, kernel * splat(source.weight)), sums[source.type], lane);
+            add_to(hn::IfThenElseZero(squared <= reach_squared, kernel * splat(source.weight)),
+                   sums[source.type], lane);
         }
     }
 }
@@ -125,7 +126,8 @@ NicheDensities niche_densities(const Cohort& cohort, double sigma) {
 
     std::vector<Group> groups;
     for (const auto& sample : samples) add_groups(sample, groups);
-    NicheDensities densities{cohort.types.size(), std::vector<double>(cohort.cells.size() * cohort.types.size())};
+    NicheDensities densities{cohort.types.size(),
+                             std::vector<double>(cohort.cells.size() * cohort.types.size())};
     parallel_for(groups.size(), [&](std::size_t group) { sum_kernels(groups[group], densities); });
     return densities;
 }

@@ -52,7 +52,8 @@ void factor(const ArrowShape& shape, Doubles* entries, Doubles* least_pivots, do
         const std::size_t length = shape.diagonal(row + 1) - shape.diagonal(row);
         for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
             const auto pivot = load(values[0], lane);
-            store(hn::IfThenElseZero(pivot > load(least_pivots[row], lane), splat(1.0) / pivot), values[0], lane);
+            store(hn::IfThenElseZero(pivot > load(least_pivots[row], lane), splat(1.0) / pivot), values[0],
+                  lane);
         }
         // Each later row is stored as the same columns as the rest of this one.
         for_each_later(shape, row, [&](std::size_t column, std::size_t offset) {
@@ -105,7 +106,8 @@ ArrowShape::ArrowShape(std::span<const std::size_t> block_sizes, std::size_t n_b
     : first_border_(std::reduce(block_sizes.begin(), block_sizes.end())) {
     const auto add_rows = [&](std::size_t n_rows, std::size_t n_after) {
         block_end_.insert(block_end_.end(), n_rows, block_end_.size() + n_rows);
-        for (std::size_t left = n_rows; left > 0; --left) row_start_.push_back(row_start_.back() + left + n_after);
+        for (std::size_t left = n_rows; left > 0; --left)
+            row_start_.push_back(row_start_.back() + left + n_after);
     };
     for (const std::size_t size : block_sizes) add_rows(size, n_border);
     add_rows(n_border, 0);

@@ -48,7 +48,8 @@ Floats sorted(const Floats& values) {
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
         auto rank = splat(0);
         for (const float other : values) {
-            rank = rank - hn::VecFromMask(IntTag{}, hn::RebindMask(IntTag{}, splat(other) < load(values, lane)));
+            rank =
+                rank - hn::VecFromMask(IntTag{}, hn::RebindMask(IntTag{}, splat(other) < load(values, lane)));
         }
         store(rank, ranks, lane);
     }
@@ -65,8 +66,8 @@ float select(const float* values, std::size_t n, std::size_t rank, float* kept) 
     constexpr float largest = std::numeric_limits<float>::max();
     constexpr std::size_t margin = 2;
     while (n > tile_width) {
-        const auto sample =
-            sorted(make_lanes<float>([&](std::size_t i) { return values[(2 * i + 1) * n / (2 * tile_width)]; }));
+        const auto sample = sorted(
+            make_lanes<float>([&](std::size_t i) { return values[(2 * i + 1) * n / (2 * tile_width)]; }));
         const std::size_t place = rank * tile_width / n;
         float low = sample[std::max(place, margin) - margin];
         float high = sample[std::min(place + margin, tile_width - 1)];

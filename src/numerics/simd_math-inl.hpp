@@ -37,15 +37,16 @@ HWY_INLINE auto splat(T value) {
     return hn::Set(hn::CappedTag<T, tile_width>{}, value);
 }
 
-/// The vector of `lanes` that starts at `lane`.
+/// The vector of `lanes` that starts at `lane`. The unaligned form costs nothing more, and GCC 12 does not
+/// always align the slot for a Lanes that a function returns.
 template <class T>
 HWY_INLINE auto load(const Lanes<T>& lanes, std::size_t lane) {
-    return hn::Load(hn::CappedTag<T, tile_width>{}, lanes.data() + lane);
+    return hn::LoadU(hn::CappedTag<T, tile_width>{}, lanes.data() + lane);
 }
 
 template <class Vector, class T>
 HWY_INLINE void store(Vector value, Lanes<T>& lanes, std::size_t lane) {
-    hn::Store(value, hn::CappedTag<T, tile_width>{}, lanes.data() + lane);
+    hn::StoreU(value, hn::CappedTag<T, tile_width>{}, lanes.data() + lane);
 }
 
 template <class Vector, class T>
@@ -54,12 +55,12 @@ HWY_INLINE void add_to(Vector value, Lanes<T>& lanes, std::size_t lane) {
 }
 
 HWY_INLINE DoubleVec load_widened(const Floats& lanes, std::size_t lane) {
-    return hn::PromoteTo(DoubleTag{}, hn::Load(hn::Rebind<float, DoubleTag>{}, lanes.data() + lane));
+    return hn::PromoteTo(DoubleTag{}, hn::LoadU(hn::Rebind<float, DoubleTag>{}, lanes.data() + lane));
 }
 
 HWY_INLINE void store_narrowed(DoubleVec value, Floats& lanes, std::size_t lane) {
     const hn::Rebind<float, DoubleTag> tag;
-    hn::Store(hn::DemoteTo(tag, value), tag, lanes.data() + lane);
+    hn::StoreU(hn::DemoteTo(tag, value), tag, lanes.data() + lane);
 }
 
 /// Adds a short single-precision sum to its double-precision total.

@@ -1,0 +1,1 @@
+target_sources(spide_lib PRIVATE cohort.cpp cohort_parameters.cpp count_sampler.cpp expression.cpp rare_counts.cpp tissue.cpp)

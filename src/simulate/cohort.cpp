@@ -44,12 +44,14 @@ SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
     auto expression = simulate_expression(parameters, seed, genes, cohort.samples, cells);
     std::vector<std::size_t> kept;
     for (std::size_t gene = 0; gene < genes.size(); ++gene) {
-        if (expression.totals[gene] < parameters.min_total && genes[gene].truth.effect != GeneEffect::planted) continue;
+        if (expression.totals[gene] < parameters.min_total && genes[gene].truth.effect != GeneEffect::planted)
+            continue;
         kept.push_back(gene);
         cohort.genes.push_back(numbered('G', gene, genes.size()));
         truth.genes.push_back(genes[gene].truth);
     }
-    cohort.counts = kept.size() == genes.size() ? std::move(expression.counts) : expression.counts.select_genes(kept);
+    cohort.counts =
+        kept.size() == genes.size() ? std::move(expression.counts) : expression.counts.select_genes(kept);
 
     const std::size_t n_types = type_count(parameters);
     for (std::size_t type = 0; type < n_types; ++type) cohort.types.push_back(type_name(type, n_types));

@@ -12,15 +12,16 @@ namespace {
 
 void check_range(std::string_view name, double min, double max) {
     if (min > max) {
-        throw InputError(fmt::format("{0}_min ({1}) is above {0}_max ({2}). Lower the one or raise the other.", name,
-                                     min, max));
+        throw InputError(fmt::format(
+            "{0}_min ({1}) is above {0}_max ({2}). Lower the one or raise the other.", name, min, max));
     }
 }
 
 void check_probability(std::string_view name, double base, double gain) {
     if (base + gain < 0 || base + gain > 1) {
-        throw InputError(fmt::format("{0}_base + {0}_gain is {1:g}, but it is a probability. Keep it within 0 and 1.",
-                                     name, base + gain));
+        throw InputError(
+            fmt::format("{0}_base + {0}_gain is {1:g}, but it is a probability. Keep it within 0 and 1.",
+                        name, base + gain));
     }
 }
 
@@ -52,7 +53,8 @@ void check_consistent(const CohortParameters& parameters) {
         throw InputError(fmt::format(
             "{0} is {1} for each category, but there are {2} markers of a type, {3} housekeeping and {4} "
             "background genes. Lower {0}, or raise n_markers, n_housekeeping or n_genes.",
-            has_flat ? "n_planted + n_flat" : "n_planted", n_affected, p.n_markers, p.n_housekeeping, n_background));
+            has_flat ? "n_planted + n_flat" : "n_planted", n_affected, p.n_markers, p.n_housekeeping,
+            n_background));
     }
 }
 

@@ -27,8 +27,9 @@ struct Genes {
         : psi(make_lanes<double>([&](std::size_t lane) { return std::max(dispersions[lane], 1e-9); })),
           size(make_lanes<float>([&](std::size_t lane) { return 1 / psi[lane]; })),
           log_psi(make_lanes<float>([&](std::size_t lane) { return std::log(psi[lane]); })),
-          largest_log_mean(make_lanes<float>(
-              [&](std::size_t lane) { return std::log(largest_inverted) - std::max(log_psi[lane], 0.0F); })) {}
+          largest_log_mean(make_lanes<float>([&](std::size_t lane) {
+              return std::log(largest_inverted) - std::max(log_psi[lane], 0.0F);
+          })) {}
 
     Doubles psi;
     Floats size;
@@ -47,7 +48,8 @@ struct Walk {
 
 HWY_INLINE Walk start_walk(const Genes& genes, std::size_t lane, FloatVec log_mean, UintVec bits) {
     const auto largest = load(genes.largest_log_mean, lane);
-    const auto uniform = hn::ConvertTo(FloatTag{}, hn::BitCast(IntTag{}, hn::ShiftRight<8>(bits))) * splat(0x1p-24F);
+    const auto uniform =
+        hn::ConvertTo(FloatTag{}, hn::BitCast(IntTag{}, hn::ShiftRight<8>(bits))) * splat(0x1p-24F);
     const auto common = hn::And(uniform < splat(largest_uniform), log_mean <= largest);
     const auto a = hn::Min(log_mean, largest) + load(genes.log_psi, lane);
     const auto x = logistic(a);
@@ -78,9 +80,10 @@ HWY_NOINLINE void draw_rare(const CountAddress& address, const Genes& genes, std
         if (uniforms[lane] >= 0) continue;
         Stream stream{address.seed, Purpose::rare_counts, address.first_gene + lane, cell};
         const double mean = std::exp(static_cast<double>(log_means[lane]));
-        counts[lane] = log_means[lane] <= genes.largest_log_mean[lane]
-                           ? invert_negative_binomial(mean, genes.psi[lane], (bits[lane] + stream.uniform()) * 0x1p-32)
-                           : draw_negative_binomial(mean, genes.psi[lane], stream);
+        counts[lane] =
+            log_means[lane] <= genes.largest_log_mean[lane]
+                ? invert_negative_binomial(mean, genes.psi[lane], (bits[lane] + stream.uniform()) * 0x1p-32)
+                : draw_negative_binomial(mean, genes.psi[lane], stream);
     }
 }
 
@@ -112,7 +115,8 @@ void draw_counts(const CountAddress& address, std::span<const Floats> log_means,
         }
         if (hn::AllFalse(FloatTag{}, least_uniform < splat(0.0F))) continue;
         for (std::size_t j = 0; j < cells_per_block; ++j) {
-            draw_rare(address, genes, address.first_cell + i + j, log_means[i + j], bits[j], uniforms[j], counts[i + j]);
+            draw_rare(address, genes, address.first_cell + i + j, log_means[i + j], bits[j], uniforms[j],
+                      counts[i + j]);
         }
     }
 }

@@ -29,7 +29,8 @@ SimulatedGene simulate_gene(const CohortParameters& p, Seed seed, std::size_t ge
     if (gene < n_markers) {
         truth.category = GeneCategory::marker;
         truth.marker_of = gene / p.n_markers;
-        truth.effect = truth.marker_of == planted_pair.index ? effect_at(p, gene % p.n_markers) : GeneEffect::none;
+        truth.effect =
+            truth.marker_of == planted_pair.index ? effect_at(p, gene % p.n_markers) : GeneEffect::none;
         truth.mean = stream.uniform(p.marker_min, p.marker_max);
     } else if (gene < n_markers + p.n_housekeeping) {
         truth.category = GeneCategory::housekeeping;
@@ -47,15 +48,16 @@ SimulatedGene simulate_gene(const CohortParameters& p, Seed seed, std::size_t ge
 /// The log means of one tile of genes, for cells that come sample by sample and type by type.
 class TileMeans {
 public:
-    TileMeans(const CohortParameters& p, Seed seed, std::span<const SimulatedGene> genes, std::size_t first_gene,
-              std::span<const Sample> samples)
+    TileMeans(const CohortParameters& p, Seed seed, std::span<const SimulatedGene> genes,
+              std::size_t first_gene, std::span<const Sample> samples)
         : p_(p), seed_(seed), genes_(genes), first_gene_(first_gene), samples_(samples) {}
 
     Floats operator()(const SimulatedCell& cell) {
         if (cell.cell.sample != sample_ || cell.cell.type != type_) enter(cell.cell);
         const auto library = static_cast<float>(cell.log_library);
         const auto potential = static_cast<float>(cell.potential);
-        return make_lanes<float>([&](std::size_t lane) { return level_[lane] + library + slope_[lane] * potential; });
+        return make_lanes<float>(
+            [&](std::size_t lane) { return level_[lane] + library + slope_[lane] * potential; });
     }
 
 private:
@@ -65,7 +67,8 @@ private:
             const auto& [truth, off_type_mean] = genes_[lane];
             if (cell.sample != sample_) {
                 intercept_[lane] =
-                    p_.sample_sd * Stream(seed_, Purpose::sample_intercepts, first_gene_ + lane, cell.sample).normal();
+                    p_.sample_sd *
+                    Stream(seed_, Purpose::sample_intercepts, first_gene_ + lane, cell.sample).normal();
             }
             const double flat = responds && truth.effect == GeneEffect::flat ? p_.beta_ct : 0;
             const double baseline = truth.marker_of == cell.type ? truth.mean : off_type_mean;
@@ -93,17 +96,20 @@ private:
 std::vector<SimulatedGene> simulate_genes(const CohortParameters& parameters, Seed seed) {
     std::vector<SimulatedGene> genes;
     genes.reserve(parameters.n_genes);
-    for (std::size_t gene = 0; gene < parameters.n_genes; ++gene) genes.push_back(simulate_gene(parameters, seed, gene));
+    for (std::size_t gene = 0; gene < parameters.n_genes; ++gene)
+        genes.push_back(simulate_gene(parameters, seed, gene));
     return genes;
 }
 
-Expression simulate_expression(const CohortParameters& parameters, Seed seed, std::span<const SimulatedGene> genes,
-                               std::span<const Sample> samples, std::span<const SimulatedCell> cells) {
+Expression simulate_expression(const CohortParameters& parameters, Seed seed,
+                               std::span<const SimulatedGene> genes, std::span<const Sample> samples,
+                               std::span<const SimulatedCell> cells) {
     Expression expression{{genes.size(), cells.size()}, std::vector<std::uint64_t>(genes.size())};
     parallel_for(expression.counts.n_tiles(), [&](std::size_t tile) {
         const std::size_t first_gene = tile * tile_width;
         const auto own = genes.subspan(first_gene, genes_in_tile(tile, genes.size()));
-        const auto psi = make_lanes<double>([&](std::size_t lane) { return lane < own.size() ? own[lane].truth.psi : 1; });
+        const auto psi =
+            make_lanes<double>([&](std::size_t lane) { return lane < own.size() ? own[lane].truth.psi : 1; });
         TileMeans means(parameters, seed, own, first_gene, samples);
         std::array<Floats, batch_size> log_means;
         std::array<Lanes<std::uint32_t>, batch_size> counts;

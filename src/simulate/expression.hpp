@@ -23,7 +23,8 @@ struct Expression {
 };
 
 [[nodiscard]] Expression simulate_expression(const CohortParameters& parameters, Seed seed,
-                                             std::span<const SimulatedGene> genes, std::span<const Sample> samples,
+                                             std::span<const SimulatedGene> genes,
+                                             std::span<const Sample> samples,
                                              std::span<const SimulatedCell> cells);
 
 }  // namespace spide

@@ -36,7 +36,8 @@ double draw_gamma(double shape, Stream& stream) {
         if (root <= 0) continue;
         const double v = root * root * root;
         const double u = stream.uniform();
-        if (u < 1 - 0.0331 * z * z * z * z || std::log(u) < z * z / 2 + d * (1 - v + std::log(v))) return d * v;
+        if (u < 1 - 0.0331 * z * z * z * z || std::log(u) < z * z / 2 + d * (1 - v + std::log(v)))
+            return d * v;
     }
 }
 
@@ -70,8 +71,8 @@ std::uint32_t draw_negative_binomial(double mean, double psi, Stream& stream) {
     const double count = rate <= 2 * largest ? draw_poisson(rate, stream) : rate;
     if (!(count <= largest)) {
         throw std::range_error(fmt::format(
-            "a mean of {:.3g} gave a count above the limit of {}. Lower the means, the effects or the SDs.", mean,
-            largest));
+            "a mean of {:.3g} gave a count above the limit of {}. Lower the means, the effects or the SDs.",
+            mean, largest));
     }
     return static_cast<std::uint32_t>(count);
 }

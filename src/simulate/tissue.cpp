@@ -11,7 +11,8 @@ namespace {
 constexpr std::uint32_t type_c = 2;
 
 /// A sum of Gaussian bumps at each cell, divided by its maximum. Each sample has centres of its own.
-std::vector<double> bump_field(const CohortParameters& p, std::span<const SimulatedCell> cells, Stream stream) {
+std::vector<double> bump_field(const CohortParameters& p, std::span<const SimulatedCell> cells,
+                               Stream stream) {
     std::vector<double> field(cells.size());
     for (std::size_t bump = 0; bump < p.n_bumps; ++bump) {
         const double x = stream.uniform(0, p.field_size);
@@ -29,10 +30,12 @@ std::vector<double> bump_field(const CohortParameters& p, std::span<const Simula
     return field;
 }
 
-std::vector<double> potentials(const CohortParameters& p, std::span<const SimulatedCell> cells, Stream stream) {
+std::vector<double> potentials(const CohortParameters& p, std::span<const SimulatedCell> cells,
+                               Stream stream) {
     if (p.layout == Layout::clustered || p.layout == Layout::multiniche) return bump_field(p, cells, stream);
     std::vector<double> field;
-    for (const auto& cell : cells) field.push_back(p.layout == Layout::gradient ? cell.cell.x / p.field_size : 0.5);
+    for (const auto& cell : cells)
+        field.push_back(p.layout == Layout::gradient ? cell.cell.x / p.field_size : 0.5);
     return field;
 }
 
@@ -42,11 +45,13 @@ std::uint32_t draw_type(const CohortParameters& p, double potential, Stream& str
     return other < planted_pair.niche ? other : other + 1;
 }
 
-void add_second_niche(const CohortParameters& p, Seed seed, std::uint32_t sample, std::span<SimulatedCell> cells) {
+void add_second_niche(const CohortParameters& p, Seed seed, std::uint32_t sample,
+                      std::span<SimulatedCell> cells) {
     const auto field = bump_field(p, cells, {seed, Purpose::potential, sample, 1});
     Stream stream{seed, Purpose::cell_types, sample, 1};
     for (std::size_t i = 0; i < cells.size(); ++i) {
-        if (cells[i].cell.type == type_c && stream.uniform() < p.second_niche_base + p.second_niche_gain * field[i]) {
+        if (cells[i].cell.type == type_c &&
+            stream.uniform() < p.second_niche_base + p.second_niche_gain * field[i]) {
             cells[i].cell.type = static_cast<std::uint32_t>(p.n_types);
         }
     }
@@ -54,7 +59,8 @@ void add_second_niche(const CohortParameters& p, Seed seed, std::uint32_t sample
 
 }  // namespace
 
-std::vector<SimulatedCell> simulate_tissue(const CohortParameters& parameters, Seed seed, std::uint32_t sample) {
+std::vector<SimulatedCell> simulate_tissue(const CohortParameters& parameters, Seed seed,
+                                           std::uint32_t sample) {
     const auto& p = parameters;
     std::vector<SimulatedCell> cells(p.n_per);
     Stream positions{seed, Purpose::positions, sample};

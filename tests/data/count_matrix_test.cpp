@@ -12,7 +12,8 @@ TEST(CountMatrix, WidensOnlyTheTileThatNeedsItAndClipsNothing) {
 
     for (std::size_t cell = 0; cell < counts.n_cells(); ++cell) counts.set(17, cell, boundary_counts[cell]);
 
-    for (std::size_t cell = 0; cell < counts.n_cells(); ++cell) EXPECT_EQ(counts.at(17, cell), boundary_counts[cell]);
+    for (std::size_t cell = 0; cell < counts.n_cells(); ++cell)
+        EXPECT_EQ(counts.at(17, cell), boundary_counts[cell]);
     EXPECT_TRUE(std::holds_alternative<std::vector<Lanes<std::uint8_t>>>(counts.tile(0)));
 }
 

@@ -1,1 +1,9 @@
-spide_add_tests(model testing_test.cpp)
+spide_add_tests(model
+    dispersion_test.cpp
+    likelihood_test.cpp
+    methods_test.cpp
+    reference_arm.cpp
+    stages_test.cpp
+    sweep_test.cpp
+    testing_test.cpp
+)

@@ -32,7 +32,8 @@ TEST(DispersionCurve, AMonotoneCurveGivesAnEndOfTheGrid) {
 
 TEST(DispersionCurve, SmoothingKeepsEqualCurvesWhateverTheTies) {
     const auto curve = curve_of([](double k) { return -k * k; });
-    const std::vector<std::vector<double>> cases{{3}, {3, 3, 3}, {1, 2}, {1, 1, 1, 1, 5, 5, 5, 5}, {1, 2, 3, 4, 99}};
+    const std::vector<std::vector<double>> cases{
+        {3}, {3, 3, 3}, {1, 2}, {1, 1, 1, 1, 5, 5, 5, 5}, {1, 2, 3, 4, 99}};
     for (const auto& abundances : cases) {
         for (const auto& smooth : smooth_curves(std::vector(abundances.size(), curve), abundances, 0.5)) {
             EXPECT_NEAR(smooth.back(), curve.back(), 1e-10);

@@ -14,7 +14,8 @@ namespace {
 
 double plain_log_likelihood(double y, double eta, double psi) {
     const double x = psi * std::exp(eta);
-    return log_gamma(y + 1 / psi) - log_gamma(1 / psi) - log_gamma(y + 1) + y * std::log(x / (1 + x)) - std::log1p(x) / psi;
+    return log_gamma(y + 1 / psi) - log_gamma(1 / psi) - log_gamma(y + 1) + y * std::log(x / (1 + x)) -
+           std::log1p(x) / psi;
 }
 
 /// An odd number of cells, for genes from nearly silent to very bright and from Poisson to wildly dispersed.
@@ -28,8 +29,11 @@ protected:
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             psi[lane] = std::array{1e-3, 0.1, 2.0, 100.0}[lane % 4];
             for (std::size_t i = 0; i < n; ++i) {
-                eta[i][lane] = std::array{-3.0F, 0.0F, 3.0F, 9.0F}[lane / 4] + static_cast<float>(stream.normal());
-                counts.set(lane, i, static_cast<std::uint32_t>(std::exp(eta[i][lane]) * stream.uniform(0, 2) + stream.uniform()));
+                eta[i][lane] =
+                    std::array{-3.0F, 0.0F, 3.0F, 9.0F}[lane / 4] + static_cast<float>(stream.normal());
+                counts.set(lane, i,
+                           static_cast<std::uint32_t>(std::exp(eta[i][lane]) * stream.uniform(0, 2) +
+                                                      stream.uniform()));
             }
         }
         std::vector<std::uint32_t> cells(n);
@@ -40,14 +44,15 @@ protected:
 
     [[nodiscard]] double plain_total(std::size_t lane, double shift, double dispersion) const {
         double sum = 0;
-        for (std::size_t i = 0; i < n; ++i) sum += plain_log_likelihood(y[i][lane], eta[i][lane] + shift, dispersion);
+        for (std::size_t i = 0; i < n; ++i)
+            sum += plain_log_likelihood(y[i][lane], eta[i][lane] + shift, dispersion);
         return sum;
     }
 
     /// Single precision, relative to the kernel's part of the sum.
     void expect_total(const Doubles& part, std::size_t lane, double shift = 0) const {
-        EXPECT_NEAR(part[lane] + histogram.log_coefficients(lane, psi[lane]), plain_total(lane, shift, psi[lane]),
-                    2e-6 * std::abs(part[lane]));
+        EXPECT_NEAR(part[lane] + histogram.log_coefficients(lane, psi[lane]),
+                    plain_total(lane, shift, psi[lane]), 2e-6 * std::abs(part[lane]));
     }
 
     std::array<Floats, n> y{};
@@ -83,7 +88,8 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
             const double inflation = 1 + psi[lane] * mu;
             ASSERT_NEAR(residuals[i][lane], ((count + 0.01) / (mu + 0.01) - 1) / 2, 1e-6 * (1 + count / mu));
             ASSERT_NEAR(scores[i][lane], (count - mu) / inflation, 2e-6 * (count + mu) / inflation);
-            ASSERT_NEAR(curvatures[i][lane] * inflation * inflation / (mu * (1 + psi[lane] * count)), 1, 2e-6);
+            ASSERT_NEAR(curvatures[i][lane] * inflation * inflation / (mu * (1 + psi[lane] * count)), 1,
+                        2e-6);
             ASSERT_NEAR(weights[i][lane] * inflation / mu, 1, 2e-6);
             ASSERT_TRUE(newton.least_eta[lane] <= eta[i][lane] && eta[i][lane] <= newton.greatest_eta[lane]);
             pearson += (count - mu) * (count - mu) / (mu * inflation);
@@ -122,7 +128,9 @@ TEST_P(Likelihood, InterceptsAreMaximaFromAFarStart) {
         add_shifted_fit(genes, data, intercepts, sums);
 
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            const auto at = [&](double away) { return plain_total(lane, intercepts[lane] + away, psi[lane]); };
+            const auto at = [&](double away) {
+                return plain_total(lane, intercepts[lane] + away, psi[lane]);
+            };
             EXPECT_GT(at(0), std::max(at(-1e-3), at(1e-3))) << "lane " << lane << " from " << start;
             expect_total(sums.log_likelihood, lane, intercepts[lane]);
         }
@@ -149,10 +157,12 @@ TEST_P(Likelihood, SaturatedModelHasEachMeanAtItsCount) {
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         double expected = 0;
         for (const Floats& count : y) {
-            if (count[lane] > 0) expected += plain_log_likelihood(count[lane], std::log(double{count[lane]}), psi[lane]);
+            if (count[lane] > 0)
+                expected += plain_log_likelihood(count[lane], std::log(double{count[lane]}), psi[lane]);
         }
 
-        EXPECT_NEAR(histogram.saturated(lane, psi[lane]) + histogram.log_coefficients(lane, psi[lane]), expected, 1e-7);
+        EXPECT_NEAR(histogram.saturated(lane, psi[lane]) + histogram.log_coefficients(lane, psi[lane]),
+                    expected, 1e-7);
     }
 }
 

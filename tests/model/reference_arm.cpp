@@ -34,7 +34,11 @@ const std::vector<ArmSettings>& reference_arms() {
         {"intercept", "intercept", {sample_intercept}, options_with(10), 0.1},
         {"slope", "slope", {sample_intercept, sample_slope}, options_with(10), 0.1},
         {"nicheonly", "intercept", {sample_intercept}, options_with(2, DesignKind::niche_only), 0.1},
-        {"nested_converged", "nested-converged", {sample_intercept, stratum_intercept}, options_with(2), 0.15}};
+        {"nested_converged",
+         "nested-converged",
+         {sample_intercept, stratum_intercept},
+         options_with(2),
+         0.15}};
     return arms;
 }
 
@@ -43,11 +47,15 @@ const ArmSettings& reference_arm(std::string_view name) {
 }
 
 ReferenceFit::ReferenceFit(const ArmSettings& arm)
-    : arm(arm), pairs(select_types(reference_cohort(), arm.options).pairs), model(model_of(arm)), fits(cold_start(model)) {
+    : arm(arm),
+      pairs(select_types(reference_cohort(), arm.options).pairs),
+      model(model_of(arm)),
+      fits(cold_start(model)) {
     const auto variances = design_values("tau2");
     const auto coefficients = table("coef");
     for (std::size_t j = 0; j < model.design().n_columns(); ++j) {
-        if (const auto group = model.design().columns()[j].group) tau2[static_cast<std::size_t>(*group)] = variances[j];
+        if (const auto group = model.design().columns()[j].group)
+            tau2[static_cast<std::size_t>(*group)] = variances[j];
         for (std::size_t gene = 0; const double value : coefficients.numbers(name_of(j))) {
             fits[gene / tile_width].coefficients[j][gene % tile_width] = value;
             ++gene;
@@ -83,7 +91,8 @@ std::vector<double> ReferenceFit::design_values(std::string_view column) const {
     const auto values = design.numbers(column);
     std::vector<double> ordered;
     for (std::size_t j = 0; j < model.design().n_columns(); ++j) {
-        ordered.push_back(values.at(static_cast<std::size_t>(std::ranges::find(names, name_of(j)) - names.begin())));
+        ordered.push_back(
+            values.at(static_cast<std::size_t>(std::ranges::find(names, name_of(j)) - names.begin())));
     }
     return ordered;
 }

@@ -21,7 +21,8 @@ struct ArmSettings {
 [[nodiscard]] const std::vector<ArmSettings>& reference_arms();
 [[nodiscard]] const ArmSettings& reference_arm(std::string_view name);
 
-/// An arm's model on the reference case, with the values that R fitted, so that each stage can be checked alone.
+/// An arm's model on the reference case, with the values that R fitted, so that each stage can be checked
+/// alone.
 class ReferenceFit {
 public:
     explicit ReferenceFit(const ArmSettings& arm);

@@ -25,19 +25,23 @@ bool is_converged(const ReferenceFit& reference) {
     return reference.arm.name == "nested_converged";
 }
 
-BandwidthFit errors_at(const ReferenceFit& reference, std::span<const TileFit> fits, ErrorModel errors, bool capped) {
+BandwidthFit errors_at(const ReferenceFit& reference, std::span<const TileFit> fits, ErrorModel errors,
+                       bool capped) {
     const auto caps = capped ? predictor_caps(reference.model, fits) : std::vector<Floats>{};
-    return standard_errors(reference.model, fits, reference.pairs,
-                           {errors, reference.penalties(), caps, reference.design_values("df_satterthwaite"), 8});
+    return standard_errors(
+        reference.model, fits, reference.pairs,
+        {errors, reference.penalties(), caps, reference.design_values("df_satterthwaite"), 8});
 }
 
 BandwidthFit errors_at(const ReferenceFit& reference, std::span<const TileFit> fits) {
-    return errors_at(reference, fits, reference.arm.groups.empty() ? ErrorModel::published_fixed : ErrorModel::pearson,
+    return errors_at(reference, fits,
+                     reference.arm.groups.empty() ? ErrorModel::published_fixed : ErrorModel::pearson,
                      !is_converged(reference));
 }
 
 /// The largest gap from R's t, over the genes that are not `skipped`.
-double worst_t_gap(const ReferenceFit& reference, const BandwidthFit& fit, const std::vector<bool>& skipped = {}) {
+double worst_t_gap(const ReferenceFit& reference, const BandwidthFit& fit,
+                   const std::vector<bool>& skipped = {}) {
     const auto table = reference.table("t");
     double worst = 0;
     for (std::size_t pair = 0; pair < reference.pairs.size(); ++pair) {
@@ -81,7 +85,8 @@ TEST_P(Stages, SatterthwaiteDfMatchRGivenItsFit) {
         const auto expected = reference.design_values("df_satterthwaite");
         for (std::size_t j = model.design().n_random(); j < expected.size(); ++j) {
             if (!model.design().columns()[j].response) continue;
-            EXPECT_NEAR(df[j - model.design().n_random()] / expected[j], 1, 1e-5) << name << reference.name_of(j);
+            EXPECT_NEAR(df[j - model.design().n_random()] / expected[j], 1, 1e-5)
+                << name << reference.name_of(j);
         }
     }
 }
@@ -90,8 +95,9 @@ TEST_P(Stages, SharedFitMatchesRGivenItsVarianceComponents) {
     for (const auto* name : {"fixed", "intercept", "slope", "nicheonly"}) {
         const ReferenceFit reference(reference_arm(name));
 
-        const auto fits = fit_shared(reference.model, reference.penalties(), {25, reference.arm.options.psi_cells},
-                                     {Seed{}, Purpose::dispersion_cells});
+        const auto fits =
+            fit_shared(reference.model, reference.penalties(), {25, reference.arm.options.psi_cells},
+                       {Seed{}, Purpose::dispersion_cells});
 
         EXPECT_LT(worst_t_gap(reference, errors_at(reference, fits)), t_tolerance) << name;
         for (std::size_t gene = 0; gene < reference.model.n_genes(); ++gene) {
@@ -107,7 +113,10 @@ TEST_P(Stages, VarianceComponentsMatchR) {
 
         const auto tau2 = estimate_variance_components(reference.model, arm.options, Seed{});
 
-        for (std::size_t m = 0; m < n_random_groups; ++m) {std::cout << arm.name << tau2[m] / reference.tau2[m] - 1 << "\n"; EXPECT_NEAR(tau2[m] / reference.tau2[m], 1, 1e-3) << arm.name;}
+        for (std::size_t m = 0; m < n_random_groups; ++m) {
+            std::cout << arm.name << tau2[m] / reference.tau2[m] - 1 << "\n";
+            EXPECT_NEAR(tau2[m] / reference.tau2[m], 1, 1e-3) << arm.name;
+        }
     }
 }
 
@@ -144,8 +153,10 @@ TEST_P(Stages, ConvergedFitEqualsTheGlmOracle) {
     std::size_t n_compared = 0;
     for (std::size_t row = 0; row < oracle.n_rows(); ++row) {
         for (std::size_t j = 0; j < reference.model.design().n_columns(); ++j) {
-            if (oracle.text("model")[row] != "glm" || oracle.text("column")[row] != reference.name_of(j)) continue;
-            EXPECT_NEAR(test::coefficient(fits, gene_named(oracle.text("gene")[row]), j), coefficients[row], 0.01 * se[row]);
+            if (oracle.text("model")[row] != "glm" || oracle.text("column")[row] != reference.name_of(j))
+                continue;
+            EXPECT_NEAR(test::coefficient(fits, gene_named(oracle.text("gene")[row]), j), coefficients[row],
+                        0.01 * se[row]);
             ++n_compared;
         }
     }

@@ -13,7 +13,8 @@ namespace {
 struct RandomCase {
     explicit RandomCase(std::size_t n_covariates) : covariates{n_covariates, {}} {
         cohort.cells.push_back({0, 0, 2, 1});
-        for (int i = 0; i < 430; ++i) cohort.cells.push_back({0, 0, stream.uniform() < 0.1, stream.uniform() < 0.5});
+        for (int i = 0; i < 430; ++i)
+            cohort.cells.push_back({0, 0, stream.uniform() < 0.1, stream.uniform() < 0.5});
         covariates.values.resize(cohort.cells.size() * n_covariates);
         for (double& value : covariates.values) value = 50 + stream.normal();
     }
@@ -42,7 +43,8 @@ TEST(Strata, RunsCoverEachStratumsCellsOnce) {
         EXPECT_LE(run.size, spide::Run::max_size);
         const Stratum& stratum = strata.strata()[run.stratum];
         for (const auto cell : strata.cells(run)) {
-            visits[cell] += c.cohort.cells[cell].sample == stratum.sample && c.cohort.cells[cell].type == stratum.type;
+            visits[cell] +=
+                c.cohort.cells[cell].sample == stratum.sample && c.cohort.cells[cell].type == stratum.type;
         }
     }
     EXPECT_EQ(strata.strata().size(), 5U);
@@ -67,7 +69,8 @@ TEST_P(Sweep, PredictorsEqualTheDotProduct) {
         RandomCase c(n_covariates);
         const Strata strata(c.cohort, c.covariates);
         std::vector<Doubles> coefficients(strata.strata().size() * strata.n_terms());
-        for (auto& lanes : coefficients) lanes = make_lanes<double>([&](std::size_t) { return c.stream.normal(); });
+        for (auto& lanes : coefficients)
+            lanes = make_lanes<double>([&](std::size_t) { return c.stream.normal(); });
         std::vector<float> of_gene(strata.n_rows() + tile_width);
 
         predict_gene(strata, coefficients, 13, of_gene);
@@ -79,7 +82,8 @@ TEST_P(Sweep, PredictorsEqualTheDotProduct) {
                 for (std::size_t lane = 0; lane < tile_width; ++lane) {
                     double expected = 0;
                     for (std::size_t a = 0; a < strata.n_terms(); ++a) {
-                        expected += coefficients[run.stratum * strata.n_terms() + a][lane] * c.term(strata.cells(run)[i], a);
+                        expected += coefficients[run.stratum * strata.n_terms() + a][lane] *
+                                    c.term(strata.cells(run)[i], a);
                     }
                     ASSERT_NEAR(eta[i][lane], expected, 1e-6 * (10 + std::abs(expected)));
                 }
@@ -99,7 +103,8 @@ TEST_P(Sweep, MomentsEqualPlainSums) {
 
         for (const spide::Run& run : strata.runs()) {
             RunValues weights;
-            for (auto& lanes : weights) lanes = make_lanes<float>([&](std::size_t) { return c.stream.uniform(); });
+            for (auto& lanes : weights)
+                lanes = make_lanes<float>([&](std::size_t) { return c.stream.uniform(); });
             add_scores(strata, run, weights, scores);
             add_products(strata, run, weights, products);
             for (std::size_t i = 0; const auto cell : strata.cells(run)) {
@@ -116,9 +121,11 @@ TEST_P(Sweep, MomentsEqualPlainSums) {
         }
 
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            for (std::size_t i = 0; i < plain.size(); ++i) ASSERT_NEAR(products[i][lane] / plain[i][lane], 1, 1e-6);
+            for (std::size_t i = 0; i < plain.size(); ++i)
+                ASSERT_NEAR(products[i][lane] / plain[i][lane], 1, 1e-6);
             for (std::size_t i = 0; i < scores.size(); ++i) {
-                const std::size_t at = i / strata.n_terms() * strata.n_products() + Strata::product(i % strata.n_terms(), 0);
+                const std::size_t at =
+                    i / strata.n_terms() * strata.n_products() + Strata::product(i % strata.n_terms(), 0);
                 ASSERT_NEAR(scores[i][lane] / plain[at][lane], 1, 1e-6);
             }
         }

@@ -23,7 +23,9 @@ Cohort one_sample(std::vector<Cell> cells) {
 std::vector<double> plain_densities(const std::vector<Cell>& cells, double sigma) {
     const auto share = [&](const Cell& cell, double Cell::*axis) {
         const auto [low, high] = std::ranges::minmax(cells, {}, axis);
-        const auto cdf = [&](double x) { return std::erfc((cell.*axis - x) / sigma / std::numbers::sqrt2) / 2; };
+        const auto cdf = [&](double x) {
+            return std::erfc((cell.*axis - x) / sigma / std::numbers::sqrt2) / 2;
+        };
         return cdf(high.*axis) - cdf(low.*axis);
     };
     std::vector<double> densities(cells.size() * 3);
@@ -31,7 +33,8 @@ std::vector<double> plain_densities(const std::vector<Cell>& cells, double sigma
         const double edge = share(source, &Cell::x) * share(source, &Cell::y);
         for (std::size_t i = 0; i < cells.size(); ++i) {
             const double distance = std::hypot(cells[i].x - source.x, cells[i].y - source.y) / sigma;
-            if (distance <= 8) densities[i * 3 + source.type] += std::exp(-distance * distance / 2) / edge / 2;
+            if (distance <= 8)
+                densities[i * 3 + source.type] += std::exp(-distance * distance / 2) / edge / 2;
         }
     }
     return densities;
@@ -58,7 +61,8 @@ TEST_P(Density, MissesNoNeighbourAtAnyBandwidth) {
     Stream stream{Seed{5}, Purpose::positions};
     std::vector<Cell> cells(403);
     for (Cell& cell : cells) {
-        cell = {stream.uniform(-300, 700), stream.uniform(1e5, 1e5 + 400), 0, static_cast<std::uint32_t>(stream.below(2))};
+        cell = {stream.uniform(-300, 700), stream.uniform(1e5, 1e5 + 400), 0,
+                static_cast<std::uint32_t>(stream.below(2))};
     }
     for (const double sigma : {0.5, 6.0, 30.0, 2000.0}) {
         const auto expected = plain_densities(cells, sigma);

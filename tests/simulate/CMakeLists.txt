@@ -1,0 +1,1 @@
+spide_add_tests(simulate cohort_test.cpp count_sampler_test.cpp)

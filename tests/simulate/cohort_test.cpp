@@ -11,13 +11,20 @@ namespace spide {
 namespace {
 
 CohortParameters small() {
-    return {.n_samples = 6, .n_per = 101, .n_genes = 150, .n_markers = 20, .n_housekeeping = 30, .n_planted = 10, .n_flat = 5};
+    return {.n_samples = 6,
+            .n_per = 101,
+            .n_genes = 150,
+            .n_markers = 20,
+            .n_housekeeping = 30,
+            .n_planted = 10,
+            .n_flat = 5};
 }
 
 std::vector<std::uint32_t> all_counts(const Cohort& cohort) {
     std::vector<std::uint32_t> counts;
     for (std::size_t gene = 0; gene < cohort.genes.size(); ++gene) {
-        for (std::size_t cell = 0; cell < cohort.cells.size(); ++cell) counts.push_back(cohort.counts.at(gene, cell));
+        for (std::size_t cell = 0; cell < cohort.cells.size(); ++cell)
+            counts.push_back(cohort.counts.at(gene, cell));
     }
     return counts;
 }
@@ -33,7 +40,8 @@ TEST(CohortSimulator, LaysOutCategoriesAndEffectsInOrder) {
     std::string effects;
     for (const GeneTruth& gene : truth.genes) effects += "-pf"[static_cast<int>(gene.effect)];
     const std::string block = "ppppppppppfffff";
-    EXPECT_EQ(effects, block + std::string(65, '-') + block + std::string(15, '-') + block + std::string(25, '-'));
+    EXPECT_EQ(effects,
+              block + std::string(65, '-') + block + std::string(15, '-') + block + std::string(25, '-'));
     EXPECT_EQ(cohort.types, (std::vector<std::string>{"A", "B", "C", "D"}));
     EXPECT_EQ(truth.genes[79].marker_of, 3U);
     EXPECT_EQ(truth.genes[80].category, GeneCategory::housekeeping);
@@ -55,7 +63,8 @@ TEST(CohortSimulator, NicheCellsFollowThePotentialInEveryLayout) {
         for (std::size_t i = 0; i < cohort.cells.size(); ++i) {
             const std::uint32_t type = cohort.cells[i].type;
             const double residual = (type == 1) - (0.1 + 0.75 * truth.potential[i]);
-            sums = {sums[0] + 2 * residual, sums[1] + 2 * residual * truth.potential[i], sums[2] + (type == 0) - (type >= 2)};
+            sums = {sums[0] + 2 * residual, sums[1] + 2 * residual * truth.potential[i],
+                    sums[2] + (type == 0) - (type >= 2)};
         }
         for (const double sum : sums) EXPECT_LT(std::abs(sum), 4 * std::sqrt(cohort.cells.size()));
         EXPECT_NEAR(std::ranges::max(truth.potential), layout == Layout::random ? 0.5 : 1, 1e-3);
@@ -93,7 +102,8 @@ TEST(CohortSimulator, CountsHaveTheStatedMeans) {
 }
 
 TEST(CohortSimulator, SampleInterceptsAndLibrarySizesHaveTheStatedSpread) {
-    CohortParameters parameters{.n_samples = 8, .n_per = 200, .n_genes = 200, .n_markers = 0, .n_housekeeping = 200, .n_planted = 0};
+    CohortParameters parameters{
+        .n_samples = 8, .n_per = 200, .n_genes = 200, .n_markers = 0, .n_housekeeping = 200, .n_planted = 0};
     parameters.housekeeping_min = parameters.housekeeping_max = 30;
 
     const Cohort cohort = simulate_cohort(parameters, Seed{4}).cohort;
@@ -161,7 +171,8 @@ TEST(CohortSimulator, GivesTheSameBitsEverywhere) {
     test::expect_same_bits_everywhere([] { return all_counts(simulate_cohort(small(), Seed{7}).cohort); });
 }
 
-// If this fails, stored results describe other data: raise cohort_simulator_version, then record the new value.
+// If this fails, stored results describe other data: raise cohort_simulator_version, then record the new
+// value.
 TEST(CohortSimulator, KeepsTheDataOfItsVersion) {
     if (simd_target() == "scalar") GTEST_SKIP() << "recorded with fused multiply-add";
     std::uint64_t checksum = 0;
@@ -171,10 +182,12 @@ TEST(CohortSimulator, KeepsTheDataOfItsVersion) {
         parameters.layout = layout;
         parameters.beta = 5;
         parameters.beta_ct = 1;
-        for (const auto count : all_counts(simulate_cohort(parameters, Seed{8}).cohort)) checksum = checksum * 31 + count;
+        for (const auto count : all_counts(simulate_cohort(parameters, Seed{8}).cohort))
+            checksum = checksum * 31 + count;
     }
 
-    EXPECT_EQ(std::pair(cohort_simulator_version, checksum), std::pair(1, std::uint64_t{0U}));
+    EXPECT_EQ(std::pair(cohort_simulator_version, checksum),
+              std::pair(1, std::uint64_t{11602751219764165892U}));
 }
 
 }  // namespace

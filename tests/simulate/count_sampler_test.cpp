@@ -14,7 +14,9 @@ struct Case {
     double mean;
     double psi;
 
-    [[nodiscard]] auto distribution() const { return boost::math::negative_binomial(1 / psi, 1 / (1 + psi * mean)); }
+    [[nodiscard]] auto distribution() const {
+        return boost::math::negative_binomial(1 / psi, 1 / (1 + psi * mean));
+    }
 };
 
 constexpr std::size_t batch_size = 4096;
@@ -26,8 +28,8 @@ std::vector<Lanes<std::uint32_t>> draw_batch(const Case& c, const CountAddress& 
     return counts;
 }
 
-/// The last count of each bin: twentieths of the distribution, then ever thinner slices of both tails, down to
-/// 10 expected draws.
+/// The last count of each bin: twentieths of the distribution, then ever thinner slices of both tails, down
+/// to 10 expected draws.
 std::vector<double> bin_ends(const Case& c, double n_draws) {
     std::vector<double> ends;
     for (int i = 1; i < 20; ++i) ends.push_back(quantile(c.distribution(), i / 20.0));
@@ -56,7 +58,8 @@ double fit_p_value(const Case& c, std::size_t n_batches) {
     for (std::size_t bin = 0; bin <= ends.size(); ++bin) {
         const bool last = bin == ends.size();
         double observed = 0;
-        while (count < tally.size() && (last || static_cast<double>(count) <= ends[bin])) observed += tally[count++];
+        while (count < tally.size() && (last || static_cast<double>(count) <= ends[bin]))
+            observed += tally[count++];
         const double through = last ? 1 : cdf(c.distribution(), ends[bin]);
         const double expected = n_draws * (through - std::exchange(below, through));
         statistic += (observed - expected) * (observed - expected) / expected;
@@ -93,7 +96,8 @@ TEST_P(CountSampler, InvertsTheUniformsOfTheScalarStream) {
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             Stream stream{address.seed, Purpose::counts, 32 + lane, (8 + i) / cells_per_block};
             for (std::size_t j = i; j < i + cells_per_block; ++j) {
-                n_different += counts[j][lane] != invert_negative_binomial(c.mean, c.psi, stream.bits() * 0x1p-32);
+                n_different +=
+                    counts[j][lane] != invert_negative_binomial(c.mean, c.psi, stream.bits() * 0x1p-32);
             }
         }
     }
