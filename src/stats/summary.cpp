@@ -1,9 +1,8 @@
 #include "spide/stats/summary.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <bit>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 #include <cstdint>
 #include <iterator>
@@ -76,12 +75,13 @@ double median(std::span<const double> values) {
 }
 
 std::vector<std::size_t> ascending_order(std::span<const double> values) {
-    // With the position in the low half no two keys are equal, so every SIMD target gives the same order.
-    std::vector<hwy::uint128_t> keys(values.size());
-    for (std::size_t i = 0; i < values.size(); ++i) keys[i] = {i, sort_key(values[i])};
-    hwy::Sorter{}(keys.data(), keys.size(), hwy::SortAscending{});
+    // With the position in its low half, one integer comparison settles ties too, and needs no branch.
+    std::vector<__uint128_t> keys(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) keys[i] = __uint128_t{sort_key(values[i])} << 64 | i;
+    boost::sort::pdqsort_branchless(keys.begin(), keys.end());
     std::vector<std::size_t> order(values.size());
-    std::ranges::transform(keys, order.begin(), [](hwy::uint128_t key) { return key.lo; });
+    std::ranges::transform(keys, order.begin(),
+                           [](__uint128_t key) { return static_cast<std::size_t>(key); });
     return order;
 }
 

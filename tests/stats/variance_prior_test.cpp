@@ -7,6 +7,7 @@
 #include "spide/stats/lowess.hpp"
 #include "spide/stats/summary.hpp"
 #include "support/reference_case.hpp"
+#include "support/simd_targets.hpp"
 
 namespace spide {
 namespace {
@@ -47,7 +48,10 @@ INSTANTIATE_TEST_SUITE_P(Stats, LimmaCase,
                                          "tied_variances", "twenty", "nine", "five_no_spread"),
                          [](const auto& test) { return test.param; });
 
-TEST(Lowess, AgreesWithR) {
+class Lowess : public test::EachTarget {};
+SPIDE_TEST_EACH_TARGET(Lowess);
+
+TEST_P(Lowess, AgreesWithR) {
     for (const char* name : {"trend", "ties", "twenty"}) {
         const Values covariate = case_column(name, "covariate");
         const Values s2 = case_column(name, "s2");
@@ -68,7 +72,7 @@ TEST(Lowess, AgreesWithR) {
 }
 
 // Each local fit has two points with weight. R goes on to weigh points by their rounding errors.
-TEST(Lowess, AnExactFitSurvivesTheRobustnessPasses) {
+TEST_P(Lowess, AnExactFitSurvivesTheRobustnessPasses) {
     const Values x{0.428315, 0.453871, 0.702794, 1.074902, 1.147090, 1.422592, 1.428904, 1.754664, 2.245952};
     const Values y = case_column("nine", "s2");
 
