@@ -13,4 +13,5 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_executable(spide
     spide.cpp
 )
+target_sources(spide PRIVATE fit.cpp outputs.cpp simulate.cpp)
 target_link_libraries(spide PRIVATE spide_cli)

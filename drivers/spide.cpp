@@ -16,6 +16,8 @@ const std::initializer_list<Command> commands = {
     // Studies
 
     // Cohorts
+    {"simulate", "write one simulated data set, with its truth", simulate_command},
+    {"fit", "run an estimator on a cohort folder", fit_command},
 
     // Images
 };

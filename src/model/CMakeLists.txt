@@ -9,14 +9,18 @@ target_sources(spide_lib PRIVATE
     evidence.cpp
     gene_fit.cpp
     likelihood.cpp
+    log_expression.cpp
     methods.cpp
     mixed_model.cpp
     shared_fit.cpp
     spide_design.cpp
     standard_errors.cpp
     strata.cpp
+    stratum_slopes.cpp
     sweep.cpp
     testing.cpp
+    triplet_table.cpp
+    two_stage.cpp
     type_selection.cpp
     variance_components.cpp
 )

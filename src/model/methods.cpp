@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model/mixed_model.hpp"
+#include "model/two_stage.hpp"
 
 namespace spide {
 namespace {
@@ -21,6 +22,7 @@ constexpr std::array table{
     Method{"fixed", 1, 0.5, false, mixed<Genes::shared>},
     Method{"intercept", 1, 1, true, mixed<Genes::shared, sample_intercept>},
     Method{"slope", 1, 1.2, true, mixed<Genes::shared, sample_intercept, sample_slope>},
+    Method{"twostage", 1, 0.08, false, fit_two_stage},
     Method{"nested-only", 1, 1.2, true, mixed<Genes::shared, sample_intercept, stratum_intercept>},
     Method{"converged-only", 1, 1.5, true, mixed<Genes::converged, sample_intercept>},
     Method{"nested-converged", 1, 1.8, true, mixed<Genes::converged, sample_intercept, stratum_intercept>},

@@ -6,4 +6,5 @@ spide_add_tests(model
     stages_test.cpp
     sweep_test.cpp
     testing_test.cpp
+    two_stage_test.cpp
 )

@@ -1,0 +1,32 @@
+#include "outputs.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "spide/error.hpp"
+
+namespace spide::cli {
+
+void refuse_to_overwrite(const std::vector<std::filesystem::path>& files, bool force) {
+    for (const auto& file : files) {
+        std::error_code unreadable;
+        if (!force && std::filesystem::exists(std::filesystem::symlink_status(file, unreadable))) {
+            throw InputError(fmt::format(
+                "{} exists already. Choose another --out, or add --force to replace it.", file.string()));
+        }
+    }
+}
+
+void create_output_folder(const std::filesystem::path& folder) {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+    if (error) {
+        throw InputError(fmt::format("cannot write to the folder \"{}\" ({}). Choose another --out.",
+                                     folder.string(), error.message()));
+    }
+}
+
+}  // namespace spide::cli

@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include <boost/program_options/value_semantic.hpp>
+#include <limits>
+
+#include "commands.hpp"
+#include "outputs.hpp"
+#include "spide/error.hpp"
+#include "spide/io/cohort_folder.hpp"
+#include "spide/simulate/cohort.hpp"
+#include "spide/study/cohort_settings.hpp"
+#include "spide/study/job_id.hpp"
+#include "spide/study/study.hpp"
+
+namespace spide::cli {
+namespace {
+
+DataSet data_of_job(const std::string& scenario, const std::string& id) {
+    const Study study = load_study(scenario);
+    const Job* job = study.find(parse_job_id(id));
+    if (job == nullptr) {
+        throw InputError(fmt::format(
+            "{} has no job {}. Give the scenario as it was run, with as many replicates.", scenario, id));
+    }
+    return study.data_set(*job);
+}
+
+void write_cohort(const DataSet& data, const std::string& folder, bool force) {
+    const CohortParameters parameters = parse_cohort_parameters(data.assignments);
+    refuse_to_overwrite(cohort_folder_files(folder), force);
+    create_output_folder(folder);
+    const auto [cohort, truth] = simulate_cohort(parameters, data.seed);
+    write_cohort_folder(folder, cohort, truth);
+    fmt::print("Wrote {}: {} genes, {} cells, {} samples, seed {}\n", folder, cohort.genes.size(),
+               cohort.cells.size(), cohort.samples.size(), data.seed.value);
+}
+
+}  // namespace
+
+ExitCode simulate_command(Arguments arguments) {
+    std::string out;
+    std::string seed;
+    std::string job;
+    bool force = false;
+    DataSet data{"cohort", {}, {1}};
+    po::options_description options;
+    auto add = options.add_options();
+    add("out", po::value(&out)->value_name("PATH")->required(), "the cohort folder to write");
+    add("seed", po::value(&seed)->value_name("N"), "the seed of the data (default: 1)");
+    add("set", po::value(&data.assignments)->value_name("KEY=VALUE"), "a data parameter; may be repeated");
+    add("job", po::value(&job)->value_name("JOB"), "write the data of this job of SCENARIO");
+    add("force", po::bool_switch(&force), "replace existing files");
+    const std::string description =
+        "Writes one simulated data set, with its truth.\n\nKeys of --set:\n" + describe_cohort_parameters();
+    const auto operands =
+        parse(arguments,
+              {"spide simulate --out PATH [--seed N] [--set KEY=VALUE]...\n"
+               "       spide simulate SCENARIO --job JOB --out PATH",
+               description, "spide simulate --out cohort --set S=10 --set layout=clustered", 0, 1},
+              options);
+
+    if (operands.empty() != job.empty())
+        throw InputError("SCENARIO and --job go together. Give both, or neither.");
+    if (!job.empty()) {
+        if (!seed.empty() || !data.assignments.empty()) {
+            throw InputError("a job has its own seed and parameters. Leave out --seed and --set, or --job.");
+        }
+        data = data_of_job(operands[0], job);
+    } else if (!seed.empty()) {
+        data.seed = {whole_number("--seed", seed, 0, std::numeric_limits<std::uint64_t>::max())};
+    }
+    if (data.domain != "cohort") throw InputError(fmt::format("job {} has no cohort to write.", job));
+    write_cohort(data, out, force);
+    return ExitCode::done;
+}
+
+}  // namespace spide::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "spide/data/cohort.hpp"
+#include "spide/model/testing.hpp"
+
+namespace spide {
+
+/// As in the `status` column of triplets.csv.
+[[nodiscard]] std::string_view name_of(TripletStatus status);
+
+/// Writes triplets.csv (docs/cohorts.md): a row for each of `tests`, which are genes × `pairs`.
+/// `fdr` is the level of the `called` column.
+void write_triplet_table(const std::filesystem::path& path, const Cohort& cohort,
+                         std::span<const TypePair> pairs, std::span<const TripletTest> tests, double fdr);
+
+}  // namespace spide
