@@ -3,7 +3,7 @@ add_custom_target(spide_version BYPRODUCTS ${version_source}
                   COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
                           -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
 
-add_library(spide_cli STATIC command_line.cpp ${version_source})
+add_library(spide_cli STATIC command_line.cpp study_arguments.cpp study_main.cpp ${version_source})
 add_dependencies(spide_cli spide_version)
 target_include_directories(spide_cli PUBLIC .)
 target_link_libraries(spide_cli PUBLIC spide::spide Boost::program_options)
@@ -12,6 +12,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(spide
     spide.cpp
+    status.cpp export.cpp merge.cpp
 )
 target_sources(spide PRIVATE fit.cpp outputs.cpp simulate.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
+
+add_executable(spide_mpi spide_mpi.cpp)
+target_link_libraries(spide_mpi PRIVATE spide_cli)

@@ -19,8 +19,8 @@ namespace {
 struct Answered {};
 
 void apply_simd_variable() {
-    const char* name = std::getenv("SPIDE_SIMD");
-    if (name == nullptr || *name == '\0') return;
+    const auto name = requested_simd_target();
+    if (name.empty()) return;
     try {
         use_simd_target(name);
     } catch (const InputError& error) {
@@ -78,6 +78,11 @@ std::uint64_t whole_number(std::string_view option, std::string_view text, std::
             fmt::format("{} is \"{}\"; give a whole number from {} to {}.", option, text, min, max));
     }
     return value;
+}
+
+std::string requested_simd_target() {
+    const char* name = std::getenv("SPIDE_SIMD");
+    return name == nullptr ? "" : name;
 }
 
 int run_main(std::string_view program, int argc, char** argv,

@@ -40,6 +40,9 @@ std::vector<std::string> parse(Arguments arguments, const Usage& usage, po::opti
 [[nodiscard]] std::uint64_t whole_number(std::string_view option, std::string_view text, std::uint64_t min,
                                          std::uint64_t max);
 
+/// The value of the environment variable SPIDE_SIMD; empty if it is unset.
+[[nodiscard]] std::string requested_simd_target();
+
 /// The body of every `main`: applies SPIDE_SIMD, calls `command`, and turns what it throws into one
 /// message on standard error and an exit code.
 [[nodiscard]] int run_main(std::string_view program, int argc, char** argv,

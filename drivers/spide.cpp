@@ -14,6 +14,9 @@ struct Command {
 
 const std::initializer_list<Command> commands = {
     // Studies
+    {"status", "say which jobs of a study are done, missing and failed", status_command},
+    {"export", "write the tables of a study as CSV", export_command},
+    {"merge", "join the stores of several shards", merge_command},
 
     // Cohorts
     {"simulate", "write one simulated data set, with its truth", simulate_command},

@@ -1,3 +1,5 @@
 target_sources(spide_lib PRIVATE text_file.cpp csv_reader.cpp csv_writer.cpp matrix_market.cpp cell_table.cpp
                                  cohort_folder.cpp)
 target_link_libraries(spide_lib PRIVATE ZLIB::ZLIB ${CSV_LIBRARY})
+target_sources(spide_lib PRIVATE hdf5.cpp)
+target_link_libraries(spide_lib PRIVATE HDF5::HDF5 PkgConfig::xxhash)

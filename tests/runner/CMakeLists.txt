@@ -1,0 +1,1 @@
+spide_add_tests(runner queue_test.cpp threads_test.cpp)

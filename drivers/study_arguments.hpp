@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "command_line.hpp"
+#include "spide/runner/runner.hpp"
+
+namespace spide::cli {
+
+struct StudyArguments {
+    std::string scenario;
+    Selection selection;
+    RunOptions options;
+    bool dry_run = false;
+    std::optional<JobId> replay;
+};
+
+/// Reads the command line of spide_mpi, or throws InputError.
+[[nodiscard]] StudyArguments parse_study_arguments(Arguments arguments);
+
+}  // namespace spide::cli

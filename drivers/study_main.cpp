@@ -1,0 +1,91 @@
+#include "study_main.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "spide/error.hpp"
+#include "spide/numerics/parallel.hpp"
+#include "spide/numerics/simd.hpp"
+#include "spide/study/job_id.hpp"
+#include "study_arguments.hpp"
+
+namespace spide::cli {
+namespace {
+
+ExitCode dry_run(const Study& study, const RunOptions& options) {
+    const auto store = std::filesystem::exists(options.store) ? read_store(options.store) : StoreContents{};
+    const auto state = tally(jobs_to_run(study, options.shard), store);
+    const auto jobs = state.left();
+    fmt::print("Jobs left:          {} of {}\n", jobs.size(), state.n_jobs());
+    if (jobs.empty()) return ExitCode::done;
+    std::fflush(stdout);
+    set_thread_count(1);
+    const double seconds = study.estimate_seconds(jobs);
+    const auto memory = std::ranges::max(jobs, {}, &Job::memory_bytes).memory_bytes;
+    fmt::print("Core-hours:         {:.3g} ({} on one core like this one, {})\n", seconds / 3600,
+               duration_text(seconds), simd_target());
+    fmt::print("Memory for a rank:  {} MB\n", memory / 1'000'000 + 1);
+    return ExitCode::done;
+}
+
+ExitCode replay(const Study& study, JobId id, const RunOptions& options, const JobFunction& compute) {
+    const auto* job = study.find(id);
+    if (job == nullptr) {
+        throw InputError(fmt::format(
+            "the scenario has no job {}. Give the scenario and the --replicates of the run that named it.",
+            to_string(id)));
+    }
+    set_thread_count(options.threads.value_or(1));
+    fmt::print("Job {}: {}\nData: {}\nThreads: {}, {}\n", to_string(id), study.label(*job),
+               fmt::join(study.data_set(*job).assignments, " "), thread_count(), simd_target());
+    std::fflush(stdout);
+    const auto record = compute(study, *job);
+    if (record.error)
+        throw std::runtime_error(fmt::format("job {} failed: {}", to_string(id), *record.error));
+    fmt::print("Done in {:.3f} s\n", record.seconds);
+    for (const auto& [name, value] : record.metrics) fmt::print("  {} = {}\n", name, value);
+    for (const auto& [name, values] : record.arrays) {
+        const auto shown = std::span(values).first(std::min<std::size_t>(values.size(), 8));
+        fmt::print("  {}[{}] = {}{}\n", name, values.size(), fmt::join(shown, " "),
+                   shown.size() < values.size() ? " ..." : "");
+    }
+    return ExitCode::done;
+}
+
+ExitCode conclude(const RunResult& result, const StudyArguments& arguments) {
+    auto text = fmt::format("{}: {}, after {} ({} of it saving)\n", arguments.options.store.string(),
+                            result.tally.summary(), duration_text(result.seconds),
+                            duration_text(result.saving_seconds));
+    auto code = ExitCode::done;
+    if (!result.tally.failed.empty()) {
+        text +=
+            fmt::format("Failed:\n{}A resume tries them again, and --replay JOB runs one for a debugger.\n",
+                        result.failures);
+        code = ExitCode::failed;
+    }
+    if (!result.tally.missing.empty()) {
+        text += "Stopped early. Run the same command again to resume.\n";
+        code = ExitCode::stopped;
+    }
+    std::fputs(text.c_str(), stderr);
+    std::fputs(result.headline.c_str(), stdout);
+    return code;
+}
+
+}  // namespace
+
+int study_main(int argc, char** argv, const JobFunction& compute) {
+    return launch(argc, argv, compute, [&](const RunStudy& run_study) {
+        return run_main("spide_mpi", argc, argv, [&](Arguments words) {
+            const auto arguments = parse_study_arguments(words);
+            const auto study = load_study(arguments.scenario, arguments.selection);
+            if (arguments.dry_run) return dry_run(study, arguments.options);
+            if (arguments.replay) return replay(study, *arguments.replay, arguments.options, compute);
+            return conclude(run_study(study, arguments.options), arguments);
+        });
+    });
+}
+
+}  // namespace spide::cli

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "spide/study/record.hpp"
+
+namespace spide {
+
+struct QueuedJob {
+    JobId id;
+    double cost = 0;
+    std::uint32_t task = 0;           ///< Jobs of one task differ only in their replicate.
+    std::uint32_t interruptions = 0;  ///< How often its process ended before it did.
+    bool failed_before = false;
+};
+
+/// How a job is kept from harming the others.
+enum class Isolation : std::uint8_t {
+    none,
+    own_process,  ///< In a child process, so that its crash is seen and takes nothing else down.
+    alone,        ///< The same, while no other job runs, so that no other can use up its memory.
+};
+
+struct Assignment {
+    QueuedJob job;
+    Isolation isolation = Isolation::none;
+};
+
+/// Decides which job runs next, and with what care. It knows neither workers nor clocks.
+///
+/// The longest jobs go first, so that the last to finish are short; those that failed before follow.
+/// After a run has died nobody knows which of the jobs in flight, if any, was the cause. So each gets its
+/// own process, as do the other replicates of its task until it has finished. A job that has been
+/// interrupted twice waits until the end and runs alone.
+class JobQueue {
+public:
+    explicit JobQueue(std::vector<QueuedJob> jobs);
+
+    /// Nothing if no job may start until one of those running has ended, or if none is left.
+    [[nodiscard]] std::optional<Assignment> take();
+    /// The job ran to its end, with a result or an exception.
+    void finished(const Assignment& assignment);
+    /// The job's own process died. Returns whether it will run again; if not, it is set aside.
+    [[nodiscard]] bool died(const Assignment& assignment);
+
+    [[nodiscard]] std::size_t n_running() const { return n_running_; }
+
+private:
+    std::deque<QueuedJob> shared_;
+    std::deque<QueuedJob> alone_;
+    std::map<std::uint32_t, std::size_t> suspects_;  ///< For each task, its jobs that may have crashed.
+    std::size_t n_running_ = 0;
+};
+
+}  // namespace spide

@@ -1,0 +1,85 @@
+#include "runner/progress.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "runner/process.hpp"
+
+namespace spide {
+namespace {
+
+constexpr double bar_seconds = 0.25;
+constexpr double min_log_seconds = 10;
+constexpr double max_log_seconds = 60;
+constexpr std::size_t bar_width = 20;
+
+/// Progress that cannot be shown, as on a full disk, is no reason to stop.
+void show(const std::string& text) {
+    std::fputs(text.c_str(), stderr);
+}
+
+}  // namespace
+
+Progress::Progress(const Tally& start, std::size_t n_workers)
+    : on_terminal_(process::reports_to_terminal()),
+      n_workers_(n_workers),
+      n_jobs_(start.n_jobs()),
+      n_done_(start.n_done),
+      start_(process::uptime()),
+      next_tick_(start_ + (on_terminal_ ? 0 : min_log_seconds)) {
+    for (const auto& job : start.left()) total_cost_ += job.cost;
+}
+
+Progress::~Progress() {
+    erase_bar();
+}
+
+void Progress::count(double cost, double seconds, bool failed) {
+    ++(failed ? n_failed_ : n_done_);
+    if (failed) {
+        total_cost_ -= cost;
+    } else {
+        ended_cost_ += cost;
+        ended_seconds_ += seconds;
+    }
+}
+
+void Progress::tick() {
+    const double now = process::uptime();
+    if (now < next_tick_) return;
+    if (!on_terminal_) {
+        next_tick_ = now + std::clamp((now - start_) / 4, min_log_seconds, max_log_seconds);
+        return say(state());
+    }
+    next_tick_ = now + bar_seconds;
+    const double share = total_cost_ > 0 ? std::clamp(ended_cost_ / total_cost_, 0.0, 1.0) : 0;
+    const std::string filled(static_cast<std::size_t>(share * bar_width), '#');
+    show(fmt::format("\r[{:.<{}}] {}\033[K", filled, bar_width, state()));
+    bar_shown_ = true;
+}
+
+void Progress::say(std::string_view line) {
+    erase_bar();
+    show(fmt::format("{}\n", line));
+}
+
+std::string Progress::state() const {
+    auto text = fmt::format("{} of {} jobs done", n_done_, n_jobs_);
+    if (n_failed_ > 0) text += fmt::format(", {} failed", n_failed_);
+    const auto n_left = n_jobs_ - n_done_ - n_failed_;
+    if (ended_cost_ > 0 && n_left > 0) {
+        const double work = std::max(total_cost_ - ended_cost_, 0.0) * ended_seconds_ / ended_cost_;
+        text += fmt::format(", about {} left",
+                            duration_text(work / static_cast<double>(std::min(n_workers_, n_left))));
+    }
+    return text;
+}
+
+void Progress::erase_bar() {
+    if (bar_shown_) std::fputs("\r\033[K", stderr);
+    bar_shown_ = false;
+}
+
+}  // namespace spide

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "spide/runner/tally.hpp"
+
+namespace spide {
+
+/// Tells standard error how far a run has come: a bar on a terminal, and now and then a line in a log.
+class Progress {
+public:
+    Progress(const Tally& start, std::size_t n_workers);
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress();
+
+    /// A job of the estimated `cost` has ended after `seconds`.
+    void count(double cost, double seconds, bool failed);
+    /// Shows the state if it is time to.
+    void tick();
+    /// Prints a line of its own.
+    void say(std::string_view line);
+
+private:
+    [[nodiscard]] std::string state() const;
+    void erase_bar();
+
+    bool on_terminal_;
+    bool bar_shown_ = false;
+    std::size_t n_workers_;
+    std::size_t n_jobs_;
+    std::size_t n_done_;
+    std::size_t n_failed_ = 0;
+    double total_cost_ = 0;
+    double ended_cost_ = 0;
+    double ended_seconds_ = 0;
+    double start_;
+    double next_tick_;
+};
+
+}  // namespace spide

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace spide {
+
+/// The pauses between looks for a message. MPI's own waits spin; these sleep for a small part of the time
+/// already waited, so a quick answer is seen quickly and a slow one costs next to no CPU time.
+class Backoff {
+public:
+    explicit Backoff(std::chrono::microseconds longest) : longest_(longest) {}
+
+    [[nodiscard]] std::chrono::microseconds waited() const {
+        return std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() -
+                                                                     start_);
+    }
+    [[nodiscard]] std::chrono::microseconds pause() const {
+        return std::clamp(waited() / 8, std::chrono::microseconds{10}, longest_);
+    }
+
+private:
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    std::chrono::microseconds longest_;
+};
+
+/// The ranks, and messages of bytes between them. With no launcher there is one rank and MPI is never
+/// started. Use it from the main thread alone. MPI's default is to end the whole job on any error.
+class World {
+public:
+    World();
+    World(const World&) = delete;
+    World& operator=(const World&) = delete;
+    ~World();
+
+    [[nodiscard]] std::size_t rank() const { return rank_; }
+    [[nodiscard]] std::size_t size() const { return size_; }
+
+    void send(std::size_t rank, const std::string& bytes) const;
+    [[nodiscard]] std::string receive(std::size_t rank) const;
+    /// A rank whose message has come, if there is one.
+    [[nodiscard]] std::optional<std::size_t> next_sender() const;
+
+private:
+    bool uses_mpi_;
+    std::size_t rank_ = 0;
+    std::size_t size_ = 1;
+};
+
+}  // namespace spide

@@ -1,0 +1,195 @@
+#include "spide/store/store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "spide/error.hpp"
+#include "store/file.hpp"
+#include "store/journal.hpp"
+#include "store/layout.hpp"
+#include "store/lease.hpp"
+
+namespace spide {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path beside(fs::path store, std::string_view suffix) {
+    return store += suffix;
+}
+
+/// The journal and the lease lie beside the file itself, by whichever link it is reached.
+fs::path follow_links(fs::path path) {
+    // status() throws on a loop of links, so this ends.
+    if (fs::is_directory(fs::status(path)) || !path.has_filename()) {
+        throw InputError(
+            fmt::format("\"{}\" is a folder. A store is a file, such as results/study.h5.", path.string()));
+    }
+    if (fs::is_other(path)) throw InputError(fmt::format("{} is not a plain file.", path.string()));
+    while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
+    return path;
+}
+
+StoreContents read_files(const fs::path& path) {
+    // The journal first: if a save comes between the two reads, the newer file has all that it held.
+    const auto journal_path = beside(path, ".journal");
+    const auto journal = read_if_exists(journal_path);
+    StoreContents contents;
+    if (fs::exists(path)) {
+        // HDF5 would not say that the cause is a lack of permission.
+        File(path, O_RDONLY).close();
+        contents = read_store_file(path);
+    }
+    if (journal) replay_journal(*journal, journal_path, contents);
+    return contents;
+}
+
+/// Whether the user named a place that cannot serve, as against the system failing.
+bool is_wrong_path(const std::system_error& error) {
+    constexpr std::array causes{EACCES, EPERM, EROFS, ENOENT, ENOTDIR, EISDIR, EEXIST, ELOOP, ENAMETOOLONG};
+    return std::ranges::count(causes, error.code().value()) != 0;
+}
+
+template <class Open>
+auto opening(const fs::path& path, const Open& open) {
+    try {
+        return open();
+    } catch (const std::system_error& error) {
+        if (!is_wrong_path(error)) throw;
+        throw InputError(fmt::format("cannot use {} as a store: {}. Check the path and its permissions.",
+                                     path.string(), error.code().message()));
+    }
+}
+
+}  // namespace
+
+bool StoreContents::has_result(JobId job) const {
+    const auto record = records.find(job);
+    return record != records.end() && !record->second.error;
+}
+
+void StoreContents::add(Record record) {
+    const auto job = record.job;
+    if (has_result(job)) return;
+    if (!record.error) interruptions.erase(job);
+    records[job] = std::move(record);
+    tables_current = false;
+}
+
+void StoreContents::add(const Run& run) {
+    const auto known = std::ranges::find(runs, run.id, &Run::id);
+    if (known == runs.end()) {
+        runs.push_back(run);
+    } else if (run.seconds >= known->seconds) {
+        *known = run;
+    }
+}
+
+void StoreContents::set_interruptions(JobId job, std::uint32_t count) {
+    if (count == 0 || has_result(job)) {
+        interruptions.erase(job);
+    } else {
+        interruptions[job] = count;
+    }
+}
+
+void StoreContents::merge(StoreContents other) {
+    for (auto& [job, record] : other.records) add(std::move(record));
+    for (const auto& [job, count] : other.interruptions)
+        set_interruptions(job, std::max(count, interruptions[job]));
+    for (const auto& run : other.runs) add(run);
+}
+
+StoreContents read_store(const fs::path& path) {
+    return opening(path, [&] {
+        const auto file = follow_links(path);
+        if (!fs::exists(file)) {
+            throw InputError(
+                fmt::format("there is no store {}. Name a file that spide_mpi wrote.", path.string()));
+        }
+        const auto written = fs::last_write_time(file);
+        try {
+            return read_files(file);
+        } catch (const InputError&) {
+            // On NFS a file vanishes from under its reader when another host replaces it.
+            if (fs::last_write_time(file) == written) throw;
+            return read_files(file);
+        }
+    });
+}
+
+StoreWriter::StoreWriter(const fs::path& path) {
+    opening(path, [&] {
+        path_ = follow_links(path);
+        if (path_.has_parent_path()) fs::create_directories(path_.parent_path());
+        lease_ = std::make_unique<Lease>(beside(path_, ".lease"));
+        contents_ = read_files(path_);
+        // Renaming would replace even a file that its owner has made read-only.
+        if (fs::exists(path_)) File(path_, O_WRONLY).close();
+    });
+    journal_ = std::make_unique<Journal>(beside(path_, ".journal"));
+}
+
+StoreWriter::~StoreWriter() = default;
+
+void StoreWriter::add(Record record) {
+    journal_->add(record);
+    contents_.add(std::move(record));
+}
+
+void StoreWriter::add(const Run& run) {
+    journal_->add(run);
+    contents_.add(run);
+}
+
+void StoreWriter::set_interruptions(JobId job, std::uint32_t count) {
+    journal_->set_interruptions(job, count);
+    contents_.set_interruptions(job, count);
+}
+
+void StoreWriter::merge(StoreContents other) {
+    contents_.merge(std::move(other));
+}
+
+void StoreWriter::flush() {
+    if (!journal_->has_unwritten()) return;
+    lease_->check();
+    journal_->write();
+}
+
+void StoreWriter::sync() {
+    flush();
+    journal_->sync();
+}
+
+void StoreWriter::save(std::string scenario, std::vector<Table> tables) {
+    contents_.scenario = std::move(scenario);
+    contents_.tables = std::move(tables);
+    contents_.tables_current = true;
+    const auto image = store_image(contents_);
+
+    const auto partial = beside(path_, ".partial");
+    lease_->check();
+    fs::remove(partial);
+    try {
+        File file(partial, O_WRONLY | O_CREAT | O_EXCL);
+        if (fs::exists(path_)) fs::permissions(partial, fs::status(path_).permissions());
+        file.write(image);
+        file.sync();
+        file.close();
+    } catch (const std::system_error&) {
+        std::error_code ignored;
+        fs::remove(partial, ignored);
+        throw;
+    }
+    lease_->check();
+    fs::rename(partial, path_);
+    sync_folder_of(path_);
+    lease_->check();
+    journal_->drop();
+}
+
+}  // namespace spide

@@ -1,0 +1,88 @@
+#include "spide/runner/queue.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace spide {
+namespace {
+
+/// The next job, which must be `id` with `isolation`.
+Assignment expect_next(JobQueue& queue, std::uint64_t id, Isolation isolation) {
+    const auto assignment = queue.take().value();
+    EXPECT_EQ(assignment.job.id.value, id);
+    EXPECT_EQ(assignment.isolation, isolation) << "job " << id;
+    return assignment;
+}
+
+TEST(JobQueue, HandsOutTheLongestFirstAndEarlierFailuresLast) {
+    JobQueue queue({{{1}, 1.0}, {.id = {2}, .cost = 9, .failed_before = true}, {{3}, 5.0}, {{4}, 1.0}});
+
+    for (const auto id : {3U, 1U, 4U, 2U}) expect_next(queue, id, Isolation::none);
+
+    EXPECT_FALSE(queue.take());
+    EXPECT_EQ(queue.n_running(), 4U);
+}
+
+TEST(JobQueue, IsolatesATaskUntilItsInterruptedJobHasFinished) {
+    JobQueue queue({{{1}, 2, 0, 0}, {{2}, 2, 0, 1}, {{3}, 2, 0, 0}, {{4}, 3, 1, 0}});
+
+    expect_next(queue, 4, Isolation::none);
+    const auto suspect = expect_next(queue, 2, Isolation::own_process);
+    expect_next(queue, 1, Isolation::own_process);
+    queue.finished(suspect);
+    expect_next(queue, 3, Isolation::none);
+}
+
+TEST(JobQueue, SetsAJobAsideOnlyOnceItHasDiedAlone) {
+    JobQueue queue({{{1}, 2, 0, 1}, {{2}, 1, 1, 0}});
+
+    EXPECT_TRUE(queue.died(expect_next(queue, 1, Isolation::own_process)));
+    const auto other = expect_next(queue, 2, Isolation::none);
+    EXPECT_FALSE(queue.take());
+    queue.finished(other);
+
+    EXPECT_FALSE(queue.died(expect_next(queue, 1, Isolation::alone)));
+    EXPECT_FALSE(queue.take());
+}
+
+TEST(JobQueue, TheMostOftenInterruptedGoesLast) {
+    JobQueue queue({{{1}, 9, 0, 5}, {{2}, 1, 1, 2}});
+
+    queue.finished(expect_next(queue, 2, Isolation::alone));
+    expect_next(queue, 1, Isolation::alone);
+}
+
+TEST(JobQueue, EndsEveryJobOnceAndRunsNothingBesideALoneJob) {
+    std::mt19937 random(1);
+    const auto below = [&](std::size_t n) { return static_cast<std::uint32_t>(random() % n); };
+    for (int round = 0; round < 200; ++round) {
+        std::vector<QueuedJob> jobs;
+        for (std::uint64_t id = 0; id < 30; ++id) jobs.push_back({{id}, 1.0 + below(5), below(6), below(8) / 3});
+        JobQueue queue(jobs);
+        const std::size_t n_workers = 1 + below(8);
+        std::vector<Assignment> running;
+        std::vector<int> n_ends(jobs.size());
+
+        while (true) {
+            while (running.size() < n_workers) {
+                const auto next = queue.take();
+                if (!next) break;
+                running.push_back(*next);
+            }
+            if (running.empty()) break;
+            for (const auto& each : running) ASSERT_TRUE(each.isolation != Isolation::alone || running.size() == 1);
+            std::swap(running[below(running.size())], running.back());
+            const auto ended = running.back();
+            running.pop_back();
+            const bool dies = ended.isolation != Isolation::none && below(3) == 0;
+            if (!dies) queue.finished(ended);
+            if (!dies || !queue.died(ended)) ++n_ends[ended.job.id.value];
+        }
+
+        ASSERT_EQ(n_ends, std::vector<int>(jobs.size(), 1));
+    }
+}
+
+}  // namespace
+}  // namespace spide
