@@ -58,7 +58,8 @@ TEST(JobQueue, EndsEveryJobOnceAndRunsNothingBesideALoneJob) {
     const auto below = [&](std::size_t n) { return static_cast<std::uint32_t>(random() % n); };
     for (int round = 0; round < 200; ++round) {
         std::vector<QueuedJob> jobs;
-        for (std::uint64_t id = 0; id < 30; ++id) jobs.push_back({{id}, 1.0 + below(5), below(6), below(8) / 3});
+        for (std::uint64_t id = 0; id < 30; ++id)
+            jobs.push_back({{id}, 1.0 + below(5), below(6), below(8) / 3});
         JobQueue queue(jobs);
         const std::size_t n_workers = 1 + below(8);
         std::vector<Assignment> running;
@@ -71,7 +72,8 @@ TEST(JobQueue, EndsEveryJobOnceAndRunsNothingBesideALoneJob) {
                 running.push_back(*next);
             }
             if (running.empty()) break;
-            for (const auto& each : running) ASSERT_TRUE(each.isolation != Isolation::alone || running.size() == 1);
+            for (const auto& each : running)
+                ASSERT_TRUE(each.isolation != Isolation::alone || running.size() == 1);
             std::swap(running[below(running.size())], running.back());
             const auto ended = running.back();
             running.pop_back();

@@ -43,7 +43,10 @@ Record example_record(std::uint64_t job) {
 
 std::vector<Table> example_tables() {
     const std::vector<double> means{0.1, std::numeric_limits<double>::quiet_NaN()};
-    return {{"power", {{"method", std::vector<std::string>{"größe", ""}}, {"S", std::vector<std::int64_t>{4, -1}}, {"tpr", means}}},
+    return {{"power",
+             {{"method", std::vector<std::string>{"größe", ""}},
+              {"S", std::vector<std::int64_t>{4, -1}},
+              {"tpr", means}}},
             {"empty", {{"re.prop", std::vector<double>{}}}}};
 }
 
@@ -63,16 +66,20 @@ void write_example(const std::filesystem::path& path) {
 }
 
 testing::AssertionResult is_example(const StoreContents& contents) {
-    const std::vector records{example_record(1), failure(2), example_record(4), failure(5), example_record(largest_job)};
+    const std::vector records{example_record(1), failure(2), example_record(4), failure(5),
+                              example_record(largest_job)};
     const std::vector runs{example_run(10), example_run(11)};
     const auto same_record = [](const auto& entry, const Record& record) {
         return entry.first == record.job && fields(entry.second) == fields(record);
     };
     const auto same_run = [](const Run& a, const Run& b) { return fields(a) == fields(b); };
     if (contents.scenario != scenario) return testing::AssertionFailure() << "the scenario differs";
-    if (!std::ranges::equal(contents.records, records, same_record)) return testing::AssertionFailure() << "the records differ";
-    if (!std::ranges::equal(contents.runs, runs, same_run)) return testing::AssertionFailure() << "the runs differ";
-    if (contents.interruptions != Interruptions{{{3}, 1}, {{6}, 2}}) return testing::AssertionFailure() << "the interruptions differ";
+    if (!std::ranges::equal(contents.records, records, same_record))
+        return testing::AssertionFailure() << "the records differ";
+    if (!std::ranges::equal(contents.runs, runs, same_run))
+        return testing::AssertionFailure() << "the runs differ";
+    if (contents.interruptions != Interruptions{{{3}, 1}, {{6}, 2}})
+        return testing::AssertionFailure() << "the interruptions differ";
     return same_tables(contents.tables, example_tables());
 }
 

@@ -33,7 +33,8 @@ protected:
 
 TEST_F(JournalBytes, CutAnywhereTheyKeepEveryWholeEntry) {
     for (std::size_t size = 0; size <= bytes.size(); ++size) {
-        const auto n_whole = std::count_if(ends.begin() + 1, ends.end(), [&](auto end) { return end <= size; });
+        const auto n_whole =
+            std::count_if(ends.begin() + 1, ends.end(), [&](auto end) { return end <= size; });
 
         EXPECT_EQ(std::ssize(replay(bytes.substr(0, size))), n_whole) << size;
     }

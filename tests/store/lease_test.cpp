@@ -19,7 +19,8 @@ constexpr LeaseTiming endless{.heartbeat = 10ms, .patience = 1h, .silence = 1h};
 
 std::string remote_lease(std::chrono::system_clock::duration age) {
     const auto heartbeat = (std::chrono::system_clock::now() - age).time_since_epoch() / 1ms;
-    return "host node7\npid_space other\npid 1\nstarted 5\ntoken 1\nheartbeat " + std::to_string(heartbeat) + "\n";
+    return "host node7\npid_space other\npid 1\nstarted 5\ntoken 1\nheartbeat " + std::to_string(heartbeat) +
+           "\n";
 }
 
 class Leases : public testing::Test {

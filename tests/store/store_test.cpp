@@ -21,7 +21,9 @@ protected:
         EXPECT_EQ(read_file(path), bytes);
         EXPECT_EQ(n_files(), 1);
     }
-    [[nodiscard]] std::ptrdiff_t n_files() const { return std::distance(fs::directory_iterator(folder.path()), {}); }
+    [[nodiscard]] std::ptrdiff_t n_files() const {
+        return std::distance(fs::directory_iterator(folder.path()), {});
+    }
 
     ScratchFolder folder;
     fs::path path = folder / "a.h5";

@@ -23,7 +23,8 @@ testing::AssertionResult same_tables(std::vector<Table> actual, std::vector<Tabl
         return testing::AssertionFailure() << actual.size() << " tables against " << expected.size();
     }
     for (std::size_t i = 0; i < actual.size(); ++i) {
-        if (actual[i].name != expected[i].name || !std::ranges::equal(actual[i].columns, expected[i].columns, same_column)) {
+        if (actual[i].name != expected[i].name ||
+            !std::ranges::equal(actual[i].columns, expected[i].columns, same_column)) {
             return testing::AssertionFailure() << "table " << expected[i].name << " differs";
         }
     }

@@ -1,0 +1,63 @@
+#include "tiny_study.hpp"
+
+#include "spide/numerics/parallel.hpp"
+#include "support/same_tables.hpp"
+
+namespace spide::test {
+
+Words mpirun(int n_ranks) {
+    // Naming the transport spares Open MPI a search for fast networks, and 0 a pause before it kills.
+    return {MPIEXEC_PROGRAM,
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--mca",
+            "pml",
+            "ob1",
+            "--mca",
+            "btl",
+            "self,vader",
+            "--mca",
+            "odls_base_sigkill_timeout",
+            "0",
+            "-n",
+            std::to_string(n_ranks)};
+}
+
+testing::AssertionResult says(const std::string& text, std::string_view expected) {
+    const auto at = text.find(expected);
+    if (at != std::string::npos && at == text.rfind(expected)) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "expected \"" << expected << "\" exactly once in:\n" << text;
+}
+
+testing::AssertionResult exits(const Ended& ended, int code) {
+    if (ended.code == code) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "exit code " << ended.code << " instead of " << code << ":\n"
+                                       << ended.err;
+}
+
+TinyStudy::TinyStudy() {
+    folder.write("tiny.json", read_file("tests/end_to_end/tiny.json"));
+}
+
+void TinyStudy::edit(std::string_view from, std::string_view to) const {
+    auto text = read_file(folder / "tiny.json");
+    folder.write("tiny.json", text.replace(text.find(from), from.size(), to));
+}
+
+Study TinyStudy::study(std::size_t replicates) const {
+    return load_study(folder / "tiny.json", {replicates, {}, {}});
+}
+
+testing::AssertionResult TinyStudy::is_complete(std::size_t replicates) const {
+    for (const auto& entry : std::filesystem::directory_iterator(store.parent_path())) {
+        if (entry.path().extension() != ".h5")
+            return testing::AssertionFailure() << entry.path() << " is left over";
+    }
+    set_thread_count(1);
+    const auto whole = study(replicates);
+    Records records;
+    for (const auto& job : whole.jobs()) records[job.id] = whole.run(job);
+    return same_tables(read_store(store).tables, whole.tables(records));
+}
+
+}  // namespace spide::test
