@@ -93,12 +93,32 @@ std::vector<T> read_dataset(const H5::DataSet& dataset, const H5::DataType& type
     return values;
 }
 
+/// Makes the core driver keep its file in `bytes`, where it outlives the closing. H5Fget_file_image would
+/// be simpler, but in HDF5 1.10 it leaves the superblock with a wrong checksum.
+void keep_image_in(std::string& bytes, const H5::FileAccPropList& access) {
+    H5FD_file_image_callbacks_t callbacks{};
+    callbacks.image_realloc = [](void*, std::size_t size, H5FD_file_image_op_t, void* owner) -> void* {
+        try {
+            static_cast<std::string*>(owner)->resize(size);
+            return static_cast<std::string*>(owner)->data();
+        } catch (const std::bad_alloc&) {
+            return nullptr;
+        }
+    };
+    callbacks.image_free = [](void*, H5FD_file_image_op_t, void*) -> herr_t { return 0; };
+    callbacks.udata_copy = [](void* owner) { return owner; };
+    callbacks.udata_free = [](void*) -> herr_t { return 0; };
+    callbacks.udata = &bytes;
+    checked(H5Pset_file_image_callbacks(access.getId(), &callbacks), "H5Pset_file_image_callbacks");
+}
+
 }  // namespace
 
 Hdf5Writer::Hdf5Writer() {
     on_object("a new file", [&] {
         const H5::FileAccPropList access;
         access.setCore(std::size_t{1} << 20, /*backing_store=*/false);
+        keep_image_in(bytes_, access);
         access.setLibverBounds(H5F_LIBVER_V18, H5F_LIBVER_V18);
         // HDF5 tells open files apart by name, and first tries to open this one on disk.
         const auto name = fmt::format("/dev/null/{}", static_cast<const void*>(this));
@@ -146,13 +166,15 @@ void Hdf5Writer::write(const std::string& path, const std::vector<T>& values) {
     });
 }
 
-std::string Hdf5Writer::image() {
+std::string Hdf5Writer::finish() {
     return on_object("a new file", [&] {
-        file_->flush(H5F_SCOPE_LOCAL);
-        const auto size = checked(H5Fget_file_image(file_->getId(), nullptr, 0), "H5Fget_file_image");
-        std::string bytes(static_cast<std::size_t>(size), '\0');
-        checked(H5Fget_file_image(file_->getId(), bytes.data(), bytes.size()), "H5Fget_file_image");
-        return bytes;
+        file_->close();
+        // The driver grows its buffer in steps. A version 2 superblock has the true end at byte 28.
+        std::uint64_t size = 0;
+        for (std::size_t i = 0; i < sizeof size; ++i)
+            size |= std::uint64_t{static_cast<unsigned char>(bytes_.at(28 + i))} << 8 * i;
+        bytes_.resize(size);
+        return std::move(bytes_);
     });
 }
 

@@ -238,7 +238,7 @@ std::string store_image(const StoreContents& contents) {
     write_records(file, contents.records);
     write_interruptions(file, contents.interruptions);
     write_runs(file, contents.runs);
-    return file.image();
+    return file.finish();
 }
 
 StoreContents read_store_file(const std::filesystem::path& path) {

@@ -119,7 +119,7 @@ TEST_F(Store, RefusesForeignFiles) {
     Hdf5Writer other;
     other.attribute("format_version", 1);
 
-    expect_refusal(other.image(), "no spide store");
+    expect_refusal(other.finish(), "no spide store");
     expect_refusal("gene,p\n", "no spide store");
 }
 
@@ -128,7 +128,7 @@ TEST_F(Store, RefusesANewerFormat) {
     newer.attribute("format", "spide store");
     newer.attribute("format_version", 2);
 
-    expect_refusal(newer.image(), "newer format 2");
+    expect_refusal(newer.finish(), "newer format 2");
 }
 
 TEST_F(Store, RefusesPathsThatCannotBeAStore) {

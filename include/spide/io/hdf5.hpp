@@ -41,10 +41,11 @@ public:
     template <class T>
     void write(const std::string& path, const std::vector<T>& values);
 
-    /// The bytes of the whole file.
-    [[nodiscard]] std::string image();
+    /// Closes the file and returns its bytes.
+    [[nodiscard]] std::string finish();
 
 private:
+    std::string bytes_;
     std::unique_ptr<H5::H5File> file_;
 };
 
