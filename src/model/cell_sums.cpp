@@ -9,7 +9,7 @@ namespace spide {
 namespace {
 
 /// The tiles that one task sums. It fixes the order of the additions, so it must not follow the threads.
-constexpr std::size_t tiles_per_block = 8;
+constexpr std::size_t tiles_per_block = 16;
 
 float sum_of(const Floats& lanes) {
     std::array<float, 4> quarters{};

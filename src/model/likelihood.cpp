@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/strata.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/likelihood.cpp"
 #include <hwy/foreach_target.h>
@@ -21,7 +23,7 @@ struct Entry : Logistic {
 
     [[nodiscard]] HWY_INLINE FloatVec log1p_x() const { return hn::Max(log_x, splat(0.0F)) + bend; }
     [[nodiscard]] HWY_INLINE FloatVec log_likelihood() const {
-        return hn::NegMulAdd(size, log1p_x(), y * (hn::Min(log_x, splat(0.0F)) - bend));
+        return hn::NegMulAdd(y + size, bend, log_x * hn::IfNegativeThenElse(log_x, y, hn::Neg(size)));
     }
     [[nodiscard]] HWY_INLINE FloatVec weight() const { return size * share; }
     [[nodiscard]] HWY_INLINE FloatVec score() const { return hn::MulSub(y, rest, weight()); }
@@ -34,11 +36,17 @@ HWY_INLINE void for_each_entry(const NegativeBinomial& genes, Observed data, std
                                FloatVec intercept, const Visit& visit) {
     const auto size = load(genes.size, lane);
     const auto shift = load(genes.log_psi, lane) + intercept;
-    const auto max_eta = load(genes.max_eta, lane);
+    // The limits hold for η plus the intercept, which keeps log x within the range of exp.
+    const auto min_eta = splat(NegativeBinomial::min_eta) - intercept;
+    const auto max_eta = load(genes.max_eta, lane) - intercept;
+    std::array<FloatVec, Run::max_size> log_x;
+    std::array<FloatVec, Run::max_size> small;
     for (std::size_t i = 0; i < data.y.size(); ++i) {
-        const auto log_x =
-            hn::Clamp(load(data.eta[i], lane), splat(NegativeBinomial::min_eta), max_eta) + shift;
-        visit(i, Entry{logistic(log_x), load(data.y[i], lane), size, log_x});
+        log_x[i] = hn::Clamp(load(data.eta[i], lane), min_eta, max_eta) + shift;
+        small[i] = exp_minus_abs(log_x[i]);
+    }
+    for (std::size_t i = 0; i < data.y.size(); ++i) {
+        visit(i, Entry{logistic(log_x[i], small[i]), load(data.y[i], lane), size, log_x[i]});
     }
 }
 
@@ -75,20 +83,28 @@ HWY_INLINE FloatVec intercept_step(FloatVec size, FloatVec intercept, std::span<
 void add_to_cells(const NegativeBinomial& genes, const Floats& share, Observed data, Floats* log_likelihoods,
                   Floats* weights) {
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        const auto factor = load(share, lane);
-        const auto weight_factor = factor * load(genes.size, lane);
+        const auto included = load(share, lane) > splat(0.0F);
+        const auto weight_factor = hn::IfThenElseZero(included, load(genes.size, lane));
         for_each_entry(genes, data, lane, splat(0.0F), [=](std::size_t i, const Entry& entry) {
-            store(hn::MulAdd(factor, entry.log_likelihood(), load(log_likelihoods[i], lane)),
-                  log_likelihoods[i], lane);
+            add_to(hn::IfThenElseZero(included, entry.log_likelihood()), log_likelihoods[i], lane);
             store(hn::MulAdd(weight_factor, entry.share, load(weights[i], lane)), weights[i], lane);
         });
     }
 }
 
+void means_of(std::span<const Floats> eta, Floats* means) {
+    for (std::size_t i = 0; i < eta.size(); ++i) {
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+            store(mean_at(load(eta[i], lane)), means[i], lane);
+        }
+    }
+}
+
 void working_residuals(Observed data, const float* factors, Floats* residuals) {
+    means_of(data.eta, residuals);
     for (std::size_t i = 0; i < data.y.size(); ++i) {
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-            const auto mean = mean_at(load(data.eta[i], lane));
+            const auto mean = load(residuals[i], lane);
             store(splat(factors[i]) * (load(data.y[i], lane) - mean) / (mean + splat(0.01F)), residuals[i],
                   lane);
         }
@@ -172,14 +188,6 @@ void add_dispersion_derivatives(const NegativeBinomial& genes, Observed data, Di
     }
     add_widened(first, sums.first);
     add_widened(second, sums.second);
-}
-
-void means_of(std::span<const Floats> eta, Floats* means) {
-    for (std::size_t i = 0; i < eta.size(); ++i) {
-        for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-            store(mean_at(load(eta[i], lane)), means[i], lane);
-        }
-    }
 }
 
 void fit_intercepts(const NegativeBinomial& genes, std::span<const Floats> y, std::span<const Floats> bases,

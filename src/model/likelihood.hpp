@@ -23,14 +23,13 @@ struct NegativeBinomial {
     Floats max_eta;
 };
 
-/// Counts and linear predictors, one of each for every cell.
+/// Counts and linear predictors, one of each for every cell of a run: at most Run::max_size.
 struct Observed {
     std::span<const Floats> y;
     std::span<const Floats> eta;
 };
 
-/// Adds each entry's log-likelihood and w to its cell's lanes, times the gene's `share`: 1, or 0 to leave it
-/// out.
+/// Adds each entry's log-likelihood and w to its cell's lanes, for the genes whose `share` is positive.
 void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Observed& data,
                   std::span<Floats> log_likelihoods, std::span<Floats> weights);
 

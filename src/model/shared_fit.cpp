@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
 
 #include "model/cell_sums.hpp"
 #include "model/dispersion.hpp"
@@ -89,14 +88,20 @@ void propose(const CountModel& model, std::span<const double> penalties, std::sp
     clamp_across_genes(model, proposal);
 }
 
-/// Iterates at fixed dispersions, and returns the total log-likelihood.
-double fit_coefficients(const CountModel& model, std::span<const double> penalties,
-                        std::vector<TileFit>& fits) {
+struct RoundResult {
+    double log_likelihood = 0;
+    bool moved = false;  ///< Whether any step was accepted.
+};
+
+/// Iterates at fixed dispersions.
+RoundResult fit_coefficients(const CountModel& model, std::span<const double> penalties,
+                             std::vector<TileFit>& fits) {
     const double constant = log_coefficients(model, fits);
     CellSums sums = sum_over_genes(model, fits);
     double total = constant + sum_of(sums.log_likelihoods);
     std::vector<double> steps(model.n_rows(), 1);
     std::vector<TileFit> proposal = fits;
+    bool moved = false;
     for (int iteration = 0; iteration < max_iterations; ++iteration) {
         const double before = total;
         for (int rejections = 0; rejections < max_rejections; ++rejections) {
@@ -106,6 +111,7 @@ double fit_coefficients(const CountModel& model, std::span<const double> penalti
                 fits.swap(proposal);
                 sums = std::move(proposed);
                 total = after;
+                moved = true;
                 break;
             }
             for (std::size_t row = 0; row < steps.size(); ++row) {
@@ -114,7 +120,7 @@ double fit_coefficients(const CountModel& model, std::span<const double> penalti
         }
         if (iteration > 0 && has_settled(before, total)) break;
     }
-    return total;
+    return {total, moved};
 }
 
 }  // namespace
@@ -134,8 +140,10 @@ std::vector<TileFit> fit_shared(const CountModel& model, std::span<const double>
         const auto psi = estimate_dispersions(subsample, fits).psi;
         for (std::size_t gene = 0; gene < psi.size(); ++gene)
             fits[gene / tile_width].psi[gene % tile_width] = psi[gene];
-        const double before = std::exchange(total, fit_coefficients(model, penalties, fits));
-        if (round > 0 && has_settled(before, total)) break;
+        const RoundResult result = fit_coefficients(model, penalties, fits);
+        // From the same coefficients the next round would repeat this one exactly, and then stop.
+        if (!result.moved || (round > 0 && has_settled(total, result.log_likelihood))) break;
+        total = result.log_likelihood;
     }
     return fits;
 }

@@ -24,8 +24,8 @@ std::vector<DesignColumn> fixed_columns(const Cohort& cohort, const TypeSelectio
 }
 
 std::vector<DesignColumn> independent(const Design& design, const Strata& strata) {
-    // A little above the rounding error of the single-precision moments.
-    constexpr double tolerance = 1e-6;
+    // Far above the rounding error of the moments, and far below what could be estimated.
+    constexpr double tolerance = 1e-9;
     auto gram = design.information(shared_products(strata, std::vector<double>(strata.n_rows(), 1)), {});
     gram.factor(tolerance);
     std::vector<DesignColumn> kept;

@@ -14,6 +14,24 @@ TripletEstimate untested(TripletStatus status) {
     return {missing, missing, missing, missing, status};
 }
 
+/// Whether the niche's density varies among the index cells of each condition. If not, the published design
+/// may still have full rank, as its first type borrows slopes from the others, but the column is no contrast.
+bool has_contrast(const CountModel& model, TypePair pair) {
+    const Strata& strata = model.strata();
+    std::array<std::optional<double>, 2> seen;
+    std::array<bool, 2> varies{};
+    for (const Stratum& stratum : strata.strata()) {
+        if (stratum.type != pair.index) continue;
+        const std::size_t condition = model.cohort().samples[stratum.sample].responder ? 1 : 0;
+        for (std::size_t row = stratum.begin; row < stratum.end && !varies[condition]; ++row) {
+            const double density = strata.terms(row)[1 + pair.niche];
+            varies[condition] = seen[condition].value_or(density) != density;
+            seen[condition] = density;
+        }
+    }
+    return varies[0] && varies[1];
+}
+
 /// One tile's unscaled covariance of the triplet columns, and what goes with it.
 struct TileErrors {
     FitSums sums;
@@ -32,6 +50,7 @@ public:
             if (!column.is_triplet()) continue;
             const auto pair = std::ranges::find(pairs, TypePair{column.type.value(), column.niche.value()});
             pair_of_.push_back(static_cast<std::size_t>(pair - pairs.begin()));
+            has_contrast_.push_back(has_contrast(model, *pair));
         }
     }
 
@@ -86,6 +105,7 @@ private:
 
     [[nodiscard]] TripletEstimate estimate(const TileErrors& errors, const TileFit& fit, std::size_t lane,
                                            std::size_t a) const {
+        if (!has_contrast_[a]) return untested(TripletStatus::not_estimable);
         const double residual_df =
             static_cast<double>(model_.n_rows()) - static_cast<double>(model_.design().n_fixed());
         const double scale =
@@ -113,6 +133,7 @@ private:
     Design inverted_;
     std::size_t n_pairs_;
     std::vector<std::size_t> pair_of_;  ///< For each triplet column.
+    std::vector<bool> has_contrast_;    ///< Likewise.
 };
 
 }  // namespace

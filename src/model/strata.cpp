@@ -40,6 +40,10 @@ void Strata::add_stratum(const Stratum& stratum, const NicheDensities& covariate
     }
     strata_.push_back(stratum);
 
+    for (std::size_t row = stratum.begin; row < stratum.end; ++row) {
+        terms_.push_back(1);
+        for (std::size_t k = 0; k < n_covariates_; ++k) terms_.push_back(covariates.at(cells_[row], k));
+    }
     for (std::size_t k = 0; k < n_covariates_; ++k) {
         double sum = 0;
         for (std::size_t row = stratum.begin; row < stratum.end; ++row) sum += covariates.at(cells_[row], k);

@@ -59,6 +59,10 @@ public:
         return cells().subspan(run.begin, run.size);
     }
 
+    /// x: 1, then the row's covariates. The next row's follow.
+    [[nodiscard]] std::span<const double> terms(std::size_t row) const {
+        return std::span{terms_}.subspan(row * n_terms(), n_terms());
+    }
     /// The means of the covariates in a stratum.
     [[nodiscard]] std::span<const double> centres(std::size_t stratum) const {
         return std::span{centres_}.subspan(stratum * n_covariates_, n_covariates_);
@@ -76,6 +80,7 @@ private:
     std::vector<std::uint32_t> cells_;
     std::vector<Stratum> strata_;
     std::vector<Run> runs_;
+    std::vector<double> terms_;
     std::vector<double> centres_;
     std::vector<float> centred_;
 };

@@ -1,5 +1,7 @@
 #include "model/sweep.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
@@ -14,6 +16,9 @@ namespace {
 
 /// Covariates are taken up to this many at a time, which keeps their slopes or sums in registers.
 constexpr std::size_t group_size = 4;
+/// Predictors are formed this many at a time, past the end of the run if need be.
+constexpr std::size_t rows_per_batch = 8;
+static_assert(Run::max_size % rows_per_batch == 0);
 
 /// Calls `visit(first, size)` for groups that cover `n` covariates, with the size as a constant.
 template <class Visit>
@@ -26,7 +31,15 @@ HWY_INLINE void for_each_group(std::size_t n, const Visit& visit) {
 }
 
 template <class Count>
-void widen(const Lanes<Count>* counts, std::span<const std::uint32_t> cells, Floats* y) {
+void widen(const std::vector<Lanes<Count>>& tile, std::span<const std::uint32_t> cells, Floats* y) {
+    // Runs read in bursts with long pauses, which the CPU's own prefetcher does not see through.
+    const Lanes<Count>* counts = tile.data();
+    const std::size_t next = cells.back() + std::size_t{1};
+    for (std::size_t cell = next; cell < std::min(next + Run::max_size, tile.size());
+         cell += 64 / sizeof(*counts)) {
+        hwy::Prefetch(counts + cell);
+    }
+#pragma GCC unroll 4
     for (const std::uint32_t cell : cells) {
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
             const auto stored = hn::LoadU(hn::Rebind<Count, FloatTag>{}, counts[cell].data() + lane);
@@ -57,18 +70,21 @@ void add_slopes(const Strata& strata, const Run& run, std::size_t first, hwy::Si
         std::array<FloatVec, Size> slope;
         for (std::size_t k = 0; k < Size; ++k) slope[k] = load(narrow[k], lane);
         const auto start = load(intercept, lane);
-        for (std::size_t i = 0; i < n; ++i) {
-            auto sum = first == 0 ? start : load(eta[i], lane);
-            for (std::size_t k = 0; k < Size; ++k) sum = hn::MulAdd(slope[k], splat(x[k][i]), sum);
-            store(sum, eta[i], lane);
+        for (std::size_t batch = 0; batch < n; batch += rows_per_batch) {
+            for (std::size_t j = 0; j < rows_per_batch; ++j) {
+                const std::size_t i = batch + j;
+                auto sum = first == 0 ? start : load(eta[i], lane);
+                for (std::size_t k = 0; k < Size; ++k) sum = hn::MulAdd(slope[k], splat(x[k][i]), sum);
+                store(sum, eta[i], lane);
+            }
         }
     }
 }
 
-/// Σ value · centred covariate for each of one group, and last Σ value itself.
-template <std::size_t Size, class Value>
-HWY_INLINE auto group_sums(const Strata& strata, const Run& run, std::size_t first,
-                           hwy::SizeTag<Size> /*size*/, const Value& value) {
+/// Σ residual · centred covariate for each of one group, and last Σ residual itself.
+template <std::size_t Size>
+HWY_INLINE auto centred_scores(const Strata& strata, const Run& run, std::size_t first,
+                               hwy::SizeTag<Size> /*size*/, const Floats* residuals) {
     std::array<const float*, Size> x;
     for (std::size_t k = 0; k < Size; ++k) x[k] = strata.centred(first + k) + run.begin;
     std::array<Floats, Size + 1> sums;
@@ -78,9 +94,9 @@ HWY_INLINE auto group_sums(const Strata& strata, const Run& run, std::size_t fir
         even.fill(splat(0.0F));
         auto odd = even;
         const auto add_row = [&](std::size_t i, auto& sum) {
-            const auto v = value(i, lane);
-            for (std::size_t k = 0; k < Size; ++k) sum[k] = hn::MulAdd(v, splat(x[k][i]), sum[k]);
-            sum[Size] = sum[Size] + v;
+            const auto residual = load(residuals[i], lane);
+            for (std::size_t k = 0; k < Size; ++k) sum[k] = hn::MulAdd(residual, splat(x[k][i]), sum[k]);
+            sum[Size] = sum[Size] + residual;
         };
         for (std::size_t i = 0; i + 1 < run.size; i += 2) {
             add_row(i, even);
@@ -92,28 +108,36 @@ HWY_INLINE auto group_sums(const Strata& strata, const Run& run, std::size_t fir
     return sums;
 }
 
-/// Calls `add(term, lane, sum)` with Σ value · x for the intercept and the first `n` covariates, uncentred.
-template <class Value, class Add>
-HWY_INLINE void moments(const Strata& strata, const Run& run, std::size_t n, const Value& value,
-                        const Add& add) {
-    const auto centres = strata.centres(run.stratum);
-    for_each_group(n, [&](std::size_t first, auto size) {
-        const auto sums = group_sums(strata, run, first, size, value);
-        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-            const auto total = load_widened(sums.back(), lane);
-            if (first == 0) add(0, lane, total);
-            for (std::size_t k = 0; k + 1 < sums.size(); ++k) {
-                add(1 + first + k, lane,
-                    hn::MulAdd(splat(centres[first + k]), total, load_widened(sums[k], lane)));
+/// Adds Σ weight · x_a · x_b for the `Size` terms b from `first` on.
+template <std::size_t Size>
+HWY_INLINE void add_product_row(const Strata& strata, const Run& run, std::size_t a, std::size_t first,
+                                hwy::SizeTag<Size> /*size*/, const Floats* weights, Doubles* row) {
+    // Two vectors of genes at a time give enough independent sums to fill the pipelines.
+    constexpr std::size_t width = 2;
+    const std::size_t stride = strata.n_terms();
+    for (std::size_t lane = 0; lane < tile_width; lane += width * double_step) {
+        std::array<DoubleVec, width * Size> sums;
+        sums.fill(splat(0.0));
+        const double* x = strata.terms(run.begin).data();
+        for (std::size_t i = 0; i < run.size; ++i, x += stride) {
+            for (std::size_t v = 0; v < width; ++v) {
+                const auto weighted = load_widened(weights[i], lane + v * double_step) * splat(x[a]);
+                for (std::size_t k = 0; k < Size; ++k) {
+                    sums[v * Size + k] = hn::MulAdd(weighted, splat(x[first + k]), sums[v * Size + k]);
+                }
             }
         }
-    });
+        for (std::size_t v = 0; v < width; ++v) {
+            for (std::size_t k = 0; k < Size; ++k)
+                add_to(sums[v * Size + k], row[first + k], lane + v * double_step);
+        }
+    }
 }
 
 }  // namespace
 
 void load_counts(const CountMatrix::Tile& tile, std::span<const std::uint32_t> cells, Floats* y) {
-    std::visit([&](const auto& counts) { widen(counts.data(), cells, y); }, tile);
+    std::visit([&](const auto& counts) { widen(counts, cells, y); }, tile);
 }
 
 void predict(const Strata& strata, const Run& run, const Doubles* coefficients, Floats* eta) {
@@ -132,32 +156,25 @@ void predict(const Strata& strata, const Run& run, const Doubles* coefficients, 
 }
 
 void add_scores(const Strata& strata, const Run& run, const Floats* residuals, Doubles* scores) {
-    moments(
-        strata, run, strata.n_covariates(),
-        [=](std::size_t i, std::size_t lane) { return load(residuals[i], lane); },
-        [=](std::size_t term, std::size_t lane, DoubleVec sum) { add_to(sum, scores[term], lane); });
+    const auto centres = strata.centres(run.stratum);
+    for_each_group(centres.size(), [&](std::size_t first, auto size) {
+        const auto sums = centred_scores(strata, run, first, size, residuals);
+        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+            const auto total = load_widened(sums.back(), lane);
+            if (first == 0) add_to(total, scores[0], lane);
+            for (std::size_t k = 0; k + 1 < sums.size(); ++k) {
+                add_to(hn::MulAdd(splat(centres[first + k]), total, load_widened(sums[k], lane)),
+                       scores[1 + first + k], lane);
+            }
+        }
+    });
 }
 
 void add_products(const Strata& strata, const Run& run, const Floats* weights, Doubles* products) {
-    // With z_a = centred + centre, Σ w z_a x = Σ (w · centred) x + centre · Σ w x. The second part needs the
-    // same sums for every a.
-    const auto centres = strata.centres(run.stratum);
-    const std::size_t n = centres.size();
-    moments(
-        strata, run, n, [=](std::size_t i, std::size_t lane) { return load(weights[i], lane); },
-        [=](std::size_t term, std::size_t lane, DoubleVec sum) {
-            if (term == 0) add_to(sum, products[0], lane);
-            for (std::size_t a = std::max<std::size_t>(term, 1); a <= n; ++a) {
-                add_to(splat(centres[a - 1]) * sum, products[Strata::product(a, term)], lane);
-            }
+    for (std::size_t a = 0; a < strata.n_terms(); ++a) {
+        for_each_group(a + 1, [&](std::size_t first, auto size) {
+            add_product_row(strata, run, a, first, size, weights, products + Strata::product(a, 0));
         });
-    for (std::size_t a = 1; a <= n; ++a) {
-        const float* x = strata.centred(a - 1) + run.begin;
-        Doubles* row = products + Strata::product(a, 0);
-        moments(
-            strata, run, a,
-            [=](std::size_t i, std::size_t lane) { return load(weights[i], lane) * splat(x[i]); },
-            [=](std::size_t term, std::size_t lane, DoubleVec sum) { add_to(sum, row[term], lane); });
     }
 }
 

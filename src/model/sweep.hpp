@@ -24,7 +24,8 @@ void predict(const Strata& strata, const Run& run, std::span<const Doubles> coef
 /// scores += Σ residual · x
 void add_scores(const Strata& strata, const Run& run, const RunValues& residuals, std::span<Doubles> scores);
 
-/// products += Σ weight · x xᵀ, as Strata::product lays them out.
+/// products += Σ weight · x xᵀ, as Strata::product lays them out. This one is all in double precision: where
+/// a few cells carry a sparse gene's weight, single precision would leave the matrix indefinite.
 void add_products(const Strata& strata, const Run& run, const RunValues& weights,
                   std::span<Doubles> products);
 

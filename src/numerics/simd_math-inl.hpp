@@ -83,13 +83,13 @@ HWY_INLINE FloatVec polynomial(FloatVec x, float c0, Higher... higher) {
 // Highway's own Exp and Log take twice as long, for special cases that kernels rule out beforehand.
 // The polynomials below are minimax fits for relative error.
 
-/// eˣ for |x| ≤ 87, to 3 units in the last place.
+/// eˣ for |x| ≤ 87, to 3 units in the last place, or 7 near the ends.
 HWY_INLINE FloatVec exp(FloatVec x) {
     // Adding 1.5 · 2²³ rounds x / log 2 to an integer n, and leaves n in the low bits.
     const auto shifter = splat(0x1.8p23F);
     const auto shifted = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), shifter);
     const auto n = shifted - shifter;
-    const auto rest = hn::MulAdd(n, splat(2.12194440e-4F), hn::NegMulAdd(n, splat(0.693359375F), x));
+    const auto rest = hn::NegMulAdd(n, splat(std::numbers::ln2_v<float>), x);
     const auto power =
         polynomial(rest, 1.0F, 0.999999707F, 0.499991495F, 0.166676362F, 0.0418979294F, 0.00829031453F);
     return hn::BitCast(FloatTag{},
@@ -98,8 +98,11 @@ HWY_INLINE FloatVec exp(FloatVec x) {
 
 /// log(1 + x) for 0 ≤ x ≤ 1, to 3 units in the last place.
 HWY_INLINE FloatVec log1p_unit(FloatVec x) {
-    return x * polynomial(x, 1.0F, -0.49999648F, 0.333213226F, -0.248571633F, 0.191536534F, -0.137537991F,
-                          0.0792044969F, -0.0300657685F, 0.00536481838F);
+    // Odd and even powers apart, which halves the chain of dependent instructions.
+    const auto square = x * x;
+    const auto even = polynomial(square, -0.49999648F, -0.248571633F, -0.137537991F, -0.0300657685F);
+    const auto odd = polynomial(square, 0.333213226F, 0.191536534F, 0.0792044969F, 0.00536481838F);
+    return hn::MulAdd(hn::MulAdd(odd, x, even), square, x);
 }
 
 /// log x for normal x > 0. The error is 2·10⁻⁷ · max(1, |log x|), so it is not relative just below 1.
@@ -111,20 +114,24 @@ HWY_INLINE FloatVec log(FloatVec x) {
                       log1p_unit(mantissa - splat(1.0F)));
 }
 
-/// Functions of x = eᵃ that neither overflow nor cancel, whatever a is.
+/// exp(−|a|) for |a| ≤ 87, from which logistic() goes on. A hot loop does better to compute these first, in a
+/// loop of their own: the CPU overlaps many short chains of dependent instructions, but few long ones.
+HWY_INLINE FloatVec exp_minus_abs(FloatVec a) {
+    return exp(hn::Or(a, hn::SignBit(FloatTag{})));
+}
+
+/// Functions of x = eᵃ that neither overflow nor cancel.
 struct Logistic {
     FloatVec share;  ///< x / (1 + x)
     FloatVec rest;   ///< 1 / (1 + x)
     FloatVec bend;   ///< log(1 + x) − max(a, 0)
 };
 
-/// The compiler drops the work for members that the caller does not read.
-HWY_INLINE Logistic logistic(FloatVec a) {
-    const auto small = exp(hn::Max(hn::Or(a, hn::SignBit(FloatTag{})), splat(-80.0F)));
-    const auto high = splat(1.0F) / (splat(1.0F) + small);
-    const auto low = small * high;
-    const auto positive = a > splat(0.0F);
-    return {hn::IfThenElse(positive, high, low), hn::IfThenElse(positive, low, high), log1p_unit(small)};
+/// `small` is exp_minus_abs(a). The compiler drops the work for members that the caller does not read.
+HWY_INLINE Logistic logistic(FloatVec a, FloatVec small) {
+    const auto one = splat(1.0F);
+    return {hn::IfNegativeThenElse(a, small, one) / (one + small),
+            hn::IfNegativeThenElse(a, one, small) / (one + small), log1p_unit(small)};
 }
 
 }  // namespace spide::HWY_NAMESPACE

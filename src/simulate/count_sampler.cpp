@@ -51,8 +51,8 @@ HWY_INLINE Walk start_walk(const Genes& genes, std::size_t lane, FloatVec log_me
     const auto uniform =
         hn::ConvertTo(FloatTag{}, hn::BitCast(IntTag{}, hn::ShiftRight<8>(bits))) * splat(0x1p-24F);
     const auto common = hn::And(uniform < splat(largest_uniform), log_mean <= largest);
-    const auto a = hn::Min(log_mean, largest) + load(genes.log_psi, lane);
-    const auto x = logistic(a);
+    const auto a = hn::Max(hn::Min(log_mean, largest) + load(genes.log_psi, lane), splat(-60.0F));
+    const auto x = logistic(a, exp_minus_abs(a));
     const auto zero_mass = exp(hn::Neg(load(genes.size, lane)) * (hn::Max(a, splat(0.0F)) + x.bend));
     return {hn::IfThenElse(common, uniform, splat(-1.0F)), x.share, zero_mass, zero_mass, splat(0.0F)};
 }

@@ -55,7 +55,6 @@ TEST_P(Dispersion, MatchesEdgeRAtTheColdStart) {
         for (std::size_t gene = 0; const double value : expected.numbers(column)) {
             worst = std::max(worst, std::abs(values[gene++] / value - 1));
         }
-        std::cout << column << worst << "\n";
         return worst;
     };
     EXPECT_NEAR(result.common / expected.numbers("common")[0], 1, 1e-4);

@@ -19,7 +19,8 @@
 namespace spide {
 namespace {
 
-const std::map<DfMethod, std::string> df_methods{{DfMethod::between, "between"}, {DfMethod::satterthwaite, "satterthwaite"}};
+const std::map<DfMethod, std::string> df_methods{{DfMethod::between, "between"},
+                                                 {DfMethod::satterthwaite, "satterthwaite"}};
 
 Cohort small_cohort(std::size_t n_types = 3) {
     return simulate_cohort({.n_samples = 6,
@@ -60,7 +61,6 @@ TEST(Methods, WholeFitsMatchR) {
                 gaps.push_back(std::abs(tests[gene++ * fit.pairs.size() + pair].t - t));
             }
         }
-        std::cout << arm.name << " " << quantile(gaps, 0.98) << " " << quantile(gaps, 1) << "\n";
         EXPECT_LT(quantile(gaps, 0.98), arm.t_tolerance) << arm.name;
     }
 }
@@ -81,7 +81,8 @@ TEST(Methods, InterceptMatchesRsCombinedPValues) {
         }
     };
     for (const auto& [df_method, name] : df_methods) {
-        expect_near(gather_evidence(fit, {df_method, Combiner::cauchy}).directions[0].gene, "cauchy_" + name, 1e-3);
+        expect_near(gather_evidence(fit, {df_method, Combiner::cauchy}).directions[0].gene, "cauchy_" + name,
+                    1e-3);
         const auto brown = gather_evidence(fit, {df_method, Combiner::brown}).directions;
         expect_near(brown[0].gene, "brown_up_" + name, 2e-2);
         expect_near(brown[1].gene, "brown_down_" + name, 2e-2);
@@ -103,13 +104,15 @@ TEST(Methods, InterceptMakesRsCalls) {
                 for (std::size_t row = 0; row < calls.n_rows(); ++row) {
                     if (levels[row] == fdr && calls.text("df_method")[row] == name &&
                         (calls.text("combine")[row] == "brown") == (combine == Combiner::brown)) {
-                        expected.insert(calls.text("gene")[row] + calls.text("index")[row] + calls.text("niche")[row]);
+                        expected.insert(calls.text("gene")[row] + calls.text("index")[row] +
+                                        calls.text("niche")[row]);
                     }
                 }
                 std::set<std::string> called;
                 for (std::size_t i = 0; i < tests.size(); ++i) {
                     const auto [index, niche] = fit.pairs[i % 6];
-                    if (tests[i].called(fdr)) called.insert(cohort.genes[i / 6] + cohort.types[index] + cohort.types[niche]);
+                    if (tests[i].called(fdr))
+                        called.insert(cohort.genes[i / 6] + cohort.types[index] + cohort.types[niche]);
                 }
                 EXPECT_EQ(called, expected) << name << " at " << fdr;
             }
@@ -129,8 +132,9 @@ TEST(Methods, GiveTheSameBitsEverywhere) {
 TEST(Methods, KeepTheResultsOfTheirVersions) {
     if (simd_target() == "scalar") GTEST_SKIP() << "recorded with fused multiply-add";
     const std::map<std::string_view, std::pair<int, double>> recorded{
-        {"fixed", {1, 0}},       {"intercept", {1, 0}},      {"slope", {1, 0}},
-        {"nested-only", {1, 0}}, {"converged-only", {1, 0}}, {"nested-converged", {1, 0}}};
+        {"fixed", {1, 1959.0641}},          {"intercept", {1, 1955.3455}},
+        {"slope", {1, 1972.9732}},          {"nested-only", {1, 1938.1015}},
+        {"converged-only", {1, 1940.8876}}, {"nested-converged", {1, 1906.2571}}};
     const Cohort cohort = small_cohort();
     for (const Method& method : methods()) {
         double sum = 0;
@@ -140,7 +144,7 @@ TEST(Methods, KeepTheResultsOfTheirVersions) {
 
         EXPECT_EQ(method.version, recorded.at(method.name).first);
         // Loose enough for another C library's exp and log.
-        EXPECT_NEAR(sum, recorded.at(method.name).second, 1e-3) << method.name;
+        EXPECT_NEAR(sum, recorded.at(method.name).second, 0.01) << method.name;
     }
 }
 

@@ -53,7 +53,6 @@ double worst_t_gap(const ReferenceFit& reference, const BandwidthFit& fit,
             worst = std::max(worst, std::abs(triplet.estimate / triplet.se - expected[gene]));
         }
     }
-    std::cout << reference.arm.name << " t " << worst << "\n";
     return worst;
 }
 
@@ -114,7 +113,6 @@ TEST_P(Stages, VarianceComponentsMatchR) {
         const auto tau2 = estimate_variance_components(reference.model, arm.options, Seed{});
 
         for (std::size_t m = 0; m < n_random_groups; ++m) {
-            std::cout << arm.name << tau2[m] / reference.tau2[m] - 1 << "\n";
             EXPECT_NEAR(tau2[m] / reference.tau2[m], 1, 1e-3) << arm.name;
         }
     }

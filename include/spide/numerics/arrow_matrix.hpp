@@ -45,7 +45,7 @@ public:
 
     /// Factors in place. A column with no more than the share `tolerance` of its diagonal left after those
     /// before it is dependent: it is left out of the system, and its unknown is 0.
-    void factor(double tolerance = 1e-13);
+    void factor(double tolerance = 1e-15);
     [[nodiscard]] bool dependent(std::size_t column, std::size_t lane) const {
         return entries_[shape_->diagonal(column)][lane] == 0;
     }
