@@ -132,9 +132,10 @@ TEST(Methods, GiveTheSameBitsEverywhere) {
 TEST(Methods, KeepTheResultsOfTheirVersions) {
     if (simd_target() == "scalar") GTEST_SKIP() << "recorded with fused multiply-add";
     const std::map<std::string_view, std::pair<int, double>> recorded{
-        {"fixed", {1, 1959.0641}},          {"intercept", {1, 1955.3455}},
-        {"slope", {1, 1972.9732}},          {"nested-only", {1, 1938.1015}},
-        {"converged-only", {1, 1940.8876}}, {"nested-converged", {1, 1906.2571}}};
+        {"twostage", {1, 2063.3385}},        {"fixed", {1, 1959.0641}},
+        {"intercept", {1, 1955.3455}},       {"slope", {1, 1972.9732}},
+        {"nested-only", {1, 1938.1015}},     {"converged-only", {1, 1940.8876}},
+        {"nested-converged", {1, 1906.2571}}};
     const Cohort cohort = small_cohort();
     for (const Method& method : methods()) {
         double sum = 0;
