@@ -7,3 +7,6 @@ add_subdirectory(published)
 
 add_executable(write_schema write_schema.cpp)
 target_link_libraries(write_schema PRIVATE spide::spide)
+
+add_executable(simulate_queue simulate_queue.cpp)
+target_link_libraries(simulate_queue PRIVATE spide_cli)

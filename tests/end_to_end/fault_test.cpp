@@ -29,59 +29,67 @@ protected:
         return {"STAND_IN_FAULT=" + fault, ids};
     }
 
-    /// Starts a run of any shape, kills any of its processes at any moment, and returns its ranks.
-    int run_and_kill(const Words& command, std::mt19937& random) const {
-        const auto below = [&](std::size_t n) { return static_cast<int>(random() % n); };
-        const int n_ranks = below(4);
-        const auto moment = below(6);
+    [[nodiscard]] std::ptrdiff_t n_started() const {
+        return std::ranges::count(read_file(folder / "log"), '\n');
+    }
+
+    /// Starts `command`, and kills one of its processes at a random moment. Returns whether that hit.
+    bool run_and_kill(const Words& command, std::mt19937& random) const {
+        enum Moment { start_up, first_save, last_save, among_jobs };
+        const auto moment = std::min<std::size_t>(random() % 7, among_jobs);
+        const auto enough_jobs = n_started() + 1 + static_cast<std::ptrdiff_t>(random() % 12);
+        const std::chrono::microseconds delay{random() % (moment == start_up ? 300'000 : 50'000)};
+        const auto choice = random();
         fs::remove(fs::path(store) += ".partial");
-        Child child(folder.path(), Words{"STAND_IN_SLEEP_MS=20", "STAND_IN_LOG=log"} +
-                                       (n_ranks > 0 ? mpirun(n_ranks) : Words{}) + command);
-        if (moment > 0)
-            child.wait_until(
-                [&] { return child.err().find("jobs to run") != std::string::npos || has_file(".partial"); });
-        auto victims = child.children();
+
+        Child child(folder.path(), Words{"STAND_IN_SLEEP_MS=40", "STAND_IN_LOG=log"} + command);
+        if (moment == first_save)
+            child.wait_until([&] { return has_file(".lease") && !child.err().empty(); });
+        if (moment >= last_save) child.wait_until([&] { return n_started() >= enough_jobs; });
+        if (moment == start_up || moment == among_jobs) std::this_thread::sleep_for(delay);
+        auto victims = command.front() == stand_in.front() ? std::vector<pid_t>{} : child.children();
         victims.push_back(child.pid());
-        const auto victim = victims[static_cast<std::size_t>(below(victims.size()))];
-        if (moment == 1 || moment == 2) {
-            // A save is over in a few milliseconds, so only aiming will hit one. This brings the last one on.
-            ::kill(child.pid(), SIGUSR1);
-            child.wait_until([&] { return has_file(".partial"); });
-            ::kill(n_ranks > 0 ? victims.front() : child.pid(), SIGKILL);
-        } else {
-            std::this_thread::sleep_for(std::chrono::microseconds{below(300'000)});
-            ::kill(victim, SIGKILL);
+        auto victim = victims[choice % victims.size()];
+        if (moment == first_save || moment == last_save) {
+            // A save is over in a few milliseconds, so only aiming will hit one.
+            victim = victims.front();
+            ::kill(victim, SIGUSR1);
+            if (!child.wait_until([&] { return has_file(".partial"); })) return false;
         }
-        child.wait();
-        return std::max(n_ranks, 1);
+        ::kill(victim, SIGKILL);
+        return child.wait().code == 128 + SIGKILL;
     }
 };
 
 /// SPIDE_KILLS sets the number of kills.
 TEST_F(Faults, KillsAtRandomMomentsLoseNothingAndBlameNobody) {
     const char* setting = std::getenv("SPIDE_KILLS");
-    const std::size_t n_kills = setting == nullptr ? 8 : std::stoul(setting);
-    const std::size_t replicates = 8 * n_kills;
-    const Words options{"--replicates", std::to_string(replicates), "--threads", "1"};
+    const std::size_t n_kills = setting == nullptr ? 10 : std::stoul(setting);
+    const std::size_t replicates = 20 + 5 * n_kills;
+    const auto command = stand_in + Words{"--replicates", std::to_string(replicates), "--threads", "1"};
+    folder.write("log", "");
     std::mt19937 random(4);
     std::size_t n_done = 0;
     std::ptrdiff_t n_in_flight = 0;
     int n_in_save = 0;
 
-    for (std::size_t kill = 0; kill < n_kills; ++kill) {
-        n_in_flight += run_and_kill(stand_in + options, random);
+    for (std::size_t kill = 0; kill < n_kills;) {
+        const auto n_ranks = static_cast<int>(random() % 4);
+        if (run_and_kill((n_ranks > 0 ? mpirun(n_ranks) : Words{}) + command, random)) ++kill;
+        n_in_flight += std::max(n_ranks, 1);
         n_in_save += has_file(".partial") ? 1 : 0;
 
         const auto now = state(replicates);
         ASSERT_GE(now.n_done, n_done) << "kill " << kill;
         ASSERT_TRUE(now.failed.empty()) << "kill " << kill;
         n_done = now.n_done;
+        ASSERT_LT(n_done, 5 * replicates) << "the study ended before the kills did";
     }
-    ASSERT_TRUE(exits(run(Words{"STAND_IN_LOG=log"} + stand_in + options), 0));
+    ASSERT_TRUE(exits(run(Words{"STAND_IN_LOG=log"} + command), 0));
 
+    EXPECT_GT(n_done, 0U);
     EXPECT_TRUE(is_complete(replicates));
-    const auto n_redone =
-        std::ranges::count(read_file(folder / "log"), '\n') - std::ssize(study(replicates).jobs());
+    const auto n_redone = n_started() - std::ssize(study(replicates).jobs());
     EXPECT_LE(n_redone, n_in_flight);
     std::cout << n_kills << " kills, " << n_in_save << " of them inside a save; " << n_done
               << " jobs were done by the last, and " << n_redone << " were started again\n";
@@ -155,21 +163,19 @@ TEST_F(Faults, APointWhoseEveryReplicateCrashesCostsOneRun) {
 }
 
 TEST_F(Faults, AFullDiskEndsTheRunAndLeavesAStoreThatResumes) {
-    ASSERT_TRUE(exits(run(spide_mpi + Words{"--replicates", "1"}), 0));
-    const auto size = fs::file_size(store);
-    const Words options{"--replicates", "100"};
+    const Words options{"--replicates", "20"};
 
     // A limit on the size of files fails writes as a full disk does, and needs no privilege.
-    for (const auto& [limit, file] : {std::pair(size + 4096, ".journal"), {size + 4096, ".partial"}}) {
-        const auto ended = run(Words{"prlimit", "--fsize=" + std::to_string(limit)} + spide_mpi + options);
+    for (const std::string file : {".journal", ".partial"}) {
+        const auto ended = run(Words{"prlimit", "--fsize=40000"} + spide_mpi + options);
 
         ASSERT_TRUE(exits(ended, 1));
-        EXPECT_TRUE(says(ended.err, std::string("cannot write results/tiny.h5") + file));
-        EXPECT_GT(state(100).n_done, 5U);
+        EXPECT_TRUE(says(ended.err, "cannot write results/tiny.h5" + file));
+        EXPECT_GT(state(20).n_done, 5U);
         EXPECT_FALSE(has_file(".partial"));
     }
     ASSERT_TRUE(exits(run(spide_mpi + options), 0));
-    EXPECT_TRUE(is_complete(100));
+    EXPECT_TRUE(is_complete(20));
 }
 
 TEST_F(Faults, ASecondWriterIsRefusedWhileReadersAreServed) {

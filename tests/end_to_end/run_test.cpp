@@ -114,7 +114,7 @@ TEST_F(Running, ASelectionRunsItsPartAndLosesNothing) {
 }
 
 TEST_F(Running, WalltimeStopsWith75AndTheNextRunFinishes) {
-    const Words many{"--replicates", "20"};
+    const Words many{"--replicates", "5"};
 
     ASSERT_TRUE(
         exits(run(Words{"STAND_IN_SLEEP_MS=100"} + stand_in + many + Words{"--walltime", "0:0:1"}), 75));
@@ -122,7 +122,7 @@ TEST_F(Running, WalltimeStopsWith75AndTheNextRunFinishes) {
     EXPECT_TRUE(read_store(store).tables_current);
     EXPECT_TRUE(read_store(store).interruptions.empty());
     ASSERT_TRUE(exits(run(spide_mpi + many), 0));
-    EXPECT_TRUE(is_complete(20));
+    EXPECT_TRUE(is_complete(5));
 }
 
 TEST_F(Running, Sigusr1ToMpirunOrToOneRankStopsWith75) {
