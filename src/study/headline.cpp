@@ -84,8 +84,11 @@ std::string family_headline(std::span<const Case> cases, const Results& results)
 std::string Study::headline(const Records& records) const {
     const Results results(*plan_, records);
     std::string text;
-    for (const Family& family : plan_->scenario.families) {
-        text += family_headline(std::ranges::equal_range(plan_->cases, &family, {}, &Case::family), results);
+    for (std::span<const Case> rest = plan_->cases; !rest.empty();) {
+        const auto n_cases =
+            static_cast<std::size_t>(std::ranges::count(rest, rest[0].family, &Case::family));
+        text += family_headline(rest.first(n_cases), results);
+        rest = rest.subspan(n_cases);
     }
     if (text.empty()) return text;
     return fmt::format("Means over design points and replicates, at FDR {}:\n{}", usual_fdr, text);

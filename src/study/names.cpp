@@ -16,8 +16,8 @@ namespace {
 constexpr std::size_t longest_compared = 100;
 constexpr std::size_t most_names_listed = 60;
 
-bool same_letter(unsigned char a, unsigned char b) {
-    return std::tolower(a) == std::tolower(b);
+bool same_letter(char a, char b) {
+    return std::tolower(static_cast<unsigned char>(a)) == std::tolower(static_cast<unsigned char>(b));
 }
 
 /// Levenshtein's, blind to letter case.

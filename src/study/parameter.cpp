@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <ranges>
 
 #include "spide/error.hpp"
 #include "spide/io/text_file.hpp"
@@ -59,8 +58,10 @@ Value parse_value(const Parameter& parameter, std::string_view text) {
         return parse_number(parameter, text);
     }
     std::vector<std::string> items;
-    for (const auto item : std::views::split(text, ',')) {
-        items.emplace_back(trimmed({item.begin(), item.end()}));
+    for (std::size_t start = 0; !text.empty() && start <= text.size();) {
+        const std::size_t end = std::min(text.find(',', start), text.size());
+        items.emplace_back(trimmed(text.substr(start, end - start)));
+        start = end + 1;
     }
     if (parameter.type == ValueType::names) return items;
     std::vector<double> numbers(items.size());

@@ -84,8 +84,8 @@ TEST(Tables, HaveThePublishedKeysAndMetricsAndEveryVariedParameter) {
         "power_points" + point + " df.method sigma power_raw (8)",
         "power_fdr" + point + " df.method fdr sigma tpr fdp n_disc fdp_all any_call (32)",
         "power_by_category" + point + " df.method category fdr sigma tpr power_raw niche_spec (128)",
-        "spatial: family sweep design layout control method df.method power_raw recall_05 niche_specificity "
-        "(2)",
+        ("spatial: family sweep design layout control method df.method power_raw recall_05 niche_specificity "
+         "(2)"),
         "timing: family sweep design n_per method fit_seconds test_seconds n_cells n_genes (4)",
         "combiner: family arm design method df.method combine fdr beta fdp n_disc tpr fdp_all any_call (32)",
         "pql_timing: family S n_per method re.prop elapsed tau2 (2)",

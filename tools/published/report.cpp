@@ -120,6 +120,7 @@ std::string later_arms_report(std::span<const Table> tables) {
                                    TableView::Filter filter) {
         filter.emplace_back("sweep", "samples");
         std::vector<double> means;
+        means.reserve(samples_sweep.size());
         for (const int n : samples_sweep) means.push_back(ours.mean(table, metric, method, n, filter));
         return means;
     };

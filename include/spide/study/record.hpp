@@ -13,6 +13,7 @@ namespace spide {
 struct JobId {
     std::uint64_t value = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of the generated comparison for a pointer.
     friend auto operator<=>(JobId, JobId) = default;
 };
 

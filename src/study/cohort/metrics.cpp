@@ -114,6 +114,7 @@ Key each_combiner() {
 Key each_category() {
     return {"category", [](const Row&) {
                 std::vector<Value> values;
+                values.reserve(categories.size());
                 for (const std::string_view category : categories) values.emplace_back(std::string(category));
                 return values;
             }};
