@@ -8,7 +8,8 @@ add_dependencies(spide_cli spide_version)
 target_include_directories(spide_cli PUBLIC .)
 target_link_libraries(spide_cli PUBLIC spide::spide Boost::program_options)
 
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# As a generator expression, so that a multi-configuration generator adds no subfolder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 
 add_executable(spide
     spide.cpp

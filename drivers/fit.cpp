@@ -32,8 +32,8 @@ const Method& choose_method(const std::string& name) {
 
 void print_summary(const Cohort& cohort, const Fit& fit, std::span<const TripletTest> tests, double fdr) {
     const auto n_tested_samples = std::ranges::count_if(cohort.samples, &Sample::responder);
-    fmt::print("{} genes, {} cells, {} cell types\n", cohort.genes.size(), cohort.cells.size(),
-               cohort.types.size());
+    fmt::print("{} genes, {} cells, {} cell types: {:?}\n", cohort.genes.size(), cohort.cells.size(),
+               cohort.types.size(), fmt::join(cohort.types, ", "));
     fmt::print("{:?} ({} samples) against the reference {:?} ({} samples)\n", cohort.tested_condition,
                n_tested_samples, cohort.reference_condition, std::ssize(cohort.samples) - n_tested_samples);
 

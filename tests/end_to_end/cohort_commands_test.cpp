@@ -1,0 +1,203 @@
+// `spide simulate` and `spide fit`, as users run them.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "spide/model/methods.hpp"
+#include "spide/model/testing.hpp"
+#include "spide/simulate/cohort.hpp"
+#include "spide/stats/summary.hpp"
+#include "spide/study/cohort_settings.hpp"
+#include "spide/study/job_id.hpp"
+#include "support/reference_case.hpp"
+#include "tiny_study.hpp"
+
+namespace spide::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+Words set(const Words& assignments) {
+    Words words;
+    for (const std::string& assignment : assignments) words.insert(words.end(), {"--set", assignment});
+    return words;
+}
+
+class CohortCommands : public TinyStudy {
+protected:
+    const std::string reference = fs::absolute(reference_case_folder);
+    const Words small{"S=6",         "n_per=150",         "n_types=4",  "n_genes=70",
+                      "n_markers=5", "n_housekeeping=30", "n_planted=3"};
+
+    Ended fit(const std::string& input, const std::string& method, const Words& more = {}) const {
+        return run(spide + Words{"fit", input, "--out", "fit", "--method", method} + more);
+    }
+    Ended simulate(const Words& more) const {
+        return run(spide + Words{"simulate", "--out", "cohort"} + more);
+    }
+    [[nodiscard]] CsvTable triplets() const { return CsvTable(folder / "fit/triplets.csv"); }
+
+    /// Whether triplets.csv has, bit for bit, what the library makes of the same data with no file between.
+    void expect_fit_of(const Words& assignments, Seed seed, const Method& method) const {
+        const Cohort cohort = simulate_cohort(parse_cohort_parameters(assignments), seed).cohort;
+        const auto expected = test_triplets(method.fit(cohort, {}, seed), {});
+        const auto t = triplets().numbers("t");
+        EXPECT_TRUE(std::ranges::equal(t, expected, [](double written, const TripletTest& test) {
+            return test.status == TripletStatus::ok ? written == test.t : std::isnan(written);
+        })) << method.name;
+        EXPECT_GT(summarise(t).n, t.size() / 5) << method.name;
+    }
+};
+
+std::string key_of(const CsvTable& table, std::size_t row) {
+    return table.text("gene")[row] + "CellType" + table.text("index")[row] +
+           ":conditionResponder:" + table.text("niche")[row];
+}
+
+/// R's t statistics, by key_of.
+std::map<std::string, double> reference_t(const std::string& arm) {
+    const CsvTable table = reference_table(arm == "twostage" ? arm : arm + "_t");
+    std::map<std::string, double> t;
+    for (const std::string& column : table.header()) {
+        if (column != "t" && !column.starts_with("CellType")) continue;
+        for (std::size_t row = 0; const double value : table.numbers(column)) {
+            t[column == "t" ? key_of(table, row) : table.text("gene")[row] + column] = value;
+            ++row;
+        }
+    }
+    return t;
+}
+
+TEST_F(CohortCommands, FitMatchesROnTheReferenceCase) {
+    struct Arm {
+        std::string name;
+        std::string method;
+        Words assignments;
+        double share;  ///< This share of the t statistics must be within the tolerance.
+        double tolerance;
+    };
+    for (const Arm& arm : std::vector<Arm>{{"fixed", "fixed", {}, 0.98, 0.15},
+                                           {"intercept", "intercept", {"re.maxit=10"}, 0.98, 0.1},
+                                           {"slope", "slope", {"re.maxit=10"}, 0.98, 0.1},
+                                           {"nicheonly", "intercept", {"design=niche-only"}, 0.98, 0.1},
+                                           {"nested_converged", "nested-converged", {}, 0.98, 0.15},
+                                           {"twostage", "twostage", {}, 1, 0.02}}) {
+        const auto expected = reference_t(arm.name);
+
+        ASSERT_TRUE(exits(fit(reference, arm.method,
+                              set(arm.assignments + Words{"re.prop=1", "psi.cells=1200"}) + Words{"--force"}),
+                          0));
+
+        const CsvTable table = triplets();
+        std::vector<double> gaps;
+        for (const double t : table.numbers("t")) {
+            // Where a gene has no counts R gives t = 0. Any other missing value is a miss.
+            const double ours = table.text("status")[gaps.size()] == "no_counts" ? 0
+                                : std::isnan(t)                                  ? 1e9
+                                                                                 : t;
+            gaps.push_back(std::abs(ours - expected.at(key_of(table, gaps.size()))));
+        }
+        EXPECT_EQ(gaps.size(), 299 * 6);
+        EXPECT_LT(quantile(gaps, arm.share), arm.tolerance) << arm.name;
+    }
+}
+
+TEST_F(CohortCommands, TheTableAndTheSummaryAccountForEveryTriplet) {
+    const Ended ended = fit(reference, "twostage", {"--fdr", "0.2"});
+
+    const CsvTable table = triplets();
+    EXPECT_EQ(table.header(), (Words{"gene", "index", "niche", "test", "estimate", "se", "t", "df", "p", "q",
+                                     "called", "status"}));
+    for (std::size_t row = 0; const double q : table.numbers("q")) {
+        ASSERT_EQ(table.text("called")[row], q <= 0.2 ? "TRUE" : "FALSE");
+        ASSERT_EQ(table.text("status")[row++] == "ok", !std::isnan(q));
+    }
+    const auto n_empty = std::ranges::count(reference_table("twostage").numbers("s2"), 0);
+    EXPECT_TRUE(says(ended.out, "tested, " + std::to_string(n_empty) + " not tested, 0 failed"));
+}
+
+TEST_F(CohortCommands, TheOtherReferenceConditionTurnsTheSigns) {
+    ASSERT_TRUE(exits(fit(reference, "twostage"), 0));
+    const double estimate = triplets().numbers("estimate")[0];
+
+    const Ended ended = fit(reference, "twostage", {"--reference", "Responder", "--force"});
+
+    EXPECT_TRUE(says(ended.out, "against the reference \"Responder\""));
+    EXPECT_EQ(triplets().numbers("estimate")[0], -estimate);
+}
+
+TEST_F(CohortCommands, EveryMethodFitsASimulatedFolderAsItFitsTheDataInMemory) {
+    ASSERT_TRUE(exits(simulate(set(small) + Words{"--seed", "5"}), 0));
+
+    for (const Method& method : methods()) {
+        ASSERT_TRUE(exits(fit("cohort", std::string(method.name), {"--seed", "5", "--force"}), 0));
+
+        expect_fit_of(small, {5}, method);
+    }
+    EXPECT_EQ(std::ranges::count(CsvTable(folder / "cohort/truth.csv").numbers("planted"), 1), 9);
+}
+
+TEST_F(CohortCommands, SimulateWritesTheDataOfAJob) {
+    const Study tiny = study();
+    const Job& job = tiny.jobs().back();
+    const DataSet data = tiny.data_set(job);
+    const std::string seed = std::to_string(data.seed.value);
+
+    const Ended ended = simulate({"tiny.json", "--job", to_string(job.id)});
+
+    EXPECT_TRUE(says(ended.out, "seed " + seed));
+    ASSERT_TRUE(exits(fit("cohort", "intercept", {"--seed", seed}), 0));
+    expect_fit_of(data.assignments, data.seed, *find_method("intercept"));
+}
+
+TEST_F(CohortCommands, NothingIsOverwrittenUnasked) {
+    fs::create_directories(folder / "fit");
+    fs::create_directories(folder / "cohort");
+    const fs::path mine[] = {folder.write("fit/triplets.csv", "mine"),
+                             folder.write("cohort/cells.csv", "mine")};
+
+    for (const Ended& ended : {fit(reference, "twostage"), simulate(set(small))}) {
+        EXPECT_TRUE(exits(ended, 2));
+        EXPECT_TRUE(says(ended.err, "--force"));
+    }
+
+    for (const fs::path& path : mine) EXPECT_EQ(read_file(path), "mine");
+    EXPECT_FALSE(fs::exists(folder / "cohort/truth.csv"));
+    EXPECT_TRUE(exits(simulate(set(small) + Words{"--force"}), 0));
+}
+
+TEST_F(CohortCommands, BadInputIsRefusedWithItsCauseAndNothingIsWritten) {
+    fs::copy(reference, folder / "cut");
+    fs::resize_file(folder / "cut/matrix.mtx.gz", 100'000);
+    fs::copy(reference, folder / "blank");
+    std::string cells = read_file(folder / "blank/cells.csv");
+    folder.write("blank/cells.csv", cells.erase(cells.find("288.056"), 7));
+
+    const std::pair<Ended, const char*> cases[] = {
+        {fit("cut", "twostage"), "cut/matrix.mtx.gz, line "},
+        {fit("blank", "twostage"), "blank/cells.csv, line 3: column \"x\" is empty"},
+        {fit("absent", "twostage"), "there is no such file"},
+        {run(spide + Words{"fit", reference, "--out", "fit"}), "no default method"},
+        {run(spide + Words{"fit", reference, "--out", "tiny.json", "--method", "twostage"}),
+         "cannot write to"},
+        {fit(reference, "two-stage"), "one of: fixed, intercept"},
+        {fit(reference, "twostage", set({"sigm=3"})), "Did you mean \"sigma\""},
+        {fit(reference, "twostage", {"--fdr", "5"}), "between 0 and 1"},
+        {simulate(set({"S=0"})), "S must be"},
+        {simulate({"tiny.json"}), "--job"},
+        {simulate({"tiny.json", "--job", "0123456789abcdef"}), "has no job"},
+        {simulate({"tiny.json", "--job", "0123456789abcdef", "--seed", "1"}), "its own seed"},
+    };
+
+    for (const auto& [ended, expected] : cases) {
+        EXPECT_TRUE(exits(ended, 2));
+        EXPECT_TRUE(says(ended.err, expected));
+    }
+    EXPECT_FALSE(fs::exists(folder / "fit") || fs::exists(folder / "cohort"));
+}
+
+}  // namespace
+}  // namespace spide::test
