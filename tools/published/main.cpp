@@ -10,9 +10,20 @@
 #include "spide/error.hpp"
 #include "spide/store/store.hpp"
 #include "spide/study/study.hpp"
+#include "spide/study/table_view.hpp"
 
 namespace spide::published {
 namespace {
+
+/// The keys do not tell a cut-down study from the published one, which keeps nearly all its 10,000 genes.
+bool is_full_size(std::span<const Table> tables) {
+    const TableView outcomes(tables, "gene_outcomes");
+    for (std::size_t row = 0; row < outcomes.n_rows(); ++row) {
+        const double n_genes = outcomes.number(row, "n_genes");
+        if (n_genes < 9'000 || n_genes > 10'000) return false;
+    }
+    return true;
+}
 
 cli::ExitCode run(cli::Arguments arguments) {
     const cli::Usage usage{"compare_published STORE [--reference DIR] [--cells FILE]",
@@ -43,6 +54,9 @@ cli::ExitCode run(cli::Arguments arguments) {
         throw InputError(store_path + " has no result at a published design point. Run scenarios/all.json.");
     }
     if (!cells_path.empty()) write_cells(cells, cells_path);
+    if (!is_full_size(tables)) {
+        fmt::print("**This study is not of the published 10,000 genes, so its means need not agree.**\n\n");
+    }
     fmt::print("{}{}", agreement_report(cells), later_arms_report(tables));
     return cli::ExitCode::done;
 }

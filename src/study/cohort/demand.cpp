@@ -47,13 +47,14 @@ Demand cohort_demand(const CohortParameters& parameters, const Method& method, c
         const double reach = 8 * sigma / parameters.field_size;
         neighbours += n.cells / n.samples * std::min(1.0, std::numbers::pi * reach * reach);
     }
+    // The factors are nanoseconds, matched roughly to the times of `intercept` on one AVX-512 core.
     const auto passes = static_cast<double>(options.re_maxit);
     const double dispersion_cells = std::min(n.cells, static_cast<double>(options.psi_cells));
     const double fit_ns_per_gene =
-        (n.types + 3) / 6 * (6 * n.cells + 4 * passes * variance_cells(n, options)) +
-        20 * (passes + 3) * dispersion_cells + 50 * n.samples * pairs;
+        (n.types + 3) / 6 * (35 * n.cells + 7 * passes * variance_cells(n, options)) +
+        25 * (passes + 3) * dispersion_cells + 50 * n.samples * pairs;
     const double ns_per_gene =
-        4 * n.cells + bandwidths * (method.relative_cost * fit_ns_per_gene + 1'500 * pairs);
+        2.5 * n.cells + bandwidths * (method.relative_cost * fit_ns_per_gene + 1'000 * pairs);
 
     const double bytes_per_gene =
         bandwidths * (100 * pairs + 2 * pairs * pairs) + 24 * n.samples * (pairs + 1);
