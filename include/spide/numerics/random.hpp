@@ -24,6 +24,12 @@ enum class Purpose : std::uint32_t {
     rare_counts = 8,
     variance_cells = 9,
     dispersion_cells = 10,
+
+    image_sds = 100,
+    image_residuals = 101,
+    image_field = 102,
+    image_noise = 103,
+    segmentation = 104,
 };
 
 /// Random numbers by address: Philox4x32-10 (Salmon et al. 2011) with the key `seed` and the counter

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/program_options/value_semantic.hpp>
+#include <limits>
+#include <set>
+
+#include "commands.hpp"
+#include "outputs.hpp"
+#include "spide/error.hpp"
+#include "spide/io/image_csv.hpp"
+#include "spide/io/text_file.hpp"
+#include "spide/segment/tables.hpp"
+#include "spide/study/image_settings.hpp"
+
+namespace spide::cli {
+namespace {
+
+SegmentMethod choose_method(const std::string& name) {
+    if (boost::iequals(name, "ssc")) return SegmentMethod::ssc;
+    if (boost::iequals(name, "skm")) return SegmentMethod::skm;
+    throw InputError(fmt::format("there is no method {}. Give --method ssc or skm.", excerpt(name)));
+}
+
+Image read_image(const std::string& path, const Binning& binning) {
+    if (boost::iends_with(path, ".ibd")) {
+        throw InputError(fmt::format("{} is the binary half of an image. Give its .imzML file.", path));
+    }
+    if (is_imzml(path)) {
+        auto [image, applied] = read_imzml(path, binning);
+        if (applied) {
+            fmt::print("Binned the peaks to a tolerance of {} {}\n", applied->tolerance,
+                       applied->units == MzUnits::ppm ? "ppm" : "m/z");
+        }
+        return std::move(image);
+    }
+    if (binning.tolerance > 0 || binning.min_peaks > 1) {
+        throw InputError(fmt::format("{}: only imzML is binned. Leave out tolerance and min.peaks.", path));
+    }
+    auto [image, skipped] = read_image_csv(path);
+    for (const std::string& name : skipped) fmt::print("The column {} is not a feature\n", excerpt(name));
+    return std::move(image);
+}
+
+Labels read_start(const SegmentSettings& settings, const Image& image) {
+    if (settings.init.empty()) return {};
+    Labels start = read_pixel_labels(settings.init, image.pixels(), SegmentOptions::max_k);
+    if (const std::size_t k = settings.options.k; k > 0 && k != std::ranges::max(start) + 1) {
+        throw InputError(fmt::format("{} has {} different labels, but k is {}. Leave out k.", settings.init,
+                                     std::ranges::max(start) + 1, k));
+    }
+    return start;
+}
+
+}  // namespace
+
+ExitCode segment_command(Arguments arguments) {
+    std::string out;
+    std::string method_name;
+    std::string seed;
+    std::vector<std::string> assignments;
+    bool force = false;
+    po::options_description options;
+    options.add_options()  //
+        ("out", po::value(&out)->value_name("DIR")->required(), "the folder for labels.csv and top_features.csv")  //
+        ("method", po::value(&method_name)->value_name("NAME")->required(), "ssc or skm")  //
+        ("set", po::value(&assignments)->value_name("KEY=VALUE"), "a setting; may be repeated")  //
+        ("seed", po::value(&seed)->value_name("N")->default_value("1"), "picks the random start")  //
+        ("force", po::bool_switch(&force), "replace existing results");
+    const std::string description =
+        "Segments a mass-spectrometry image, imzML or CSV, by spatial shrunken centroids (ssc) or\n"
+        "spatial k-means (skm).\n\nKeys of --set:\n" +
+        describe_segment_settings();
+    const auto operands = parse(arguments,
+                                {"spide segment IMAGE --out DIR --method NAME [--set KEY=VALUE]...", description,
+                                 "spide segment brain.imzML --out brain --method ssc --set k=6 --set s=2,4,8", 1, 1},
+                                options);
+
+    const SegmentMethod method = choose_method(method_name);
+    const SegmentSettings settings = parse_segment_settings(assignments);
+    if (method != SegmentMethod::ssc && !settings.init.empty()) {
+        throw InputError("only ssc starts from given labels. Leave out init, or choose --method ssc.");
+    }
+    const Stream stream({whole_number("--seed", seed, 0, std::numeric_limits<std::uint64_t>::max())},
+                        Purpose::segmentation);
+    const auto labels_path = std::filesystem::path{out} / "labels.csv";
+    const auto top_path = std::filesystem::path{out} / "top_features.csv";
+    refuse_to_overwrite({labels_path, top_path}, force);
+    const Image image = read_image(operands[0], settings.binning);
+    Labels start = read_start(settings, image);
+    create_output_folder(out);
+
+    const auto fits = segment(image, method, settings.options, stream, std::move(start));
+    write_labels(labels_path, image, fits);
+    write_top_features(top_path, image, fits, settings.top);
+    fmt::print("{} pixels, {} features\n", image.n_pixels(), image.n_features());
+    for (const Segmentation& fit : fits) {
+        const std::size_t n_classes = std::set(fit.labels.begin(), fit.labels.end()).size();
+        fmt::print("{}: {} {}{}\n", name_of(fit), n_classes, n_classes == 1 ? "class" : "classes",
+                   fit.converged ? "" : "; labels were still changing at the last pass");
+    }
+    fmt::print("Wrote {} and {}\n", labels_path.string(), top_path.string());
+    return ExitCode::done;
+}
+
+}  // namespace spide::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "spide/io/imzml.hpp"
+#include "spide/segment/options.hpp"
+#include "spide/simulate/image_parameters.hpp"
+
+namespace spide {
+
+/// What `spide segment` may set.
+struct SegmentSettings {
+    SegmentOptions options{};
+    Binning binning{};
+    std::string init{};     ///< The path of the labels that SSC starts from, if any.
+    std::size_t top = 100;  ///< Pairs of feature and class to list for each fit.
+};
+
+/// The defaults, changed by each KEY=VALUE of `--set`, as for cohorts. Both throw InputError.
+[[nodiscard]] ImageParameters parse_image_parameters(std::span<const std::string> assignments);
+[[nodiscard]] SegmentSettings parse_segment_settings(std::span<const std::string> assignments);
+
+/// For `--help`: a line for each key.
+[[nodiscard]] std::string describe_image_parameters();
+[[nodiscard]] std::string describe_segment_settings();
+
+}  // namespace spide
