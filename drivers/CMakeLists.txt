@@ -15,7 +15,7 @@ add_executable(spide
     spide.cpp
     status.cpp export.cpp merge.cpp
 )
-target_sources(spide PRIVATE fit.cpp outputs.cpp simulate.cpp)
+target_sources(spide PRIVATE fit.cpp outputs.cpp segment.cpp simulate.cpp simulate_image.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
 
 add_executable(spide_mpi spide_mpi.cpp)

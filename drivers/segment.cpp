@@ -62,20 +62,22 @@ ExitCode segment_command(Arguments arguments) {
     std::vector<std::string> assignments;
     bool force = false;
     po::options_description options;
-    options.add_options()  //
-        ("out", po::value(&out)->value_name("DIR")->required(), "the folder for labels.csv and top_features.csv")  //
-        ("method", po::value(&method_name)->value_name("NAME")->required(), "ssc or skm")  //
-        ("set", po::value(&assignments)->value_name("KEY=VALUE"), "a setting; may be repeated")  //
-        ("seed", po::value(&seed)->value_name("N")->default_value("1"), "picks the random start")  //
-        ("force", po::bool_switch(&force), "replace existing results");
+    auto add = options.add_options();
+    add("out", po::value(&out)->value_name("DIR")->required(),
+        "the folder for labels.csv and top_features.csv");
+    add("method", po::value(&method_name)->value_name("NAME")->required(), "ssc or skm");
+    add("set", po::value(&assignments)->value_name("KEY=VALUE"), "a setting; may be repeated");
+    add("seed", po::value(&seed)->value_name("N")->default_value("1"), "picks the random start");
+    add("force", po::bool_switch(&force), "replace existing results");
     const std::string description =
         "Segments a mass-spectrometry image, imzML or CSV, by spatial shrunken centroids (ssc) or\n"
         "spatial k-means (skm).\n\nKeys of --set:\n" +
         describe_segment_settings();
-    const auto operands = parse(arguments,
-                                {"spide segment IMAGE --out DIR --method NAME [--set KEY=VALUE]...", description,
-                                 "spide segment brain.imzML --out brain --method ssc --set k=6 --set s=2,4,8", 1, 1},
-                                options);
+    const auto operands =
+        parse(arguments,
+              {"spide segment IMAGE --out DIR --method NAME [--set KEY=VALUE]...", description,
+               "spide segment brain.imzML --out brain --method ssc --set k=6 --set s=2,4,8", 1, 1},
+              options);
 
     const SegmentMethod method = choose_method(method_name);
     const SegmentSettings settings = parse_segment_settings(assignments);

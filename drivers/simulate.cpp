@@ -5,10 +5,13 @@
 
 #include "commands.hpp"
 #include "outputs.hpp"
+#include "simulate_image.hpp"
 #include "spide/error.hpp"
 #include "spide/io/cohort_folder.hpp"
 #include "spide/simulate/cohort.hpp"
+#include "spide/simulate/image.hpp"
 #include "spide/study/cohort_settings.hpp"
+#include "spide/study/image_settings.hpp"
 #include "spide/study/job_id.hpp"
 #include "spide/study/study.hpp"
 
@@ -41,17 +44,21 @@ ExitCode simulate_command(Arguments arguments) {
     std::string out;
     std::string seed;
     std::string job;
+    std::string sample;
     bool force = false;
-    DataSet data{"cohort", {}, {1}};
+    DataSet data{"", {}, {1}};
     po::options_description options;
     auto add = options.add_options();
-    add("out", po::value(&out)->value_name("PATH")->required(), "the cohort folder to write");
+    add("out", po::value(&out)->value_name("PATH")->required(),
+        "a cohort folder, or an image: NAME.imzML, NAME.csv or NAME.csv.gz");
     add("seed", po::value(&seed)->value_name("N"), "the seed of the data (default: 1)");
     add("set", po::value(&data.assignments)->value_name("KEY=VALUE"), "a data parameter; may be repeated");
     add("job", po::value(&job)->value_name("JOB"), "write the data of this job of SCENARIO");
+    add("sample", po::value(&sample)->value_name("N"), "which of the 16 images to write (default: 1)");
     add("force", po::bool_switch(&force), "replace existing files");
     const std::string description =
-        "Writes one simulated data set, with its truth.\n\nKeys of --set:\n" + describe_cohort_parameters();
+        "Writes one simulated data set, with its truth.\n\nKeys of --set for a cohort:\n" +
+        describe_cohort_parameters() + "\nKeys of --set for an image:\n" + describe_image_parameters();
     const auto operands =
         parse(arguments,
               {"spide simulate --out PATH [--seed N] [--set KEY=VALUE]...\n"
@@ -69,8 +76,18 @@ ExitCode simulate_command(Arguments arguments) {
     } else if (!seed.empty()) {
         data.seed = {whole_number("--seed", seed, 0, std::numeric_limits<std::uint64_t>::max())};
     }
-    if (data.domain != "cohort") throw InputError(fmt::format("job {} has no cohort to write.", job));
-    write_cohort(data, out, force);
+    const bool image = names_an_image(out);
+    if (!job.empty() && image != (data.domain == "image")) {
+        throw InputError(image ? fmt::format("job {} has a cohort. Give --out a folder.", job)
+                               : fmt::format("job {} has images. End --out in .imzML or .csv.", job));
+    }
+    if (image) {
+        write_image(data, sample.empty() ? 0 : whole_number("--sample", sample, 1, n_image_samples) - 1, out,
+                    force);
+    } else {
+        if (!sample.empty()) throw InputError("--sample picks an image. End --out in .imzML or .csv.");
+        write_cohort(data, out, force);
+    }
     return ExitCode::done;
 }
 

@@ -23,6 +23,7 @@ const std::initializer_list<Command> commands = {
     {"fit", "run an estimator on a cohort folder", fit_command},
 
     // Images
+    {"segment", "segment a mass-spectrometry image", segment_command},
 };
 
 std::string list_commands() {

@@ -10,6 +10,7 @@ target_link_libraries(write_schema PRIVATE spide::spide)
 
 add_executable(simulate_queue simulate_queue.cpp)
 target_link_libraries(simulate_queue PRIVATE spide_cli)
+
 add_executable(benchmark_imaging benchmark_imaging.cpp)
 target_include_directories(benchmark_imaging PRIVATE .)
 target_compile_definitions(benchmark_imaging PRIVATE $<TARGET_PROPERTY:spide_lib,COMPILE_DEFINITIONS>)

@@ -19,6 +19,8 @@ struct DomainMethod {
     int version = 1;
     /// Options that cannot change its result, and so make no new job.
     Names ignored_options{};
+    /// The method that tables compare it with, if any. The first such arm of its family is its reference.
+    std::string_view partner{};
 };
 
 /// All that decides a job's record, but for the seed and the replicate.

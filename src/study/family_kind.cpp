@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "study/cohort/kinds.hpp"
+#include "study/image/kinds.hpp"
 
 namespace spide::planning {
 namespace {
@@ -20,7 +21,7 @@ const Value& required(const Row& row, std::string_view name) {
 std::span<const FamilyKind> family_kinds() {
     static const std::vector<FamilyKind> kinds = [] {
         std::vector<FamilyKind> all;
-        for (const auto kinds_of_domain : {cohort_kinds}) {
+        for (const auto kinds_of_domain : {cohort_kinds, image_kinds}) {
             std::ranges::move(kinds_of_domain(), std::back_inserter(all));
         }
         return all;

@@ -18,7 +18,8 @@ struct Row {
     const Task* task = nullptr;
     /// What the scenario sets for this design point and arm, with `family`, `sweep` and `method`.
     const Settings* settings = nullptr;
-    std::span<const double> fdr_levels;                        ///< The scenario's.
+    std::span<const double> fdr_levels;  ///< The scenario's.
+    bool has_reference = false;          ///< Whether Replicate::reference is set once that job has succeeded.
     std::vector<std::pair<std::string_view, Value>> chosen{};  ///< By the keys that have a function.
 
     /// The value that a key chose, or else the scenario's, or else the default. Null if there is none.
@@ -42,7 +43,7 @@ struct Key {
 /// One replicate of a row. Failed jobs never get here.
 struct Replicate {
     const Record* record = nullptr;
-    /// The job on the same data with FamilyKind::reference applied, if there is one.
+    /// The job on the same data with FamilyKind::reference applied, or of the DomainMethod::partner.
     const Record* reference = nullptr;
 };
 

@@ -77,6 +77,12 @@ const Parameter* find_parameter(Parameters parameters, std::string_view name) {
     return found == parameters.end() ? nullptr : &*found;
 }
 
+std::vector<Parameter> concatenated(std::initializer_list<Parameters> parts) {
+    std::vector<Parameter> all;
+    for (const Parameters part : parts) all.insert(all.end(), part.begin(), part.end());
+    return all;
+}
+
 std::string expectation(const Parameter& parameter) {
     const std::string range = fmt::format("from {} to {}", parameter.range.min, parameter.range.max);
     switch (parameter.type) {

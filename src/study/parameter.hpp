@@ -50,6 +50,8 @@ inline constexpr std::size_t max_set_size = 200;
 /// Null if there is none of exactly that name.
 [[nodiscard]] const Parameter* find_parameter(Parameters parameters, std::string_view name);
 
+[[nodiscard]] std::vector<Parameter> concatenated(std::initializer_list<Parameters> parts);
+
 /// What the parameter takes, such as "a whole number from 2 to 10".
 [[nodiscard]] std::string expectation(const Parameter& parameter);
 

@@ -130,6 +130,18 @@ void assign_tasks(Plan& plan) {
     }
 }
 
+void assign_partners(Plan& plan) {
+    const auto place = [](const Case& each) { return std::pair{each.family, each.point}; };
+    for (Case& each : plan.cases) {
+        const std::string_view partner = each.use->arm.method->partner;
+        if (partner.empty()) continue;
+        const auto arms = std::ranges::equal_range(plan.cases, place(each), {}, place);
+        const auto found =
+            std::ranges::find(arms, partner, [](const Case& other) { return other.use->arm.method->name; });
+        if (found != arms.end()) each.reference_task = found->task;
+    }
+}
+
 void make_jobs(Plan& plan) {
     const std::size_t replicates = plan.scenario.replicates;
     if (replicates > max_jobs / plan.tasks.size()) {
@@ -188,6 +200,7 @@ Plan::Plan(Scenario checked) : scenario(std::move(checked)) {
         std::ranges::move(cases_of(family), std::back_inserter(cases));
     }
     assign_tasks(*this);
+    assign_partners(*this);
     make_jobs(*this);
     resolved = write_scenario(scenario);
     if (resolved.size() > max_scenario_bytes) {

@@ -18,7 +18,7 @@ struct Case {
     std::size_t point = 0;  ///< Shared by the cases that differ only in the arm, which are neighbours.
     Settings settings{};    ///< As Row::settings.
     std::uint32_t task = 0;
-    std::optional<std::uint32_t> reference_task{};  ///< See FamilyKind::reference.
+    std::optional<std::uint32_t> reference_task{};  ///< See Replicate::reference.
 
     /// The parameters that its grid, its sweep and its entry in `arms` set.
     [[nodiscard]] Names varied() const;

@@ -87,7 +87,8 @@ std::vector<RowValues> Results::rows(const TableLayout& layout, Source source) c
 
     std::vector<RowValues> rows;
     std::vector<std::pair<Metric::Reader, double*>> readers;
-    const Row first{&plan_.tasks[study_case.task], &study_case.settings, plan_.scenario.fdr};
+    const Row first{&plan_.tasks[study_case.task], &study_case.settings, plan_.scenario.fdr,
+                    study_case.reference_task.has_value()};
     for (Row& row : spread(first, source.spec->keys)) {
         RowValues values{std::move(row), {}, {layout.metrics.size(), std::vector<double>(n_replicates, NAN)}};
         for (const std::string_view key : layout.keys) {

@@ -15,6 +15,8 @@ enum class MzUnits { ppm, mz };
 struct Binning {
     /// Usual for the high-resolution instruments that write a list of peaks for each pixel.
     static constexpr double default_ppm = 10;
+    /// In either unit; far below any instrument's accuracy.
+    static constexpr double min_tolerance = 1e-6;
 
     /// With 0, an m/z axis that all the spectra share is kept, and any others are binned to default_ppm.
     double tolerance = 0;

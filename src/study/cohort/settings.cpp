@@ -72,13 +72,8 @@ const Fields<TestOptions>& test_fields() {
 }
 
 Parameters arm_parameters() {
-    static const std::vector<Parameter> parameters = [] {
-        std::vector<Parameter> all;
-        for (const Parameters part : {fit_fields().parameters(), test_fields().parameters()}) {
-            all.insert(all.end(), part.begin(), part.end());
-        }
-        return all;
-    }();
+    static const std::vector<Parameter> parameters =
+        concatenated({fit_fields().parameters(), test_fields().parameters()});
     return parameters;
 }
 

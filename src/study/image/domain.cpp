@@ -16,10 +16,12 @@ void check(const Task& task) {
     if (markers.raised + markers.lowered == 0) {
         throw InputError("markers.raised and markers.lowered are both 0. Ask for at least one marker.");
     }
-    if (const std::size_t most = n_raised_features(parameters); std::max(markers.raised, markers.lowered) > most) {
-        throw InputError(fmt::format("of {} features, {} are raised in the ROI and as many lowered, so "
-                                     "markers.raised and markers.lowered can be at most that.",
-                                     parameters.n_features, most));
+    if (const std::size_t most = n_raised_features(parameters);
+        std::max(markers.raised, markers.lowered) > most) {
+        throw InputError(
+            fmt::format("of {} features, {} are raised in the ROI and as many lowered, so "
+                        "markers.raised and markers.lowered can be at most that.",
+                        parameters.n_features, most));
     }
 }
 
@@ -34,20 +36,23 @@ Demand demand(const Task& task) {
     double passes = 4;
     double bytes_per_pixel = 4 * n_features + 100;
     if (const std::string_view method = task.method->name; method == "ssc" || method == "skm") {
-        const std::size_t usual_k = method == "ssc" ? SegmentOptions::usual_ssc_k : SegmentOptions::usual_skm_k;
+        const std::size_t usual_k =
+            method == "ssc" ? SegmentOptions::usual_ssc_k : SegmentOptions::usual_skm_k;
         const auto k = static_cast<double>(options.k > 0 ? options.k : usual_k);
         const auto n_fits = static_cast<double>(method == "ssc" ? options.s.size() : 0);
         passes += window / 4 + 5 * k + 10 * n_fits;
         bytes_per_pixel += 24 * window + 8 * (30 + k * (2 + n_fits));
     }
-    return {n_image_samples * passes * n_pixels * (n_features + 50 * window) * 2e-10, n_pixels * bytes_per_pixel};
+    return {n_image_samples * passes * n_pixels * (n_features + 50 * window) * 2e-10,
+            n_pixels * bytes_per_pixel};
 }
 
 /// Time is close to linear in the pixels, and fewer features would leave too few markers.
 Settings shrink(const Settings& data, double share) {
     const ImageParameters parameters = image_fields().build(data);
     const auto scaled = [&](std::size_t side) {
-        return std::max<double>(ImageParameters::min_size, std::floor(static_cast<double>(side) * std::sqrt(share)));
+        return std::max<double>(ImageParameters::min_size,
+                                std::floor(static_cast<double>(side) * std::sqrt(share)));
     };
     return overlaid(data, {{"width", scaled(parameters.width)}, {"height", scaled(parameters.height)}});
 }

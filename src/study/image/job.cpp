@@ -76,7 +76,8 @@ private:
         const auto fits = fit(image, sample);
         const auto& in_roi = simulator_.truth().in_roi;
         // Markers say which side is the region, so the truth has no part in that choice.
-        const Roi roi = method() == "marker" ? roi_of(fits.front().labels, 0, in_roi) : best_roi(fits, in_roi);
+        const Roi roi =
+            method() == "marker" ? roi_of(fits.front().labels, 0, in_roi) : best_roi(fits, in_roi);
 
         scores_.push_back(roi.score);
         roi_means_.push_back(mean_spectrum(image, roi.pixels));
@@ -124,7 +125,8 @@ private:
         for (const auto& samples : kept) {
             const Image image = simulator_.draw(samples.front());
             for (const std::size_t feature : features) {
-                for (std::size_t i = 0; i < image.n_pixels(); ++i) values.push_back(image.spectrum(i)[feature]);
+                for (std::size_t i = 0; i < image.n_pixels(); ++i)
+                    values.push_back(image.spectrum(i)[feature]);
             }
         }
         record_.arrays["true_roi"] = as_floats(true_labels_);

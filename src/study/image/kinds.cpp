@@ -43,7 +43,8 @@ Metric of_analysis(std::string_view name) {
 
 Metric counted(std::string_view name, const std::function<double(const Confusion&)>& value) {
     return {name, [value](const Row& row) {
-                return [value, key = name_in_record(row, "confusion"), at = 4 * row.fdr_index()](Replicate each) {
+                return [value, key = name_in_record(row, "confusion"),
+                        at = 4 * row.fdr_index()](Replicate each) {
                     const auto& counts = each.record->arrays.at(key);
                     return value({counts.at(at), counts.at(at + 1), counts.at(at + 2), counts.at(at + 3)});
                 };
@@ -74,7 +75,8 @@ struct Venn {
 
 /// The best of the `judge`'s kept samples of a condition that `other` kept too, or else its best. From 1.
 float shared_sample(const Record& judge, const Record& other, std::size_t condition) {
-    const auto ranked = std::span(judge.arrays.at("kept")).subspan(condition * n_kept_per_condition, n_kept_per_condition);
+    const auto ranked =
+        std::span(judge.arrays.at("kept")).subspan(condition * n_kept_per_condition, n_kept_per_condition);
     const auto shared = std::ranges::find_first_of(ranked, other.arrays.at("kept"));
     return shared != ranked.end() ? *shared : ranked.front();
 }
@@ -101,7 +103,8 @@ Venn venn_of(const Record& record, const Record& judge, const Record& other) {
         ++venn.control_treated;
         if (feature <= venn.n_roi) ++venn.all_three;
     }
-    venn.treated_roi = static_cast<double>(std::ranges::count_if(treated, [&](float j) { return j <= venn.n_roi; }));
+    venn.treated_roi =
+        static_cast<double>(std::ranges::count_if(treated, [&](float j) { return j <= venn.n_roi; }));
     return venn;
 }
 
@@ -114,7 +117,8 @@ bool has_top_features(const Row& row) {
 Metric overlap(std::string_view name, double Venn::*count) {
     return {name, [count](const Row& row) -> Metric::Reader {
                 if (!has_top_features(row)) return [](Replicate /*each*/) { return NAN; };
-                return [count, paired = row.has_reference, is_ssc = row.task->method->name == "ssc"](Replicate each) -> double {
+                return [count, paired = row.has_reference,
+                        is_ssc = row.task->method->name == "ssc"](Replicate each) -> double {
                     const Record* own = each.record;
                     const Record* partner = paired ? each.reference : own;
                     if (partner == nullptr) return NAN;
@@ -138,12 +142,14 @@ Metrics overlap_metrics() {
 std::vector<FamilyKind> image_kinds() {
     const Key analysis{"method", each_analysis};
     const Key segmenter{"method", [](const Row& row) {
-                            return has_top_features(row) ? std::vector<Value>{arm_of(row)} : std::vector<Value>{};
+                            return has_top_features(row) ? std::vector<Value>{arm_of(row)}
+                                                         : std::vector<Value>{};
                         }};
     const Metrics confusion = confusion_metrics();
     const Metrics roi{of_analysis("score"), of_analysis("size"), of_analysis("n_not_converged")};
     Metrics all = confusion;
-    for (const Metrics& more : {roi, overlap_metrics(),
+    for (const Metrics& more : {roi,
+                                overlap_metrics(),
                                 {overlap("control_sample", &Venn::control_sample),
                                  overlap("treated_sample", &Venn::treated_sample)}}) {
         all.insert(all.end(), more.begin(), more.end());

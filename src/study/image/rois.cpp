@@ -13,8 +13,10 @@ namespace spide::planning {
 Roi roi_of(const Labels& labels, Label label, const std::vector<bool>& in_roi) {
     Roi roi{.pixels = pixels_of(labels, label)};
     const auto n_true = static_cast<double>(std::count(in_roi.begin(), in_roi.end(), true));
-    const auto inside = static_cast<double>(std::ranges::count_if(roi.pixels, [&](std::size_t i) { return in_roi[i]; }));
-    roi.score = inside / n_true - (static_cast<double>(roi.pixels.size()) - inside) / (static_cast<double>(in_roi.size()) - n_true);
+    const auto inside =
+        static_cast<double>(std::ranges::count_if(roi.pixels, [&](std::size_t i) { return in_roi[i]; }));
+    roi.score = inside / n_true - (static_cast<double>(roi.pixels.size()) - inside) /
+                                      (static_cast<double>(in_roi.size()) - n_true);
     return roi;
 }
 
