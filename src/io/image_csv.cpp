@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -74,6 +75,37 @@ std::optional<double> as_number(std::string_view text) {
     return value;
 }
 
+bool has_digit(std::string_view text) {
+    return text.find_first_of("0123456789") != std::string_view::npos;
+}
+
+/// Removes, and returns, the columns that hold a word in the current row: annotations such as a tissue's
+/// name.
+std::vector<std::size_t> take_word_columns(PixelRows& rows) {
+    std::vector<std::size_t> words;
+    std::erase_if(rows.value_columns, [&](std::size_t column) {
+        if (rows.csv.missing(column) || has_digit(rows.csv.text(column))) return false;
+        words.push_back(column);
+        rows.skipped_columns.push_back(rows.csv.header()[column]);
+        return true;
+    });
+    return words;
+}
+
+std::vector<std::string> feature_names(const PixelRows& rows) {
+    if (rows.value_columns.empty()) rows.csv.fail("there are no features. Add a column of numbers for each.");
+    std::vector<std::string> names;
+    std::set<std::string_view> seen;
+    for (const std::size_t column : rows.value_columns) {
+        const std::string& name = rows.csv.header()[column];
+        if (!seen.insert(name).second) {
+            rows.csv.fail(fmt::format("two columns are named {}. Rename or remove one.", excerpt(name)));
+        }
+        names.push_back(name);
+    }
+    return names;
+}
+
 /// Each key's place among the distinct keys.
 template <class Key>
 std::vector<std::uint32_t> dense_ranks(const std::vector<Key>& keys) {
@@ -100,28 +132,26 @@ std::vector<std::uint32_t> classes_of(const std::vector<std::string>& labels) {
 
 CsvImage read_image_csv(const std::filesystem::path& path) {
     PixelRows rows(path);
-    if (rows.value_columns.empty())
-        rows.csv.fail("there are no features. Add a column for each, after x and y.");
-    std::vector<std::string> features;
-    std::set<std::string_view> seen;
-    for (const std::size_t column : rows.value_columns) {
-        features.push_back(rows.csv.header()[column]);
-        if (!seen.insert(rows.csv.header()[column]).second) {
-            rows.csv.fail(
-                fmt::format("two columns are named {}. Rename or remove one.", excerpt(features.back())));
-        }
-    }
+    if (!rows.csv.next()) rows.csv.fail("there are no pixels. Add a row for each, below the header.");
+    const std::vector<std::size_t> word_columns = take_word_columns(rows);
+    std::vector<std::string> features = feature_names(rows);
 
     std::vector<Pixel> pixels;
     std::vector<std::size_t> lines;
     std::vector<std::vector<float>> spectra;
-    while (rows.csv.next()) {
+    do {
+        for (const std::size_t column : word_columns) {
+            if (!as_number(boost::replace_first_copy(std::string(rows.csv.text(column)), ",", "."))) continue;
+            rows.csv.fail(
+                fmt::format("column {} holds a number here but a word in the first row. Give a feature "
+                            "numbers throughout.",
+                            excerpt(rows.csv.header()[column])));
+        }
         pixels.push_back(rows.position());
         lines.push_back(rows.csv.line());
         std::ranges::transform(rows.value_columns, spectra.emplace_back(features.size()).begin(),
                                [&](std::size_t column) { return rows.intensity(column); });
-    }
-    if (pixels.empty()) rows.csv.fail("there are no pixels. Add a row for each, below the header.");
+    } while (rows.csv.next());
     if (const auto repeated = PixelIndex(pixels).repeated()) {
         fail_at_line(path, lines[repeated->second],
                      repeated_pixel(pixels[repeated->first], lines[repeated->first]));

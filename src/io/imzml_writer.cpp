@@ -101,12 +101,13 @@ std::string_view bytes_of(std::span<const Number> values) {
     return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
-/// From the content, so that one image always gives the same files: version 5 of RFC 4122.
+/// Marked as version 4 of RFC 4122, which readers check for. Its random bits are a hash of the content,
+/// so that one image always gives the same files.
 std::string uuid_of(const Image& image) {
     Digest digest("SHA1");
     for (std::size_t i = 0; i < image.n_pixels(); ++i) digest.add(bytes_of(image.spectrum(i)));
     std::string uuid = digest.finish().substr(0, uuid_bytes);
-    uuid[6] = static_cast<char>((uuid[6] & 0x0F) | 0x50);
+    uuid[6] = static_cast<char>((uuid[6] & 0x0F) | 0x40);
     uuid[8] = static_cast<char>((uuid[8] & 0x3F) | 0x80);
     return uuid;
 }

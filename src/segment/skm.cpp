@@ -26,7 +26,8 @@ ClassProfiles class_correlations(const Classes& classes) {
         const auto size = static_cast<double>(classes.size(c));
         for (std::size_t j = 0; j < total_squares.size(); ++j) {
             const double spread = std::sqrt(total_squares[j] * size * (1 - size / n_pixels));
-            if (spread > 0) correlations[c][j] = size * classes.deviation(c, j) / spread;
+            if (spread > 0)
+                correlations[c][j] = std::clamp(size * classes.deviation(c, j) / spread, -1.0, 1.0);
         }
     }
     return correlations;

@@ -34,10 +34,10 @@ TEST_F(ImageCsv, WhatIsWrittenReadsBack) {
     EXPECT_TRUE(std::ranges::equal(again.features(), image.features()));
 }
 
-TEST_F(ImageCsv, RowNumbersAreNotFeatures) {
-    const auto [image, skipped] = read(";Pixel;Y;X;153,08;b\r\n1;7;2;-4;0,5;3\r\n");
+TEST_F(ImageCsv, RowNumbersAndWordsAreNotFeatures) {
+    const auto [image, skipped] = read(";Pixel;Y;X;153,08;tissue;b\r\n1;7;2;-4;0,5;cortex;3\r\n");
 
-    EXPECT_EQ(skipped, (std::vector<std::string>{"", "Pixel"}));
+    EXPECT_EQ(skipped, (std::vector<std::string>{"", "Pixel", "tissue"}));
     EXPECT_EQ(image.pixels()[0], (Pixel{-4, 2}));
     EXPECT_EQ(test::values_of(image), (std::vector<float>{0.5, 3}));
 }
@@ -46,6 +46,7 @@ TEST_F(ImageCsv, RefusesWhatIsNotAnImage) {
     for (const auto& fault : std::vector<std::pair<const char*, const char*>>{
              {"x,y\n1,1\n", "no features"},
              {"x,y,a\n", "no pixels"},
+             {"x,y,a,b\n1,1,2,n.d.\n1,2,2,3\n", "a word in the first row"},
              {"x,y,a,a\n1,1,2,3\n", "two columns are named \"a\""},
              {"x,y,a\n1,1,2\n1,2,2\n1,1,3\n", "line 4: x = 1, y = 1 is also on line 2"},
              {"x,y,a\n1.5,1,2\n", "whole pixels"},

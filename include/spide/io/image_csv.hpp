@@ -11,7 +11,7 @@ namespace spide {
 
 struct CsvImage {
     Image image;  ///< Pixels in the file's order.
-    /// The columns that name or number the rows, such as `pixel`, and so are not features.
+    /// The columns that are not features: those that number the rows, such as `pixel`, and those of words.
     std::vector<std::string> skipped_columns;
 };
 
