@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -141,7 +140,8 @@ CsvImage read_image_csv(const std::filesystem::path& path) {
     std::vector<std::vector<float>> spectra;
     do {
         for (const std::size_t column : word_columns) {
-            if (!as_number(boost::replace_first_copy(std::string(rows.csv.text(column)), ",", "."))) continue;
+            const std::string_view text = rows.csv.text(column);
+            if (!as_number(text.substr(0, text.find(',')))) continue;
             rows.csv.fail(
                 fmt::format("column {} holds a number here but a word in the first row. Give a feature "
                             "numbers throughout.",
