@@ -97,7 +97,7 @@ ExitCode fit_command(Arguments arguments) {
 
     const Fit fit = method.fit(cohort, arm.fit, fit_seed);
     const auto tests = test_triplets(fit, arm.test);
-    write_triplet_table(path, cohort, fit.pairs, tests, fdr);
+    write_triplet_table(path, cohort, fit, tests, fdr);
     print_summary(cohort, fit, tests, fdr);
     fmt::print("Wrote {}\n", path.string());
     return ExitCode::done;

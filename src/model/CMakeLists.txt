@@ -8,6 +8,7 @@ target_sources(spide_lib PRIVATE
     dispersion_curve.cpp
     evidence.cpp
     gene_fit.cpp
+    index_model.cpp
     likelihood.cpp
     log_expression.cpp
     methods.cpp

@@ -20,18 +20,8 @@ void copy_genes(const TileFit& from, TileFit& to, LaneSet genes) {
 
 /// Each type's log mean count in its own column, and 0 in all others.
 std::vector<Doubles> fresh_start(const CountModel& model, std::size_t tile) {
-    const Strata& strata = model.strata();
-    std::vector<Doubles> totals(model.cohort().types.size());
-    std::vector<double> n_cells(totals.size());
-    RunValues y;
-    for (const Run& run : strata.runs()) {
-        const std::uint32_t type = strata.strata()[run.stratum].type;
-        load_counts(model.counts().tile(tile), strata.cells(run), y);
-        for (std::size_t i = 0; i < run.size; ++i) {
-            for (std::size_t lane = 0; lane < tile_width; ++lane) totals[type][lane] += y[i][lane];
-        }
-        n_cells[type] += static_cast<double>(run.size);
-    }
+    const auto n_cells = type_sizes(model.strata(), model.cohort().types.size());
+    const auto totals = type_totals(model.counts().tile(tile), model.strata(), n_cells.size());
     std::vector<Doubles> start(model.design().n_columns());
     for (std::size_t j = 0; j < start.size(); ++j) {
         const DesignColumn& column = model.design().columns()[j];
@@ -45,10 +35,7 @@ std::vector<Doubles> fresh_start(const CountModel& model, std::size_t tile) {
 
 /// Returns the genes that keep the shared fit.
 LaneSet converge_tile(const GeneProblem& problem, TileFit& fit) {
-    LaneSet genes;
-    for (std::size_t lane = 0; lane < tile_width; ++lane)
-        genes[lane] = problem.model.histogram(problem.tile).total(lane) > 0;
-
+    LaneSet genes = genes_with_counts(problem.model, problem.tile);
     const TileFit shared = fit;
     LaneSet failed = maximise_coefficients(problem, genes, {.least_start = -10}, fit);
     if (failed.any()) {

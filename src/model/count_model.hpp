@@ -11,11 +11,12 @@
 namespace spide {
 
 /// A negative-binomial regression of every gene on one design, over some of a cohort's cells.
-/// The cohort and the covariates must outlive it.
+/// `offsets`, if any, adds to the linear predictor of each of the cohort's cells. They, the cohort and the
+/// covariates must outlive the model.
 class CountModel {
 public:
     CountModel(const Cohort& cohort, const NicheDensities& covariates, Strata strata,
-               std::vector<DesignColumn> columns);
+               std::vector<DesignColumn> columns, std::span<const float> offsets = {});
 
     /// The same model over the given rows of strata().
     [[nodiscard]] CountModel subset(std::span<const std::size_t> rows) const;
@@ -23,6 +24,7 @@ public:
     [[nodiscard]] const Cohort& cohort() const { return *cohort_; }
     [[nodiscard]] const CountMatrix& counts() const { return cohort_->counts; }
     [[nodiscard]] const Strata& strata() const { return strata_; }
+    [[nodiscard]] std::span<const float> offsets() const { return offsets_; }
     [[nodiscard]] const Design& design() const { return design_; }
     [[nodiscard]] const CountHistogram& histogram(std::size_t tile) const { return histograms_[tile]; }
 
@@ -33,6 +35,7 @@ public:
 private:
     const Cohort* cohort_;
     const NicheDensities* covariates_;
+    std::span<const float> offsets_;
     Strata strata_;
     Design design_;
     std::vector<CountHistogram> histograms_;
@@ -56,6 +59,7 @@ public:
     TilePredictor(const CountModel& model, std::size_t tile, std::span<const Doubles> coefficients)
         : strata_(&model.strata()),
           counts_(&model.counts().tile(tile)),
+          offsets_(model.offsets()),
           terms_(model.design().to_terms(coefficients)) {}
 
     [[nodiscard]] Observed load(const Run& run, RunBuffers& buffers) const;
@@ -70,6 +74,7 @@ public:
 private:
     const Strata* strata_;
     const CountMatrix::Tile* counts_;
+    std::span<const float> offsets_;
     std::vector<Doubles> terms_;
 };
 

@@ -43,7 +43,7 @@ public:
     /// The coefficients of every stratum's terms, from those of the columns.
     [[nodiscard]] std::vector<Doubles> to_terms(std::span<const Doubles> coefficients) const;
 
-    /// Wᵀe − Λα, from the strata's Σ e·x. `penalties` is the diagonal of Λ, one for each random column.
+    /// Wᵀe − Λα, from the strata's Σ e·x. `penalties` is the diagonal of Λ, up to the last penalised column.
     [[nodiscard]] std::vector<Doubles> gradient(std::span<const Doubles> scores,
                                                 std::span<const double> penalties,
                                                 std::span<const Doubles> coefficients) const;

@@ -92,6 +92,12 @@ private:
 
 }  // namespace
 
+LaneSet genes_with_counts(const CountModel& model, std::size_t tile) {
+    LaneSet genes;
+    for (std::size_t lane = 0; lane < tile_width; ++lane) genes[lane] = model.histogram(tile).total(lane) > 0;
+    return genes;
+}
+
 LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const NewtonOptions& options,
                               TileFit& fit) {
     const NegativeBinomial distribution(fit.psi);

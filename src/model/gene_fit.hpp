@@ -10,11 +10,13 @@ namespace spide {
 /// Some of a tile's genes.
 using LaneSet = std::bitset<tile_width>;
 
+[[nodiscard]] LaneSet genes_with_counts(const CountModel& model, std::size_t tile);
+
 /// One tile of a model, in which each gene is fitted to its own maximum. No gene affects another.
 struct GeneProblem {
     const CountModel& model;
     std::size_t tile;
-    std::span<const double> penalties;  ///< One for each random column.
+    std::span<const double> penalties;  ///< The ridge on the first so many columns.
 };
 
 struct NewtonOptions {

@@ -132,7 +132,8 @@ void newton_terms(const NegativeBinomial& genes, Observed data, Floats* scores, 
     add_widened(log_likelihood, sums.log_likelihood);
 }
 
-void fisher_weights(const NegativeBinomial& genes, Observed data, Floats* weights, FitSums& sums) {
+void fisher_terms(const NegativeBinomial& genes, Observed data, Floats* scores, Floats* weights,
+                  FitSums& sums) {
     Floats log_likelihood;
     Floats weight;
     Floats pearson;
@@ -144,6 +145,7 @@ void fisher_weights(const NegativeBinomial& genes, Observed data, Floats* weight
             log_likelihood_sum = log_likelihood_sum + entry.log_likelihood();
             weight_sum = weight_sum + entry.weight();
             pearson_sum = hn::MulAdd(entry.score(), entry.score() / entry.weight(), pearson_sum);
+            store(entry.score(), scores[i], lane);
             store(entry.weight(), weights[i], lane);
         });
         store(log_likelihood_sum, log_likelihood, lane);
@@ -216,7 +218,7 @@ namespace spide {
 HWY_EXPORT(add_to_cells);
 HWY_EXPORT(working_residuals);
 HWY_EXPORT(newton_terms);
-HWY_EXPORT(fisher_weights);
+HWY_EXPORT(fisher_terms);
 HWY_EXPORT(add_shifted_fit);
 HWY_EXPORT(add_dispersion_derivatives);
 HWY_EXPORT(means_of);
@@ -243,9 +245,9 @@ void newton_terms(const NegativeBinomial& genes, const Observed& data, std::span
     HWY_DYNAMIC_DISPATCH(newton_terms)(genes, data, scores.data(), curvatures.data(), sums);
 }
 
-void fisher_weights(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights,
-                    FitSums& sums) {
-    HWY_DYNAMIC_DISPATCH(fisher_weights)(genes, data, weights.data(), sums);
+void fisher_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> scores,
+                  std::span<Floats> weights, FitSums& sums) {
+    HWY_DYNAMIC_DISPATCH(fisher_terms)(genes, data, scores.data(), weights.data(), sums);
 }
 
 void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept,

@@ -53,9 +53,9 @@ struct FitSums {
     Doubles pearson{};  ///< Σ (y − μ)² / (μ + ψμ²)
 };
 
-/// Each entry's w.
-void fisher_weights(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights,
-                    FitSums& sums);
+/// Each entry's score, (y − μ) / (1 + ψμ), and its w.
+void fisher_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> scores,
+                  std::span<Floats> weights, FitSums& sums);
 
 /// Adds the log-likelihood and Σ w with `intercept` added to every η. Leaves the Pearson sum alone.
 void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept,

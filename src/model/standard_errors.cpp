@@ -2,35 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {
 namespace {
-
-TripletEstimate untested(TripletStatus status) {
-    constexpr double missing = std::numeric_limits<double>::quiet_NaN();
-    return {missing, missing, missing, missing, status};
-}
-
-/// Whether the niche's density varies among the index cells of each condition. If not, the published design
-/// may still have full rank, as its first type borrows slopes from the others, but the column is no contrast.
-bool has_contrast(const CountModel& model, TypePair pair) {
-    const Strata& strata = model.strata();
-    std::array<std::optional<double>, 2> seen;
-    std::array<bool, 2> varies{};
-    for (const Stratum& stratum : strata.strata()) {
-        if (stratum.type != pair.index) continue;
-        const std::size_t condition = model.cohort().samples[stratum.sample].responder ? 1 : 0;
-        for (std::size_t row = stratum.begin; row < stratum.end && !varies[condition]; ++row) {
-            const double density = strata.terms(row)[1 + pair.niche];
-            varies[condition] = seen[condition].value_or(density) != density;
-            seen[condition] = density;
-        }
-    }
-    return varies[0] && varies[1];
-}
 
 /// One tile's unscaled covariance of the triplet columns, and what goes with it.
 struct TileErrors {
@@ -50,7 +26,7 @@ public:
             if (!column.is_triplet()) continue;
             const auto pair = std::ranges::find(pairs, TypePair{column.type.value(), column.niche.value()});
             pair_of_.push_back(static_cast<std::size_t>(pair - pairs.begin()));
-            has_contrast_.push_back(has_contrast(model, *pair));
+            has_contrast_.push_back(has_contrast(model.strata(), model.cohort().samples, *pair));
         }
     }
 
@@ -63,7 +39,7 @@ public:
                 errors.sums.log_likelihood[lane] + histogram.log_coefficients(lane, fit.psi[lane]);
             const auto triplets = std::span{result.triplets}.subspan(gene * n_pairs_, n_pairs_);
             if (histogram.total(lane) == 0) {
-                std::ranges::fill(triplets, untested(TripletStatus::no_counts));
+                std::ranges::fill(triplets, TripletEstimate::untested(TripletStatus::no_counts));
                 continue;
             }
             for (std::size_t a = 0; a < pair_of_.size(); ++a)
@@ -87,9 +63,10 @@ private:
                                      options_.caps.empty() ? NegativeBinomial::no_cap : options_.caps[tile]);
         TileErrors errors{{}, std::vector<Doubles>(pair_of_.size() * pair_of_.size())};
         std::vector<Doubles> products(strata.strata().size() * strata.n_products());
+        RunValues scores;
         RunValues weights;
         TilePredictor(model_, tile, fit.coefficients).sweep([&](const Run& run, const Observed& data) {
-            fisher_weights(genes, data, weights, errors.sums);
+            fisher_terms(genes, data, scores, weights, errors.sums);
             add_products(strata, run, weights, products);
         });
         ArrowMatrix information = inverted_.information(products, options_.penalties);
@@ -105,14 +82,15 @@ private:
 
     [[nodiscard]] TripletEstimate estimate(const TileErrors& errors, const TileFit& fit, std::size_t lane,
                                            std::size_t a) const {
-        if (!has_contrast_[a]) return untested(TripletStatus::not_estimable);
+        if (!has_contrast_[a]) return TripletEstimate::untested(TripletStatus::not_estimable);
         const double residual_df =
             static_cast<double>(model_.n_rows()) - static_cast<double>(model_.design().n_fixed());
         const double scale =
             options_.errors == ErrorModel::pearson ? errors.sums.pearson[lane] / residual_df : fit.psi[lane];
         const double se = std::sqrt(scale * covariance(errors, lane, a, a));
         const double value = std::span{fit.coefficients}.last(pair_of_.size())[a][lane];
-        if (!std::isfinite(value) || !std::isnormal(se)) return untested(TripletStatus::failed);
+        if (!std::isfinite(value) || !std::isnormal(se))
+            return TripletEstimate::untested(TripletStatus::failed);
         return {value, se, options_.df_between, options_.df_satterthwaite.last(pair_of_.size())[a],
                 TripletStatus::ok};
     }
@@ -141,7 +119,8 @@ private:
 BandwidthFit standard_errors(const CountModel& model, std::span<const TileFit> fits,
                              std::span<const TypePair> pairs, const StandardErrorOptions& options) {
     BandwidthFit result;
-    result.triplets.assign(model.n_genes() * pairs.size(), untested(TripletStatus::not_estimable));
+    result.triplets.assign(model.n_genes() * pairs.size(),
+                           TripletEstimate::untested(TripletStatus::not_estimable));
     result.correlations.resize(model.n_genes() * pairs.size() * (pairs.size() - 1) / 2);
     result.log_likelihood.resize(model.n_genes());
     const ErrorCalculator calculator(model, pairs, options);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 namespace spide {
 namespace {
@@ -53,6 +54,27 @@ void Strata::add_stratum(const Stratum& stratum, const NicheDensities& covariate
                 static_cast<float>(covariates.at(cells_[row], k) - centre);
         }
     }
+}
+
+std::vector<double> type_sizes(const Strata& strata, std::size_t n_types) {
+    std::vector<double> sizes(n_types);
+    for (const Stratum& stratum : strata.strata()) sizes[stratum.type] += static_cast<double>(stratum.size());
+    return sizes;
+}
+
+bool has_contrast(const Strata& strata, std::span<const Sample> samples, TypePair pair) {
+    std::array<std::optional<double>, 2> seen;
+    std::array<bool, 2> varies{};
+    for (const Stratum& stratum : strata.strata()) {
+        if (stratum.type != pair.index) continue;
+        const std::size_t condition = samples[stratum.sample].responder ? 1 : 0;
+        for (std::size_t row = stratum.begin; row < stratum.end && !varies[condition]; ++row) {
+            const double density = strata.terms(row)[1 + pair.niche];
+            varies[condition] = seen[condition].value_or(density) != density;
+            seen[condition] = density;
+        }
+    }
+    return varies[0] && varies[1];
 }
 
 }  // namespace spide

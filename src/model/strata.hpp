@@ -85,4 +85,11 @@ private:
     std::vector<float> centred_;
 };
 
+/// The rows of each of the cohort's types.
+[[nodiscard]] std::vector<double> type_sizes(const Strata& strata, std::size_t n_types);
+
+/// Whether the niche's covariate varies among the index cells of each condition. If not, a design may still
+/// have full rank by borrowing slopes from other types, but it holds no contrast between the conditions.
+[[nodiscard]] bool has_contrast(const Strata& strata, std::span<const Sample> samples, TypePair pair);
+
 }  // namespace spide

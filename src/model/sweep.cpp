@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "spide/numerics/arrow_matrix.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/sweep.cpp"
 #include <hwy/foreach_target.h>
@@ -178,6 +180,24 @@ void add_products(const Strata& strata, const Run& run, const Floats* weights, D
     }
 }
 
+void add_offsets(const float* offsets, std::span<const std::uint32_t> cells, Floats* eta) {
+    for (const std::uint32_t cell : cells) {
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step)
+            add_to(splat(offsets[cell]), *eta, lane);
+        ++eta;
+    }
+}
+
+void add_totals(std::span<const Floats> values, Doubles& total) {
+    Floats sums;
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        auto sum = splat(0.0F);
+        for (const Floats& value : values) sum = sum + load(value, lane);
+        store(sum, sums, lane);
+    }
+    add_widened(sums, total);
+}
+
 void predict_gene(const Strata& strata, const Doubles* coefficients, std::size_t lane, float* eta) {
     for (std::size_t h = 0; h < strata.strata().size(); ++h, coefficients += strata.n_terms()) {
         const auto centres = strata.centres(h);
@@ -213,6 +233,8 @@ HWY_EXPORT(load_counts);
 HWY_EXPORT(predict);
 HWY_EXPORT(add_scores);
 HWY_EXPORT(add_products);
+HWY_EXPORT(add_offsets);
+HWY_EXPORT(add_totals);
 HWY_EXPORT(predict_gene);
 
 void load_counts(const CountMatrix::Tile& tile, std::span<const std::uint32_t> cells, std::span<Floats> y) {
@@ -231,6 +253,29 @@ void add_products(const Strata& strata, const Run& run, const RunValues& weights
                   std::span<Doubles> products) {
     HWY_DYNAMIC_DISPATCH(add_products)
     (strata, run, weights.data(), &products[run.stratum * strata.n_products()]);
+}
+
+void add_offsets(std::span<const float> offsets, std::span<const std::uint32_t> cells, RunValues& eta) {
+    HWY_DYNAMIC_DISPATCH(add_offsets)(offsets.data(), cells, eta.data());
+}
+
+std::vector<Doubles> stratum_totals(const CountMatrix::Tile& tile, const Strata& strata) {
+    std::vector<Doubles> totals(strata.strata().size());
+    RunValues y;
+    for (const Run& run : strata.runs()) {
+        load_counts(tile, strata.cells(run), y);
+        HWY_DYNAMIC_DISPATCH(add_totals)(std::span{y}.first(run.size), totals[run.stratum]);
+    }
+    return totals;
+}
+
+std::vector<Doubles> type_totals(const CountMatrix::Tile& tile, const Strata& strata, std::size_t n_types) {
+    std::vector<Link> links;
+    for (const Stratum& stratum : strata.strata())
+        links.push_back({static_cast<std::uint32_t>(links.size()), stratum.type});
+    std::vector<Doubles> totals(n_types);
+    add_linked(links, stratum_totals(tile, strata), totals);
+    return totals;
 }
 
 void predict_gene(const Strata& strata, std::span<const Doubles> coefficients, std::size_t lane,

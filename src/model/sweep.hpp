@@ -29,6 +29,16 @@ void add_scores(const Strata& strata, const Run& run, const RunValues& residuals
 void add_products(const Strata& strata, const Run& run, const RunValues& weights,
                   std::span<Doubles> products);
 
+/// η += the offset of each of the cells.
+void add_offsets(std::span<const float> offsets, std::span<const std::uint32_t> cells, RunValues& eta);
+
+/// Σ y in each stratum: a whole sweep of its own.
+[[nodiscard]] std::vector<Doubles> stratum_totals(const CountMatrix::Tile& tile, const Strata& strata);
+
+/// Likewise in each of the cohort's types.
+[[nodiscard]] std::vector<Doubles> type_totals(const CountMatrix::Tile& tile, const Strata& strata,
+                                               std::size_t n_types);
+
 /// η for the one gene in `lane` and every row. `eta` needs a tile's width of room after the last row.
 void predict_gene(const Strata& strata, std::span<const Doubles> coefficients, std::size_t lane,
                   std::span<float> eta);

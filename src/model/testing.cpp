@@ -50,7 +50,12 @@ void gate_three_levels(const Fit& fit, Evidence& evidence) {
 
 std::vector<TripletTest> test_triplets(const Fit& fit, const TestOptions& options) {
     Evidence evidence = gather_evidence(fit, options);
-    if (fit.gate == Gate::flat) {
+    if (fit.gate == Gate::own) {
+        for (std::size_t i = 0; TripletTest & test : evidence.triplets) {
+            if (test.status == TripletStatus::ok) test.q = fit.q.at(i);
+            ++i;
+        }
+    } else if (fit.gate == Gate::flat) {
         std::vector<double> scratch;
         adjust_family(evidence.triplets, 0, scratch);
     } else {

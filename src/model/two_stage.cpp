@@ -77,17 +77,12 @@ double variance_between_samples(const Comparison& unpooled, double df) {
     return estimates.empty() ? 0 : median(estimates);
 }
 
-TripletEstimate untested(TripletStatus status) {
-    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-    return {nan, nan, nan, nan, status};
-}
-
 /// Stage 2 for one pair: an estimate for each gene.
 std::vector<TripletEstimate> compare_conditions(const StratumSlopes& stage_one, std::size_t niche,
                                                 const Groups& groups, std::size_t n_genes) {
     const double df = static_cast<double>(groups[0].size() + groups[1].size()) - 2;
     if (groups[0].empty() || groups[1].empty() || df < 1) {
-        return std::vector(n_genes, untested(TripletStatus::too_few_samples));
+        return std::vector(n_genes, TripletEstimate::untested(TripletStatus::too_few_samples));
     }
     Comparison fit = compare(stage_one, niche, groups, 0, n_genes);
     const double tau2 = df < 2 ? 0 : variance_between_samples(fit, df);
@@ -103,9 +98,10 @@ std::vector<TripletEstimate> compare_conditions(const StratumSlopes& stage_one, 
         const double moderated = std::lerp(prior.variance[g], s2[g], df / (df + prior.df[g]));
         const double se = std::sqrt(fit.unscaled_variance[g] * moderated);
         const double total_df = std::min(df + prior.df[g], df * static_cast<double>(n_genes));
-        estimates[g] = s2[g] == 0 && fit.difference[g] == 0 ? untested(TripletStatus::no_counts)
+        estimates[g] = s2[g] == 0 && fit.difference[g] == 0
+                           ? TripletEstimate::untested(TripletStatus::no_counts)
                        : se > 0 ? TripletEstimate{fit.difference[g], se, total_df, total_df}
-                                : untested(TripletStatus::failed);
+                                : TripletEstimate::untested(TripletStatus::failed);
     }
     return estimates;
 }

@@ -73,12 +73,13 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
     RunValues scores;
     RunValues curvatures;
     RunValues weights;
+    RunValues fisher_scores;
     NewtonSums newton;
     FitSums fisher;
 
     working_residuals(data, std::vector(n, 0.5F), residuals);
     newton_terms(genes, data, scores, curvatures, newton);
-    fisher_weights(genes, data, weights, fisher);
+    fisher_terms(genes, data, fisher_scores, weights, fisher);
 
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         double pearson = 0;
@@ -91,6 +92,7 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
             ASSERT_NEAR(curvatures[i][lane] * inflation * inflation / (mu * (1 + psi[lane] * count)), 1,
                         2e-6);
             ASSERT_NEAR(weights[i][lane] * inflation / mu, 1, 2e-6);
+            ASSERT_EQ(fisher_scores[i][lane], scores[i][lane]);
             ASSERT_TRUE(newton.least_eta[lane] <= eta[i][lane] && eta[i][lane] <= newton.greatest_eta[lane]);
             pearson += (count - mu) * (count - mu) / (mu * inflation);
         }

@@ -100,10 +100,15 @@ public:
     }
     void end_row();
 
+    template <class... Fields>
+    void fields(const Fields&... values) {
+        (field(values), ...);
+    }
+
     /// Writes the fields and ends the row.
     template <class... Fields>
-    void row(const Fields&... fields) {
-        (field(fields), ...);
+    void row(const Fields&... values) {
+        fields(values...);
         end_row();
     }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "spide/data/cohort.hpp"
@@ -25,6 +27,11 @@ struct TripletEstimate {
     double df_between = 0;
     double df_satterthwaite = 0;
     TripletStatus status = TripletStatus::ok;
+
+    [[nodiscard]] static constexpr TripletEstimate untested(TripletStatus why) {
+        constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+        return {missing, missing, missing, missing, why};
+    }
 };
 
 /// An estimator's result at one bandwidth.
@@ -43,6 +50,13 @@ struct BandwidthFit {
 enum class Gate {
     three_level,  ///< BH over genes, then over a gene's index types, then over their niches.
     flat,         ///< One BH over all triplets.
+    own,          ///< The estimator gives Fit::q itself, for its one bandwidth.
+};
+
+/// A value for each triplet that only some estimators have. It becomes a column of triplets.csv.
+struct OwnColumn {
+    std::string name;
+    std::vector<double> values;
 };
 
 /// What every estimator returns.
@@ -51,6 +65,8 @@ struct Fit {
     std::vector<TypePair> pairs;           ///< By index, then by niche.
     std::vector<BandwidthFit> bandwidths;  ///< One for each of FitOptions::sigma.
     Gate gate = Gate::three_level;
+    std::vector<double> q = {};  ///< For each triplet, under Gate::own.
+    std::vector<OwnColumn> own_columns = {};
 };
 
 }  // namespace spide

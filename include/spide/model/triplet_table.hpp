@@ -12,9 +12,9 @@ namespace spide {
 /// As in the `status` column of triplets.csv.
 [[nodiscard]] std::string_view name_of(TripletStatus status);
 
-/// Writes triplets.csv (docs/cohorts.md): a row for each of `tests`, which are genes × `pairs`.
+/// Writes triplets.csv (docs/cohorts.md): a row for each of `tests`, which are those of `fit`.
 /// `fdr` is the level of the `called` column.
-void write_triplet_table(const std::filesystem::path& path, const Cohort& cohort,
-                         std::span<const TypePair> pairs, std::span<const TripletTest> tests, double fdr);
+void write_triplet_table(const std::filesystem::path& path, const Cohort& cohort, const Fit& fit,
+                         std::span<const TripletTest> tests, double fdr);
 
 }  // namespace spide
