@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
 #include "io/cell_table.hpp"
@@ -67,17 +68,22 @@ std::string_view name_of(GeneCategory category) {
     return "background";
 }
 
+std::string_view name_of(StressEffect effect) {
+    constexpr std::array names{"none", "shared", "level", "density", "potential"};
+    return names.at(static_cast<std::size_t>(effect));
+}
+
 void write_genes(const fs::path& folder, const Cohort& cohort, const Truth& truth) {
     CsvWriter features(folder / features_name, '\t');
     CsvWriter truths(folder / truth_name);
-    truths.row("gene", "category", "marker_of", "planted", "mean", "psi", "flat");
+    truths.row("gene", "category", "marker_of", "planted", "mean", "psi", "flat", "stress");
     for (std::size_t g = 0; g < cohort.genes.size(); ++g) {
         const GeneTruth& gene = truth.genes.at(g);
         features.row(cohort.genes[g], cohort.genes[g], "Gene Expression");
         truths.row(cohort.genes[g], name_of(gene.category),
                    gene.marker_of ? cohort.types[*gene.marker_of] : "NA",
                    int{gene.effect == GeneEffect::planted}, gene.mean, gene.psi,
-                   int{gene.effect == GeneEffect::flat});
+                   int{gene.effect == GeneEffect::flat}, name_of(gene.stress));
     }
     features.close();
     truths.close();

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "simulate/expression.hpp"
 #include "simulate/tissue.hpp"
 
@@ -29,23 +27,22 @@ SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
     SimulatedCohort simulated;
     auto& [cohort, truth] = simulated;
     truth.pair = planted_pair;
+    truth.spillover = parameters.spillover > 0;
 
-    std::vector<SimulatedCell> cells;
-    for (std::uint32_t sample = 0; sample < parameters.n_samples; ++sample) {
-        cohort.samples.push_back({numbered('S', sample, parameters.n_samples), sample % 2 == 0});
-        std::ranges::copy(simulate_tissue(parameters, seed, sample), std::back_inserter(cells));
-    }
-    for (const auto& cell : cells) {
-        cohort.cells.push_back(cell.cell);
-        truth.potential.push_back(cell.potential);
+    const auto samples = simulate_tissue(parameters, seed);
+    for (const auto& sample : samples) {
+        cohort.samples.push_back({numbered('S', cohort.samples.size(), samples.size()), sample.responder});
+        for (const auto& cell : sample.cells) {
+            cohort.cells.push_back(cell.cell);
+            truth.potential.push_back(cell.potential);
+        }
     }
 
     const auto genes = simulate_genes(parameters, seed);
-    auto expression = simulate_expression(parameters, seed, genes, cohort.samples, cells);
+    auto expression = simulate_expression(parameters, seed, genes, samples);
     std::vector<std::size_t> kept;
     for (std::size_t gene = 0; gene < genes.size(); ++gene) {
-        if (expression.totals[gene] < parameters.min_total && genes[gene].truth.effect != GeneEffect::planted)
-            continue;
+        if (expression.totals[gene] < parameters.min_total && !genes[gene].truth.responds()) continue;
         kept.push_back(gene);
         cohort.genes.push_back(numbered('G', gene, genes.size()));
         truth.genes.push_back(genes[gene].truth);

@@ -28,7 +28,8 @@ void check_probability(std::string_view name, double base, double gain) {
 }  // namespace
 
 std::size_t type_count(const CohortParameters& parameters) {
-    return parameters.n_types + (parameters.layout == Layout::multiniche ? 1 : 0);
+    return parameters.n_types + (parameters.layout == Layout::multiniche ? 1 : 0) +
+           (has_decoy_type(parameters) ? 1 : 0);
 }
 
 void check_consistent(const CohortParameters& parameters) {
@@ -38,6 +39,14 @@ void check_consistent(const CohortParameters& parameters) {
     check_range("background", p.background_min, p.background_max);
     check_probability("niche", p.niche_base, p.niche_gain);
     check_probability("second_niche", p.second_niche_base, p.second_niche_gain);
+    check_probability("decoy", p.decoy_base, p.decoy_gain);
+    // Beyond this, single precision cannot hold the phase of a wave.
+    constexpr double most_lengths = 1e5;
+    if (p.smooth_sd > 0 && p.field_size > most_lengths * p.smooth_length) {
+        throw InputError(
+            fmt::format("smooth_length ({}) is too short for field_size ({}). Raise it to {:g} or more.",
+                        p.smooth_length, p.field_size, p.field_size / most_lengths));
+    }
 
     const std::size_t n_named = type_count(p) * p.n_markers + p.n_housekeeping;
     if (n_named > p.n_genes) {

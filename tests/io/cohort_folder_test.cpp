@@ -108,8 +108,9 @@ TEST(CohortFolder, WritesTheReferenceCaseAsItWasRead) {
             EXPECT_TRUE(written.text(column) == expected.text(column)) << column;
     }
     EXPECT_TRUE(test::read_file(folder / "truth.csv")
-                    .starts_with("gene,category,marker_of,planted,mean,psi,flat\nG0001,marker,B,1,0.25,4,0\n"
-                                 "G0002,background,NA,0,0,0,0\n"));
+                    .starts_with("gene,category,marker_of,planted,mean,psi,flat,stress\n"
+                                 "G0001,marker,B,1,0.25,4,0,none\n"
+                                 "G0002,background,NA,0,0,0,0,none\n"));
 }
 
 }  // namespace

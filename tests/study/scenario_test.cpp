@@ -140,7 +140,7 @@ TEST(Scenario, ADamagedScenarioIsReadOrRefusedButNeverCrashes) {
 }
 
 TEST(Scenario, TheResolvedTextRebuildsTheSameStudy) {
-    for (const std::string name : {"all", "quick", "null", "power", "combiner", "pql", "ctresp"}) {
+    for (const std::string name : {"all", "quick", "null", "power", "combiner", "pql", "ctresp", "stress"}) {
         const Study study =
             load_study("scenarios/" + name + ".json", {.replicates = 41, .families = {}, .arms = {}});
 

@@ -97,6 +97,27 @@ TEST(Score, FalseCallsAreCountedOnThePairAndOverAllTriplets) {
     EXPECT_EQ(cell(tables, "power_fdr", row, "any_call"), 1);
 }
 
+TEST(Score, StressedGenesAreJudgedByTheirOwnTruth) {
+    HandMade data = mixed_outcomes();
+    data.truth.genes[6].stress = StressEffect::potential;  // Missed.
+    data.truth.genes[7].stress = StressEffect::density;    // Missed, and the call on (A, C) is false.
+    const auto metrics = [&] {
+        const auto tables = data.tables(R"("stress": {"sweeps": {"own": {"slope_sd": [1]}}})");
+        std::vector<double> values;
+        for (const char* metric : {"type1", "tpr", "fdp", "fdp_all"})
+            values.push_back(cell(tables, "stress", {{"scenario", "own"}, {"fdr", "0.05"}}, metric));
+        return values;
+    };
+
+    const std::vector<double> apart = metrics();
+    data.truth.spillover = true;
+    data.truth.genes[5].effect = none;
+    const std::vector<double> spilled = metrics();
+
+    EXPECT_EQ(apart, (std::vector{1 / 2.0, 2 / 6.0, 1 / 3.0, 3 / 5.0}));
+    EXPECT_EQ(spilled, (std::vector{0.0, 2 / 6.0, 0.0, 0.0}));
+}
+
 TEST(Score, EachLevelAndDfMethodHasItsOwnCalls) {
     const std::vector<Table> tables = mixed_outcomes().tables(R"("power": {})");
 

@@ -24,6 +24,11 @@ enum class Purpose : std::uint32_t {
     rare_counts = 8,
     variance_cells = 9,
     dispersion_cells = 10,
+    sample_sizes = 20,
+    composition = 21,
+    stressed_genes = 22,
+    sample_slopes = 23,
+    smooth_field = 24,
 
     image_sds = 100,
     image_residuals = 101,

@@ -12,7 +12,8 @@ struct Sizes {
     explicit Sizes(const CohortParameters& parameters)
         : genes(static_cast<double>(parameters.n_genes)),
           samples(static_cast<double>(parameters.n_samples)),
-          cells(samples * static_cast<double>(parameters.n_per)),
+          cells(samples * static_cast<double>(
+                              std::max(parameters.n_per, parameters.size_sd > 0 ? parameters.min_per : 0))),
           types(static_cast<double>(type_count(parameters))) {}
 
     double genes;
@@ -20,6 +21,17 @@ struct Sizes {
     double cells;
     double types;
 };
+
+/// The cells of its sample that lie within `distance` of a cell.
+double cells_within(double distance, const CohortParameters& parameters) {
+    const Sizes n(parameters);
+    const double reach = distance / parameters.field_size;
+    return n.cells / n.samples * std::min(1.0, std::numbers::pi * reach * reach);
+}
+
+double spilling_cells(const CohortParameters& parameters) {
+    return parameters.spillover > 0 ? cells_within(parameters.spillover_radius, parameters) : 0;
+}
 
 /// The cells that the variance components use: a share of each (sample, type), and at least 100.
 double variance_cells(const Sizes& n, const FitOptions& options) {
@@ -34,7 +46,8 @@ double cohort_bytes(const CohortParameters& parameters) {
         std::max({parameters.marker_max, parameters.housekeeping_max, parameters.background_max});
     const double count_bytes = largest_mean < 10 ? 1.2 : largest_mean < 1'000 ? 2 : 4;
     // The gene filter makes a second copy of the counts.
-    return 2 * count_bytes * std::max<double>(n.genes, tile_width) * n.cells + 100 * (n.cells + n.genes);
+    return 2 * count_bytes * std::max<double>(n.genes, tile_width) * n.cells + 100 * (n.cells + n.genes) +
+           8 * n.cells * spilling_cells(parameters);
 }
 
 Demand cohort_demand(const CohortParameters& parameters, const Method& method, const FitOptions& options) {
@@ -43,18 +56,16 @@ Demand cohort_demand(const CohortParameters& parameters, const Method& method, c
     const auto bandwidths = static_cast<double>(options.sigma.size());
 
     double neighbours = 0;
-    for (const double sigma : options.sigma) {
-        const double reach = 8 * sigma / parameters.field_size;
-        neighbours += n.cells / n.samples * std::min(1.0, std::numbers::pi * reach * reach);
-    }
+    for (const double sigma : options.sigma) neighbours += cells_within(8 * sigma, parameters);
     // The factors are nanoseconds, matched roughly to the times of `intercept` on one AVX-512 core.
     const auto passes = static_cast<double>(options.re_maxit);
     const double dispersion_cells = std::min(n.cells, static_cast<double>(options.psi_cells));
     const double fit_ns_per_gene =
         (n.types + 3) / 6 * (35 * n.cells + 7 * passes * variance_cells(n, options)) +
         25 * (passes + 3) * dispersion_cells + 50 * n.samples * pairs;
+    const double ns_per_count = 2.5 + (parameters.smooth_sd > 0 ? 2.5 : 0) + 0.1 * spilling_cells(parameters);
     const double ns_per_gene =
-        2.5 * n.cells + bandwidths * (method.relative_cost * fit_ns_per_gene + 1'000 * pairs);
+        ns_per_count * n.cells + bandwidths * (method.relative_cost * fit_ns_per_gene + 1'000 * pairs);
 
     const double bytes_per_gene =
         bandwidths * (100 * pairs + 2 * pairs * pairs) + 24 * n.samples * (pairs + 1);

@@ -32,7 +32,7 @@ void check(const Task& task) {
     check_consistent(parameters);
 
     const FitOptions options = fit_fields().build(task.options);
-    const char last_type = static_cast<char>('A' + type_count(parameters) - 1);
+    const char last_type = static_cast<char>('A' + std::min<std::size_t>(type_count(parameters), 26) - 1);
     for (const auto* types : {&options.index, &options.niche}) {
         for (const std::string& type : *types) {
             if (type.size() != 1 || type[0] < 'A' || type[0] > last_type) {
@@ -64,6 +64,7 @@ Settings shrink(const Settings& data, double share) {
     const double cell_share =
         std::min(1.0, std::max(share / gene_share, fewest_cells / static_cast<double>(p.n_per)));
     smaller.emplace("n_per", scaled(p.n_per, cell_share));
+    smaller.emplace("min_per", std::max(1.0, scaled(p.min_per, cell_share)));
     smaller.emplace("field_size", p.field_size * std::sqrt(cell_share));
     return overlaid(data, std::move(smaller));
 }

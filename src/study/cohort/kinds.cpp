@@ -116,10 +116,22 @@ FamilyKind ctresp_kind() {
     return ctresp;
 }
 
+FamilyKind stress_kind() {
+    const Key scenario{"scenario", [](const Row& row) -> std::vector<Value> {
+                           return {row.text(row.text("sweep") == "grid" ? "family" : "sweep")};
+                       }};
+    return kind("stress", {own_df_method()},
+                {{"stress",
+                  {scenario, {"beta"}, {"method"}, fdr_key()},
+                  {type1(), tpr(), fdp(), any_call(), fdp_all()}},
+                 paired_differences()},
+                {"", {{"beta"}, {"method"}}, {type1(), tpr(), fdp(), fdp_all()}});
+}
+
 }  // namespace
 
 std::vector<FamilyKind> cohort_kinds() {
-    return {null_kind(), power_kind(), combiner_kind(), pql_kind(), ctresp_kind()};
+    return {null_kind(), power_kind(), combiner_kind(), pql_kind(), ctresp_kind(), stress_kind()};
 }
 
 }  // namespace spide::planning

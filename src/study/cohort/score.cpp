@@ -28,8 +28,11 @@ void append(Record& record, const Counts& counts) {
 TruthCounts count_truth(const Truth& truth) {
     TruthCounts counts;
     for (const GeneTruth& gene : truth.genes) {
-        if (gene.effect == GeneEffect::planted) ++counts.planted.at(category(gene));
-        if (gene.effect == GeneEffect::flat) ++counts.flat;
+        if (gene.responds()) {
+            ++counts.planted.at(category(gene));
+        } else if (gene.effect == GeneEffect::flat) {
+            ++counts.flat;
+        }
     }
     return counts;
 }
@@ -50,10 +53,10 @@ public:
             const float significant = test.p < raw_level ? 1 : 0;
             if (test.status != TripletStatus::ok) {
                 ++(test.status == TripletStatus::failed ? counts.failed : counts.untested);
-            } else if (gene.effect == GeneEffect::planted) {
+            } else if (gene.responds()) {
                 counts.significant.at(category(gene)) += significant;
                 if (leads_its_index(test, of_gene(tests, g))) ++counts.specific.at(category(gene));
-            } else {
+            } else if (truth_.verdict(g, truth_.pair) == Verdict::false_call) {
                 counts.null_significant += significant;
                 ++counts.null_tested;
             }
@@ -70,11 +73,13 @@ public:
             if (!tests[i].called(fdr)) continue;
             const GeneTruth& gene = truth_.genes[i / pairs_.size()];
             const TypePair pair = pairs_[i % pairs_.size()];
-            const bool planted = gene.effect == GeneEffect::planted;
+            const Verdict verdict = truth_.verdict(i / pairs_.size(), pair);
             ++n_all;
-            if (!planted || pair.index != truth_.pair.index) ++n_null;
+            if (verdict == Verdict::true_call) ++counts.planted.at(category(gene));
+            if (verdict != Verdict::false_call) continue;
+            ++n_null;
             if (pair != truth_.pair) continue;
-            ++(planted ? counts.planted.at(category(gene)) : counts.unplanted);
+            ++counts.unplanted;
             if (gene.effect == GeneEffect::flat) ++counts.flat;
         }
         counts.all_triplets = static_cast<float>(n_all);

@@ -13,7 +13,8 @@
 namespace spide::planning {
 
 // A record holds counts, from which every rate is derived exactly. The structs below are runs of floats
-// in its arrays, so stores depend on the order of their members. "The pair" is where effects are planted.
+// in its arrays, so stores depend on the order of their members. "The pair" is where effects are planted,
+// and a gene that a stress scenario gives an effect there counts as planted.
 
 /// Genes by GeneCategory.
 using ByCategory = std::array<float, 3>;
@@ -42,7 +43,7 @@ struct CallCounts {
     ByCategory planted{};  ///< On the pair, as are the next two.
     float unplanted = 0;   ///< Flat genes included.
     float flat = 0;
-    float null_triplets = 0;  ///< On any triplet but a planted gene's in the pair's index type.
+    float null_triplets = 0;  ///< False calls on any triplet.
     float all_triplets = 0;
 };
 

@@ -12,9 +12,10 @@ const Fields<CohortParameters>& cohort_fields() {
     constexpr Range length{1e-3, 1e7};
     constexpr Range mean{1e-6, 1e6};
     constexpr Range log_effect{-10, 10};
+    constexpr Range per_sd{-2, 2};
     constexpr Range log_sd{0, 3};
     static const Fields<P> fields{
-        {"S", &P::n_samples, {2, 1e4}, "Samples; the first, third, ... are responders"},
+        {"S", &P::n_samples, {2, 1e4}, "Samples"},
         {"n_per", &P::n_per, {1, 1e7}, "Cells in each sample"},
         {"field_size", &P::field_size, length, "Side of the square that holds a sample"},
         {"n_types", &P::n_types, {3, 25}, "Cell types: A, B, C, then bystanders; multiniche adds one"},
@@ -43,6 +44,28 @@ const Fields<CohortParameters>& cohort_fields() {
         {"sample_sd", &P::sample_sd, log_sd, "SD of a gene's log level between samples"},
         {"library_sd", &P::library_sd, log_sd, "SD of the log depth of cells"},
         {"min_total", &P::min_total, {0, 1e9}, "A gene with fewer counts in all is dropped, unless planted"},
+        {"stress_share", &P::stress_share, share, "Share of the genes that are stressed"},
+        {"zeta_sigma", &P::zeta_sigma, length, "Bandwidth of zeta, the standardised log density of B"},
+        {"slope_sd", &P::slope_sd, log_sd, "SD between samples of a gene's slope on the potential, in A"},
+        {"composition_shift", &P::composition_shift, share,
+         "Most of the field that a sample's A cells avoid"},
+        {"beta_composition", &P::beta_composition, log_effect, "Stressed genes' response to that share"},
+        {"smooth_sd", &P::smooth_sd, log_sd, "SD of a smooth field for each gene and sample"},
+        {"smooth_length", &P::smooth_length, length, "Correlation length of that field"},
+        {"depth_niche", &P::depth_niche, per_sd, "Slope of the log depth of cells on zeta"},
+        {"depth_response", &P::depth_response, per_sd, "Added to that slope in responders"},
+        {"shared_niche", &P::shared_niche, per_sd, "Stressed genes' slope on zeta, in all cells"},
+        {"shared_response", &P::shared_response, log_effect, "Stressed genes' response, in all cells"},
+        {"spillover", &P::spillover, share, "Share of a cell's mean that comes from its neighbours"},
+        {"spillover_radius", &P::spillover_radius, length, "Distance within which cells are neighbours"},
+        {"decoy_base", &P::decoy_base, share, "Like niche_base, for C cells to become a decoy type"},
+        {"decoy_gain", &P::decoy_gain, gain, "Like niche_gain, for C cells to become a decoy type"},
+        {"beta_density", &P::beta_density, per_sd, "Stressed genes' slope on zeta, in responders' A cells"},
+        {"beta_reversing", &P::beta_reversing, log_effect,
+         "Stressed genes' slope in A: + in responders, else -"},
+        {"responder_every", &P::responder_every, {2, 1e4}, "The first of every so many samples responds"},
+        {"size_sd", &P::size_sd, {0, 2}, "SD of the log number of cells in a sample"},
+        {"min_per", &P::min_per, {1, 1e7}, "Fewest cells in a sample, where size_sd is not 0"},
     };
     return fields;
 }

@@ -1,0 +1,105 @@
+#include "simulate/log_means.hpp"
+
+#include <cmath>
+
+#include "simulate/smooth_field.hpp"
+
+namespace spide {
+namespace {
+
+/// The offset at which the composition effect changes sign.
+constexpr double neutral_offset = 0.3;
+
+/// What a gene draws anew in each sample.
+struct SampleEffects {
+    double intercept = 0;  ///< u
+    double slope = 0;      ///< c
+};
+
+/// Within a sample and a type, log μ = level + ℓ + on_potential · ρ + on_zeta · ζ.
+struct Terms {
+    double level = 0;
+    double on_potential = 0;
+    double on_zeta = 0;
+};
+
+Terms terms_of(const CohortParameters& p, const SimulatedGene& gene, SampleEffects effects,
+               const SimulatedSample& sample, std::uint32_t type) {
+    const GeneTruth& truth = gene.truth;
+    const double r = sample.responder ? 1 : 0;
+    const double k = truth.stress != StressEffect::none ? 1 : 0;
+    const double baseline = truth.marker_of == type ? truth.mean : gene.off_type_mean;
+    Terms terms{std::log(baseline) + effects.intercept + k * r * p.shared_response, 0, k * p.shared_niche};
+    if (type != planted_pair.index) return terms;
+
+    if (truth.effect == GeneEffect::flat) terms.level += r * p.beta_ct;
+    if (truth.effect == GeneEffect::planted) terms.on_potential += r * p.beta;
+    const double about_half = effects.slope + k * (2 * r - 1) * p.beta_reversing;
+    terms.level += k * r * p.beta_composition * (sample.offset - neutral_offset) - about_half / 2;
+    terms.on_potential += about_half;
+    terms.on_zeta += k * r * p.beta_density;
+    return terms;
+}
+
+/// The same for a tile of genes.
+struct TileTerms {
+    Floats level = Floats::all(silent);
+    Floats on_potential{};
+    Floats on_zeta{};
+
+    void set(std::size_t lane, const Terms& terms) {
+        level[lane] = static_cast<float>(terms.level);
+        on_potential[lane] = static_cast<float>(terms.on_potential);
+        on_zeta[lane] = static_cast<float>(terms.on_zeta);
+    }
+
+    [[nodiscard]] Floats at(const SimulatedCell& cell) const {
+        const auto library = static_cast<float>(cell.log_library);
+        const auto potential = static_cast<float>(cell.potential);
+        const auto zeta = static_cast<float>(cell.zeta);
+        return make_lanes<float>([&](std::size_t lane) {
+            return level[lane] + library + on_potential[lane] * potential + on_zeta[lane] * zeta;
+        });
+    }
+};
+
+}  // namespace
+
+LogMeans::LogMeans(const CohortParameters& parameters, Seed seed, std::span<const SimulatedGene> genes,
+                   std::span<const SimulatedSample> samples)
+    : parameters_(parameters), seed_(seed), genes_(genes), samples_(samples) {
+    if (parameters.spillover == 0) return;
+    for (const auto& sample : samples)
+        neighbours_.push_back(find_neighbours(sample.cells, parameters.spillover_radius));
+}
+
+void LogMeans::append(std::size_t tile, std::size_t sample, std::vector<Floats>& log_means) const {
+    const auto& p = parameters_;
+    const std::size_t first_gene = tile * tile_width;
+    const auto genes = genes_.subspan(first_gene, genes_in_tile(tile, genes_.size()));
+    std::array<SampleEffects, tile_width> effects;
+    for (std::size_t lane = 0; lane < genes.size(); ++lane) {
+        const auto draw = [&](double sd, Purpose purpose) {
+            return sd > 0 ? sd * Stream(seed_, purpose, first_gene + lane, sample).normal() : 0;
+        };
+        effects[lane] = {draw(p.sample_sd, Purpose::sample_intercepts),
+                         draw(p.slope_sd, Purpose::sample_slopes)};
+    }
+
+    const auto& cells = samples_[sample].cells;
+    TileTerms terms;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (const std::uint32_t type = cells[i].cell.type; i == 0 || type != cells[i - 1].cell.type) {
+            for (std::size_t lane = 0; lane < genes.size(); ++lane)
+                terms.set(lane, terms_of(p, genes[lane], effects[lane], samples_[sample], type));
+        }
+        log_means.push_back(terms.at(cells[i]));
+    }
+
+    const auto own = std::span{log_means}.last(cells.size());
+    if (p.smooth_sd > 0)
+        add_smooth_field({seed_, first_gene, sample, p.smooth_sd, p.smooth_length}, cells, own);
+    if (p.spillover > 0) spill_over(neighbours_[sample], p.spillover, own);
+}
+
+}  // namespace spide

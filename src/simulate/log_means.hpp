@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "simulate/genes.hpp"
+#include "simulate/spillover.hpp"
+#include "simulate/tissue.hpp"
+
+namespace spide {
+
+/// The log mean in lanes that hold no gene. It gives no count.
+inline constexpr float silent = -1000;
+
+/// log μ of every gene in every cell, by the formulas of CohortParameters. It refers to its arguments.
+class LogMeans {
+public:
+    LogMeans(const CohortParameters& parameters, Seed seed, std::span<const SimulatedGene> genes,
+             std::span<const SimulatedSample> samples);
+
+    /// Appends a tile's values for each cell of a sample.
+    void append(std::size_t tile, std::size_t sample, std::vector<Floats>& log_means) const;
+
+private:
+    const CohortParameters& parameters_;
+    Seed seed_;
+    std::span<const SimulatedGene> genes_;
+    std::span<const SimulatedSample> samples_;
+    std::vector<Neighbours> neighbours_;  ///< For each sample, if there is spillover.
+};
+
+}  // namespace spide

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "simulate/tissue.hpp"
+#include "spide/numerics/lanes.hpp"
+
+namespace spide {
+
+inline constexpr std::size_t n_waves = 16;
+
+/// The fields of a tile of genes in one sample.
+struct SmoothField {
+    Seed seed;
+    std::size_t first_gene = 0;
+    std::size_t sample = 0;
+    double sd = 0;
+    double length = 0;
+};
+
+/// Adds sd · √(2 / n_waves) · Σ_j cos(ω_j · position + φ_j) to each cell's values, with ω_j ~ N(0, I /
+/// length²) and φ_j uniform. Wave j takes the size and the direction of ω, then φ, from the first three
+/// values of Stream(seed, smooth_field, gene, sample · n_waves + j).bits().
+void add_smooth_field(const SmoothField& field, std::span<const SimulatedCell> cells,
+                      std::span<Floats> values);
+
+}  // namespace spide
