@@ -39,7 +39,7 @@ void Image::Unmap::operator()(float* values) const {
 PixelIndex::PixelIndex(std::span<const Pixel> pixels) {
     sorted_.reserve(pixels.size());
     for (std::size_t i = 0; i < pixels.size(); ++i) sorted_.push_back({pixels[i], i});
-    std::ranges::sort(sorted_);
+    std::ranges::stable_sort(sorted_, {}, &Entry::position);
 }
 
 std::span<const PixelIndex::Entry> PixelIndex::column(std::int32_t x, std::int32_t y_first,

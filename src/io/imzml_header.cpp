@@ -57,7 +57,8 @@ void add_own_terms(pugi::xml_node element, Terms& terms) {
 /// Without the braces and hyphens that writers add.
 std::string hexadecimal_digits(pugi::xml_node param) {
     std::string digits;
-    for (const unsigned char c : std::string_view(param.attribute("value").value())) {
+    for (const char letter : std::string_view(param.attribute("value").value())) {
+        const auto c = static_cast<unsigned char>(letter);
         if (std::isxdigit(c) != 0) digits += static_cast<char>(std::tolower(c));
     }
     return digits;

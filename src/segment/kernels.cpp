@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "spide/numerics/lanes.hpp"
 
@@ -21,6 +22,8 @@ using Spectra = std::span<const float* const>;
 /// 32 and AVX2 16. The blocks' sizes do not change any sum.
 constexpr std::size_t block_spectra = HWY_TARGET == HWY_AVX3 ? 4 : 2;
 constexpr std::size_t block_centres = 5;
+/// Several blocks of centres take turns on this many features, which then stay in the L1 cache.
+constexpr std::size_t shared_values = 256;
 
 using Block = std::array<const float*, block_spectra>;
 
@@ -53,18 +56,19 @@ double sum_of_lanes(const Lanes<float>& lanes) {
 
 using BlockSums = std::array<std::array<Lanes<float>, block_centres>, block_spectra>;
 
+/// Adds the features from `first` to before `end` to the sums.
 template <std::size_t n_centres, bool scaled>
-Lookahead sum_block(const Block& spectra, const float* const* centres, const float* scale,
-                    std::size_t n_values, Lookahead ahead, BlockSums& sums) {
+Lookahead sum_block(const Block& spectra, const float* const* centres, const float* scale, std::size_t first,
+                    std::size_t end, Lookahead ahead, BlockSums& sums) {
     const FloatTag d;
     for (std::size_t lane = 0; lane < tile_width; lane += hn::Lanes(d)) {
         FloatVec total[block_spectra][n_centres];
         HWY_UNROLL(4)
         for (std::size_t i = 0; i < block_spectra; ++i) {
             HWY_UNROLL(5)
-            for (std::size_t c = 0; c < n_centres; ++c) total[i][c] = hn::Zero(d);
+            for (std::size_t c = 0; c < n_centres; ++c) total[i][c] = load(sums[i][c], lane);
         }
-        for (std::size_t j = lane; j < n_values; j += tile_width) {
+        for (std::size_t j = first + lane; j < end; j += tile_width) {
             FloatVec x[block_spectra];
             HWY_UNROLL(4)
             for (std::size_t i = 0; i < block_spectra; ++i) {
@@ -85,7 +89,7 @@ Lookahead sum_block(const Block& spectra, const float* const* centres, const flo
         HWY_UNROLL(4)
         for (std::size_t i = 0; i < block_spectra; ++i) {
             HWY_UNROLL(5)
-            for (std::size_t c = 0; c < n_centres; ++c) hn::Store(total[i][c], d, sums[i][c].data() + lane);
+            for (std::size_t c = 0; c < n_centres; ++c) store(total[i][c], sums[i][c], lane);
         }
     }
     return ahead;
@@ -102,18 +106,23 @@ void squared_distances_kernel(Spectra spectra, Spectra centres, const float* sca
     const std::size_t n_values = n_tiles * tile_width;
     const std::size_t n_groups = (centres.size() + block_centres - 1) / block_centres;
     const std::size_t step = sizeof(FloatVec) / std::max<std::size_t>(n_groups, 1);
-    BlockSums sums;
+    const std::size_t stride = n_groups > 1 ? shared_values : n_values;
+    std::vector<BlockSums> sums;
     for (std::size_t first = 0; first < spectra.size(); first += block_spectra) {
         const Block block = block_at<block_spectra>(spectra, first);
         Lookahead ahead{reinterpret_cast<std::uintptr_t>(block.back() + n_values), step};
-        const std::size_t n_spectra = std::min(block_spectra, spectra.size() - first);
-        for (std::size_t centre = 0; centre < centres.size(); centre += block_centres) {
-            const std::size_t n_centres = std::min(block_centres, centres.size() - centre);
-            ahead = kernels[n_centres - 1](block, &centres[centre], scale, n_values, ahead, sums);
-            for (std::size_t i = 0; i < n_spectra; ++i) {
-                for (std::size_t c = 0; c < n_centres; ++c) {
-                    squares[(first + i) * centres.size() + centre + c] = sum_of_lanes(sums[i][c]);
-                }
+        sums.assign(n_groups, {});
+        for (std::size_t j = 0; j < n_values; j += stride) {
+            for (std::size_t c = 0; c < centres.size(); c += block_centres) {
+                const auto kernel = kernels[std::min(block_centres, centres.size() - c) - 1];
+                ahead = kernel(block, &centres[c], scale, j, std::min(j + stride, n_values), ahead,
+                               sums[c / block_centres]);
+            }
+        }
+        for (std::size_t i = first; i < std::min(first + block_spectra, spectra.size()); ++i) {
+            for (std::size_t c = 0; c < centres.size(); ++c) {
+                squares[i * centres.size() + c] =
+                    sum_of_lanes(sums[c / block_centres][i - first][c % block_centres]);
             }
         }
     }

@@ -135,10 +135,10 @@ void assign_partners(Plan& plan) {
     for (Case& each : plan.cases) {
         const std::string_view partner = each.use->arm.method->partner;
         if (partner.empty()) continue;
-        const auto arms = std::ranges::equal_range(plan.cases, place(each), {}, place);
-        const auto found =
-            std::ranges::find(arms, partner, [](const Case& other) { return other.use->arm.method->name; });
-        if (found != arms.end()) each.reference_task = found->task;
+        auto other = std::ranges::lower_bound(plan.cases, place(each), {}, place);
+        for (; other != plan.cases.end() && place(*other) == place(each) && !each.reference_task; ++other) {
+            if (other->use->arm.method->name == partner) each.reference_task = other->task;
+        }
     }
 }
 

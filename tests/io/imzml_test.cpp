@@ -114,10 +114,11 @@ TEST_F(Imzml, ReadsTheFormatsOwnExamples) {
 
         ASSERT_EQ(image.n_pixels(), 9);
         ASSERT_EQ(image.n_features(), 8399);
-        for (int i = 0; i < 9; ++i) {
+        for (std::size_t i = 0; i < 9; ++i) {
             const auto values = image.spectrum(i);
-            const auto highest = std::ranges::max_element(values) - values.begin();
-            EXPECT_EQ(image.pixels()[i], (Pixel{i % 3 + 1, i / 3 + 1}));
+            const auto highest = static_cast<std::size_t>(std::ranges::max_element(values) - values.begin());
+            EXPECT_EQ(image.pixels()[i].x, i % 3 + 1);
+            EXPECT_EQ(image.pixels()[i].y, i / 3 + 1);
             EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0) / expected[i].total, 1, 1e-7);
             EXPECT_EQ(8399 - std::ranges::count(values, 0.0F), expected[i].n_nonzero);
             EXPECT_NEAR(values[636] / expected[i].at_637, 1, 1e-7);

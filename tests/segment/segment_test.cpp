@@ -54,7 +54,7 @@ double plain_square(std::span<const float> x, const float* centre, const float* 
 }
 
 TEST_P(Kernels, DistancesMatchPlainSumsAtEveryBlockShape) {
-    const Image image = random_image(4, 5, 37);
+    const Image image = random_image(4, 5, 277);
     std::vector<const float*> all;
     for (std::size_t i = 0; i < image.n_pixels(); ++i) all.push_back(image.spectrum(i).data());
 

@@ -50,7 +50,7 @@ TEST(ImageSimulator, FieldOfAnOblongIsThatOfItsTranspose) {
 TEST(ImageSimulator, RescalingMatchesTheReference) {
     const auto check = test::msi_table("wide/rescaled_check.csv.gz");
 
-    for (const std::size_t feature : {1, 26, 750, 1375, 1500}) {
+    for (const std::size_t feature : {1U, 26U, 750U, 1375U, 1500U}) {
         const auto expected = check.numbers('f' + std::to_string(feature));
         const auto values = ion_image(test::wide_image(), feature - 1);
 
@@ -136,7 +136,7 @@ TEST(ImageSimulator, NoiseHasItsSdAndIsNewInEachFeatureAndSample) {
     // Four standard errors at 1,000 pixels.
     EXPECT_NEAR(standard_deviation(noise(0, 69)), 5, 0.45);
     EXPECT_NEAR(correlation(noise(0, 0), noise(1, 0)), 0, 0.13);
-    for (const std::size_t other : {1, 16, 32, 64})
+    for (const std::size_t other : {1U, 16U, 32U, 64U})
         EXPECT_NEAR(correlation(noise(0, 0), noise(0, other)), 0, 0.13);
 }
 

@@ -130,7 +130,7 @@ Record made_up_record(const std::vector<float>& kept) {
     record.metrics["n_roi_features"] = 4;
     record.arrays = {{"kept", kept}, {"confusion", std::vector<float>(16)}};
     record.arrays["oracle-on-confusion"].resize(16);
-    for (int m = 1; m <= 16; ++m) {
+    for (std::size_t m = 1; m <= 16; ++m) {
         auto& top = record.arrays["top_features"];
         top.insert(top.end(), {static_cast<float>(m), static_cast<float>(m + 1), 100, 100});
         top.resize(m * n_top_pairs);

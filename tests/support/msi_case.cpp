@@ -39,7 +39,9 @@ const Image& wide_image() {
 
 Image blank_image(int width, int height, std::size_t n_features) {
     std::vector<Pixel> pixels;
-    for (int i = 0; i < width * height; ++i) pixels.push_back({i / height + 1, i % height + 1});
+    for (int x = 1; x <= width; ++x) {
+        for (int y = 1; y <= height; ++y) pixels.push_back({x, y});
+    }
     return {pixels, std::vector<std::string>(n_features)};
 }
 

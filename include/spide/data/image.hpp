@@ -19,6 +19,7 @@ struct Pixel {
     std::int32_t x = 0;
     std::int32_t y = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied `<=> 0` for a pointer.
     friend auto operator<=>(Pixel, Pixel) = default;
 };
 
@@ -67,8 +68,6 @@ public:
     struct Entry {
         Pixel position;
         std::size_t index = 0;
-
-        friend auto operator<=>(const Entry&, const Entry&) = default;
     };
 
     explicit PixelIndex(std::span<const Pixel> pixels);
