@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <set>
+#include <thread>
 
 namespace spide::process {
 namespace {
@@ -81,7 +82,7 @@ RankPlace place() {
     return {.host = host.data(),
             .cpus = {cpus.begin(), cpus.end()},
             .launcher_cpus = {offered.begin(), offered.end()},
-            .allocated_cpus = number_in("SLURM_CPUS_ON_NODE"),
+            .allocated_cpus = std::min(number_in("SLURM_CPUS_ON_NODE"), std::thread::hardware_concurrency()),
             .bound_by_default = started_by_mpirun() && is_set("OMPI_MCA_orte_bound_at_launch") &&
                                 !is_set("OMPI_MCA_hwloc_base_binding_policy") &&
                                 !is_set("OMPI_MCA_hwloc_base_cpu_list") &&

@@ -102,12 +102,12 @@ void outwait_holder(const fs::path& path, const LeaseTiming& timing) {
         const auto now = Clock::now();
         const auto holder = parse_holder(*text);
         const auto life = holder ? life_of(*holder) : Life::unknown;
-        if (holder && ((life == Life::alive && now - start > timing.patience) ||
-                       (life == Life::unknown && last_change - start > timing.patience))) {
+        if (life != Life::dead && (life == Life::alive ? now : last_change) - start > timing.patience) {
+            const auto who = holder.value_or(Holder{});
             throw InputError(
                 fmt::format("{} is in use by another run (process {} on {}). Wait for it, stop it, or name "
                             "another store.",
-                            fs::path(path).replace_extension().string(), holder->pid, holder->host));
+                            fs::path(path).replace_extension().string(), who.pid, who.host));
         }
         // The holder's clock may be wrong, so an old heartbeat only shortens the watch.
         const bool long_gone = !holder || now_ms() - holder->heartbeat > 5min / 1ms;

@@ -46,7 +46,7 @@ Child::Child(const std::filesystem::path& folder, const Words& command) {
 }
 
 Child::~Child() {
-    if (has_ended(WNOHANG)) return;
+    if (!is_running()) return;
     ::kill(pid_, SIGKILL);
     has_ended(0);
 }
@@ -70,9 +70,13 @@ std::string Child::err() const {
     return read_file(output_ / "err");
 }
 
+bool Child::is_running() {
+    return !has_ended(WNOHANG);
+}
+
 bool Child::wait_until(const std::function<bool()>& condition) {
     while (!condition()) {
-        if (has_ended(WNOHANG)) return false;
+        if (!is_running()) return false;
         std::this_thread::sleep_for(std::chrono::microseconds{200});
     }
     return true;

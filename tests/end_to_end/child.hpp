@@ -34,6 +34,7 @@ public:
     /// The processes that it has started, oldest first.
     [[nodiscard]] std::vector<pid_t> children() const;
     [[nodiscard]] std::string err() const;
+    [[nodiscard]] bool is_running();
     /// Returns false if the program ends first.
     bool wait_until(const std::function<bool()>& condition);
     Ended wait();

@@ -53,11 +53,13 @@ protected:
         if (moment == first_save || moment == last_save) {
             // A save is over in a few milliseconds, so only aiming will hit one.
             victim = victims.front();
-            ::kill(victim, SIGUSR1);
-            if (!child.wait_until([&] { return has_file(".partial"); })) return false;
+            if (child.is_running()) ::kill(victim, SIGUSR1);
+            child.wait_until([&] { return has_file(".partial"); });
         }
-        ::kill(victim, SIGKILL);
-        return child.wait().code == 128 + SIGKILL;
+        if (child.is_running()) ::kill(victim, SIGKILL);
+        const auto ended = child.wait();
+        EXPECT_TRUE(ended.code != 2 && ended.err.find("spide_mpi: ") == std::string::npos) << ended.err;
+        return ended.code == 128 + SIGKILL;
     }
 };
 
