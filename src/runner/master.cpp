@@ -73,13 +73,21 @@ public:
     }
 
     RunResult run() {
+        const double reading_seconds = uptime() - created_;
         const auto roster = crew_.muster(study_, options_);
         run_ = describe_run(options_.provenance, roster);
         progress_.say(first_line(run_, roster.threads));
         for (const auto& notice : roster.threads.notices) progress_.say("Note: " + notice);
         progress_.say(fmt::format("{}: {} of {} jobs to run", options_.store.string(),
                                   start_.n_jobs() - start_.n_done, start_.n_jobs()));
-        save();
+        if (store_.contents().tables_current && store_.contents().scenario == study_.resolved()) {
+            // Nothing to fold in. Until a save has been timed, it is taken to last as long as the reading
+            // did.
+            plan_next_save(reading_seconds);
+            unsaved_ = true;
+        } else {
+            save();
+        }
         for (hand_out(); queue_.n_running() > 0; hand_out()) {
             keep_safe();
             progress_.tick();
@@ -171,8 +179,13 @@ private:
 
     void save() {
         note_run();
-        last_save_ = timed([&] { store_.save(study_.resolved(), study_.tables(store_.contents().records)); });
+        plan_next_save(
+            timed([&] { store_.save(study_.resolved(), study_.tables(store_.contents().records)); }));
         unsaved_ = false;
+    }
+
+    void plan_next_save(double save_seconds) {
+        last_save_ = save_seconds;
         next_save_ = uptime() + std::max(min_save_seconds, save_spacing * last_save_);
     }
 
@@ -189,6 +202,7 @@ private:
         return seconds;
     }
 
+    double created_ = uptime();
     const Study& study_;
     const RunOptions& options_;
     Crew& crew_;

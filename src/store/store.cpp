@@ -44,6 +44,7 @@ StoreContents read_files(const fs::path& path) {
         contents = read_store_file(path);
     }
     if (journal) replay_journal(*journal, journal_path, contents);
+    contents.tables_current = contents.tables_current && !journal;
     return contents;
 }
 

@@ -36,7 +36,7 @@ struct StoreContents {
     Interruptions interruptions;
     std::vector<Run> runs;
     std::vector<Table> tables;    ///< As of the last save.
-    bool tables_current = false;  ///< Whether no record has come since.
+    bool tables_current = false;  ///< Whether they are known to cover every record.
 
     /// Whether the job has a result, as against a failure or nothing.
     [[nodiscard]] bool has_result(JobId job) const;
@@ -61,8 +61,9 @@ class Lease;
 /// A failure to write is a std::runtime_error, and leaves the store in that same state.
 class StoreWriter {
 public:
-    /// Takes the lease and reads what there is; call save() before the first change.
-    /// Throws InputError where read_store would, except for a missing store, and if another writer lives.
+    /// Takes the lease and reads what there is; unless its tables are current, save() must come before
+    /// flush(). Throws InputError where read_store would, except for a missing store, and if another writer
+    /// lives.
     explicit StoreWriter(const std::filesystem::path& path);
     StoreWriter(const StoreWriter&) = delete;
     StoreWriter& operator=(const StoreWriter&) = delete;
