@@ -65,8 +65,8 @@ ExitCode status_command(Arguments arguments) {
     print_families(study, store);
     if (!state.failed.empty())
         fmt::print("\nFailed:\n{}", explain_jobs(study, state.failed, store, max_lines));
-    std::ranges::stable_partition(state.missing,
-                                  [&](const Job& job) { return store.interruptions.contains(job.id); });
+    std::stable_partition(state.missing.begin(), state.missing.end(),
+                          [&](const Job& job) { return store.interruptions.contains(job.id); });
     if (!state.missing.empty())
         fmt::print("\nMissing:\n{}", explain_jobs(study, state.missing, store, max_lines));
     print_runs(store.runs, max_lines);

@@ -44,8 +44,10 @@ if $warned; then
     kill "$watchdog"
 fi
 
-# 0, 1 and 2 are final. After a stop (75) or a crash, the next run gets further.
-if ((status > 2)) && ((status != 126 && status != 127)); then
+# 0, 1 and 2 are final. After a stop (75) or a crash, the next run gets further. A job that was
+# cancelled is no longer RUNNING, and scontrol would bring even that back.
+if ((status > 2 && status != 126 && status != 127)) &&
+    [[ $(squeue --noheader --jobs="$job" --format=%T) == RUNNING ]]; then
     if ((${SLURM_RESTART_COUNT:-0} < ${SPIDE_MAX_REQUEUES:-20})); then
         echo "spide_mpi ended with status $status; requeueing job $job" >&2
         scontrol requeue "$job"

@@ -138,12 +138,13 @@ private:
     }
 
     void take_in(Crew::Report report) {
-        auto& [record, died, stop_requested] = report.outcome;
+        auto& record = report.outcome.record;
+        const bool died = report.outcome.died;
         const auto& [assignment, since] = slots_[report.worker];
         const double seconds = uptime() - since;
         idle_.push_back(report.worker);
         unsaved_ = true;
-        if (stop_requested) process::request_stop();
+        if (report.outcome.stop_requested) process::request_stop();
         if (died) {
             if (queue_.died(assignment)) return say_of(record, "will run again on its own");
             record.error = "set aside: run on its own, " + record.error.value_or("");

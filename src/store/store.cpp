@@ -98,7 +98,7 @@ void StoreContents::set_interruptions(JobId job, std::uint32_t count) {
 }
 
 void StoreContents::merge(StoreContents other) {
-    for (auto& [job, record] : other.records) add(std::move(record));
+    for (auto& entry : other.records) add(std::move(entry.second));
     for (const auto& [job, count] : other.interruptions)
         set_interruptions(job, std::max(count, interruptions[job]));
     for (const auto& run : other.runs) add(run);
