@@ -50,8 +50,11 @@ void print_summary(const Cohort& cohort, const Fit& fit, std::span<const Triplet
         if (bandwidth.n_not_converged == 0) continue;
         fmt::print("{} genes did not converge and are tested at the shared fit\n", bandwidth.n_not_converged);
     }
-    fmt::print("{} called at FDR {}\n",
-               std::ranges::count_if(tests, [&](const TripletTest& test) { return test.called(fdr); }), fdr);
+    const auto called = [&](const TripletTest& test) { return test.called(fdr); };
+    fmt::print("{} called at FDR {}\n", std::ranges::count_if(tests, called), fdr);
+    if (const auto pooled = test_pooled(fit); !pooled.empty())
+        fmt::print("{} called by the pooled test, of the mean slope\n",
+                   std::ranges::count_if(pooled, called));
 }
 
 }  // namespace
@@ -96,7 +99,7 @@ ExitCode fit_command(Arguments arguments) {
     create_output_folder(out);
 
     const Fit fit = method.fit(cohort, arm.fit, fit_seed);
-    const auto tests = test_triplets(fit, arm.test);
+    const auto tests = test_triplets(fit, arm.test, fdr);
     write_triplet_table(path, cohort, fit, tests, fdr);
     print_summary(cohort, fit, tests, fdr);
     fmt::print("Wrote {}\n", path.string());

@@ -13,7 +13,10 @@ target_sources(spide_lib PRIVATE
     log_expression.cpp
     methods.cpp
     mixed_model.cpp
+    one_step_slopes.cpp
     shared_fit.cpp
+    slope_tests.cpp
+    slopes.cpp
     spide_design.cpp
     standard_errors.cpp
     strata.cpp

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model/mixed_model.hpp"
+#include "model/slopes.hpp"
 #include "model/two_stage.hpp"
 
 namespace spide {
@@ -16,6 +17,10 @@ Fit mixed(const Cohort& cohort, const FitOptions& options, Seed seed) {
     return fit_mixed_model({{groups...}, genes == Genes::converged}, cohort, options, seed);
 }
 
+Fit slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
+    return fit_slopes(cohort, options);
+}
+
 using enum RandomGroup;
 
 constexpr std::array table{
@@ -26,6 +31,7 @@ constexpr std::array table{
     Method{"nested-only", 1, 1.2, true, mixed<Genes::shared, sample_intercept, stratum_intercept>},
     Method{"converged-only", 1, 1.5, true, mixed<Genes::converged, sample_intercept>},
     Method{"nested-converged", 1, 1.8, true, mixed<Genes::converged, sample_intercept, stratum_intercept>},
+    Method{"slopes", 1, 0.1, false, slopes, false},
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "spide/model/testing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "model/gene_blocks.hpp"
@@ -48,13 +49,15 @@ void gate_three_levels(const Fit& fit, Evidence& evidence) {
 
 }  // namespace
 
-std::vector<TripletTest> test_triplets(const Fit& fit, const TestOptions& options) {
+std::vector<TripletTest> test_triplets(const Fit& fit, const TestOptions& options, double fdr) {
     Evidence evidence = gather_evidence(fit, options);
     if (fit.gate == Gate::own) {
         for (std::size_t i = 0; TripletTest & test : evidence.triplets) {
             if (test.status == TripletStatus::ok) test.q = fit.q.at(i);
             ++i;
         }
+    } else if (fit.gate == Gate::screened) {
+        set_level(fit, fdr, evidence.triplets);
     } else if (fit.gate == Gate::flat) {
         std::vector<double> scratch;
         adjust_family(evidence.triplets, 0, scratch);
@@ -62,6 +65,21 @@ std::vector<TripletTest> test_triplets(const Fit& fit, const TestOptions& option
         gate_three_levels(fit, evidence);
     }
     return std::move(evidence.triplets);
+}
+
+void set_level(const Fit& fit, double fdr, std::span<TripletTest> tests) {
+    if (fit.gate != Gate::screened) return;
+    std::vector<double> q(tests.size());
+    for (std::size_t i = 0; i < tests.size(); ++i) q[i] = fit.screen.at(i) < fdr ? tests[i].p : NAN;
+    adjust_bh(q);
+    for (std::size_t i = 0; i < tests.size(); ++i) tests[i].q = q[i];
+}
+
+std::vector<TripletTest> test_pooled(const Fit& fit) {
+    if (fit.pooled.empty()) return {};
+    Fit pooled{fit.n_genes, fit.pairs, std::vector<BandwidthFit>(1), Gate::flat};
+    pooled.bandwidths[0].triplets = fit.pooled;
+    return test_triplets(pooled, {});
 }
 
 }  // namespace spide

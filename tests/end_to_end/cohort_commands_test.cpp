@@ -29,7 +29,7 @@ Words set(const Words& assignments) {
 class CohortCommands : public TinyStudy {
 protected:
     const std::string reference = fs::absolute(reference_case_folder);
-    const Words small{"S=6",         "n_per=150",         "n_types=4",  "n_genes=70",
+    const Words small{"S=12",        "n_per=150",         "n_types=4",  "n_genes=70",
                       "n_markers=5", "n_housekeeping=30", "n_planted=3"};
 
     Ended fit(const std::string& input, const std::string& method, const Words& more = {}) const {
@@ -43,7 +43,9 @@ protected:
     /// Whether triplets.csv has, bit for bit, what the library makes of the same data with no file between.
     void expect_fit_of(const Words& assignments, Seed seed, const Method& method) const {
         const Cohort cohort = simulate_cohort(parse_cohort_parameters(assignments), seed).cohort;
-        const auto expected = test_triplets(method.fit(cohort, {}, seed), {});
+        const Fit fitted = method.fit(cohort, {}, seed);
+        auto expected = test_triplets(fitted, {});
+        std::ranges::copy(test_pooled(fitted), std::back_inserter(expected));
         const auto t = triplets().numbers("t");
         EXPECT_TRUE(std::ranges::equal(t, expected, [](double written, const TripletTest& test) {
             return test.status == TripletStatus::ok ? written == test.t : std::isnan(written);

@@ -3,6 +3,7 @@ spide_add_tests(model
     likelihood_test.cpp
     methods_test.cpp
     reference_arm.cpp
+    slopes_test.cpp
     stages_test.cpp
     sweep_test.cpp
     testing_test.cpp

@@ -60,6 +60,7 @@ TEST(Scenario, AWrongTypeOrRangeIsRefused) {
     expect_refused(with_power(R"("fdr": [0.05, 5])"), {"$.fdr[1]"});
     expect_refused(with_power(R"("arms": {"slope": {"sigma": []}})"), {"$.arms.slope.sigma"});
     expect_refused(with_power(R"("arms": {"slope": {"sigma": [30, -1]}})"), {"$.arms.slope.sigma", "-1"});
+    expect_refused(power(R"("arms": [{"arm": "slopes", "sigma": [30, 50]}])"), {"slopes takes one sigma"});
     expect_refused(with_power(R"("arms": {"mine": {}})"), {"$.arms.mine", "\"method\""});
     expect_refused(with_power(R"("arms": {"a\nb": {"method": "slope"}})"), {"one line"});
     expect_refused(power(R"("grid": {"S": 4})"), {"grid.S", "list"});

@@ -130,6 +130,22 @@ TEST(Score, EachLevelAndDfMethodHasItsOwnCalls) {
     EXPECT_EQ(cell(tables, "power_fdr", {{"df.method", "between"}, {"fdr", "0.2"}}, "n_disc"), 3);
 }
 
+TEST(Score, AScreenIsAppliedAtEachLevel) {
+    HandMade data;
+    data.add(marker, planted, {3, 0, 0});
+    data.add(marker, planted, {2, 0, 0});
+    data.fit.gate = Gate::screened;
+    data.fit.screen = {0.01, 0.15, 0.15, 0.07, 0.15, 0.15};
+
+    const std::vector<Table> tables = data.tables(R"("stress": {})");
+
+    // The families hold 0, 1, 2 and 6 triplets; the second gene's p is 0.0455.
+    std::vector<double> recalls;
+    for (const char* fdr : {"0.01", "0.05", "0.1", "0.2"})
+        recalls.push_back(cell(tables, "stress", {{"fdr", fdr}}, "tpr"));
+    EXPECT_EQ(recalls, (std::vector<double>{0, 0.5, 1, 1}));
+}
+
 TEST(Score, TypeOneErrorDividesByTheNullGenesThatWereTested) {
     const std::vector<Table> tables = mixed_outcomes().tables(R"("null": {})");
 

@@ -16,6 +16,7 @@ enum class TripletStatus : std::uint8_t {
     no_counts,        ///< The gene has no count to fit.
     not_estimable,    ///< The cohort cannot tell this term from the others, as when a type lacks a condition.
     too_few_samples,  ///< Too few samples have enough cells of the index type.
+    too_sparse,       ///< The method leaves out genes that so few cells express.
     failed,           ///< The gene's information matrix is singular, or a value is not finite.
 };
 
@@ -51,6 +52,7 @@ enum class Gate {
     three_level,  ///< BH over genes, then over a gene's index types, then over their niches.
     flat,         ///< One BH over all triplets.
     own,          ///< The estimator gives Fit::q itself, for its one bandwidth.
+    screened,     ///< One BH over the triplets whose Fit::screen is below the level, so q depends on that.
 };
 
 /// A value for each triplet that only some estimators have. It becomes a column of triplets.csv.
@@ -67,6 +69,9 @@ struct Fit {
     Gate gate = Gate::three_level;
     std::vector<double> q = {};  ///< For each triplet, under Gate::own.
     std::vector<OwnColumn> own_columns = {};
+    std::vector<double> screen = {};  ///< For each triplet, under Gate::screened.
+    /// Each triplet's mean slope over all samples, where the estimator tests that too.
+    std::vector<TripletEstimate> pooled = {};
 };
 
 }  // namespace spide

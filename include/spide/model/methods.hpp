@@ -21,6 +21,8 @@ struct Method {
     bool has_df_methods;
     /// The seed picks the subsamples of cells. Throws InputError where the options do not suit the cohort.
     Fit (*fit)(const Cohort&, const FitOptions&, Seed);
+    /// Whether FitOptions::sigma may have several values.
+    bool combines_bandwidths = true;
 };
 
 [[nodiscard]] std::span<const Method> methods();

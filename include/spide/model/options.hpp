@@ -11,6 +11,16 @@ enum class DesignKind {
     niche_only,         ///< All types share one flat response; the older published design.
 };
 
+/// How `slopes` allows for the depth of cells.
+enum class Depth {
+    library,  ///< The log of a cell's total count is a covariate.
+    none,
+};
+
+/// Which triplets `slopes` may call for a difference between the conditions: those whose mean slope is
+/// called, those whose slopes differ between patients, either, or all.
+enum class Screen { either, pooled, heterogeneity, all };
+
 /// What changes a fit. The defaults are those of the spiDE study.
 struct FitOptions {
     std::vector<double> sigma{50};  ///< Bandwidths of the niche densities; each is fitted alone.
@@ -21,6 +31,8 @@ struct FitOptions {
     std::size_t min_cells = 30;      ///< Fewest cells of a (sample, type) that `twostage` regresses.
     std::vector<std::string> index;  ///< Types to test as index; empty means all.
     std::vector<std::string> niche;  ///< Types to use as niche; empty means all.
+    Depth depth = Depth::library;
+    Screen gate = Screen::either;
 };
 
 enum class DfMethod { between, satterthwaite };

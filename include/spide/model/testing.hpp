@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "spide/model/fit.hpp"
@@ -14,13 +15,22 @@ struct TripletTest {
     double t = 0;
     double df = 0;
     double p = 0;  ///< Two-sided.
-    double q = 0;  ///< The lowest FDR level at which the gate calls the triplet.
+    /// The lowest FDR level at which the gate calls the triplet. Under Gate::screened it holds for one level
+    /// only, and is NaN for a triplet that does not pass the screen.
+    double q = 0;
     TripletStatus status = TripletStatus::ok;
 
     [[nodiscard]] bool called(double fdr) const { return q <= fdr; }
 };
 
-/// Tests a fit: genes × Fit::pairs, gene after gene.
-[[nodiscard]] std::vector<TripletTest> test_triplets(const Fit& fit, const TestOptions& options);
+/// Tests a fit: genes × Fit::pairs, gene after gene. Only Gate::screened depends on `fdr`.
+[[nodiscard]] std::vector<TripletTest> test_triplets(const Fit& fit, const TestOptions& options,
+                                                     double fdr = 0.05);
+
+/// Turns the result of test_triplets into that for another `fdr`.
+void set_level(const Fit& fit, double fdr, std::span<TripletTest> tests);
+
+/// Tests Fit::pooled, with one BH over all. Empty if the fit has no such estimates.
+[[nodiscard]] std::vector<TripletTest> test_pooled(const Fit& fit);
 
 }  // namespace spide

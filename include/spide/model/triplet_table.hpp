@@ -12,8 +12,8 @@ namespace spide {
 /// As in the `status` column of triplets.csv.
 [[nodiscard]] std::string_view name_of(TripletStatus status);
 
-/// Writes triplets.csv (docs/cohorts.md): a row for each of `tests`, which are those of `fit`.
-/// `fdr` is the level of the `called` column.
+/// Writes triplets.csv (docs/cohorts.md): a row for each of `tests`, which are those of `fit`, and then
+/// for each of its pooled tests. `fdr` is the level of the `called` column.
 void write_triplet_table(const std::filesystem::path& path, const Cohort& cohort, const Fit& fit,
                          std::span<const TripletTest> tests, double fdr);
 

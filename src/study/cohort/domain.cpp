@@ -17,10 +17,11 @@ namespace {
 
 /// A method that is not named here is taken to read every option, which at worst repeats a fit.
 Names ignored_options(std::string_view method) {
-    if (method == "twostage") return {"design", "re.prop", "re.maxit", "psi.cells"};
-    if (method == "fixed") return {"re.prop", "re.maxit", "min.cells"};
+    if (method == "slopes") return {"design", "re.prop", "re.maxit", "psi.cells", "min.cells"};
+    if (method == "twostage") return {"design", "re.prop", "re.maxit", "psi.cells", "depth", "gate"};
+    if (method == "fixed") return {"re.prop", "re.maxit", "min.cells", "depth", "gate"};
     const Names mixed{"intercept", "slope", "nested-only", "converged-only", "nested-converged"};
-    return find_name(method, mixed) ? Names{"min.cells"} : Names{};
+    return find_name(method, mixed) ? Names{"min.cells", "depth", "gate"} : Names{};
 }
 
 const Method& method_of(const Task& task) {
@@ -32,6 +33,10 @@ void check(const Task& task) {
     check_consistent(parameters);
 
     const FitOptions options = fit_fields().build(task.options);
+    if (options.sigma.size() > 1 && !method_of(task).combines_bandwidths) {
+        throw InputError(
+            fmt::format("{} takes one sigma. Put the values in a grid instead.", task.method->name));
+    }
     const char last_type = static_cast<char>('A' + std::min<std::size_t>(type_count(parameters), 26) - 1);
     for (const auto* types : {&options.index, &options.niche}) {
         for (const std::string& type : *types) {

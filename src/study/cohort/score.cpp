@@ -164,7 +164,10 @@ Record score_fit(const Fit& fit, const Truth& truth, const ScoreOptions& options
                 tests = test_triplets(fit, {df_method, combine});
                 if (first) record.metrics["test_seconds"] = stopwatch.seconds();
             }
-            for (const double fdr : options.fdr) append(record, judge.count_calls(tests, fdr));
+            for (const double fdr : options.fdr) {
+                set_level(fit, fdr, tests);
+                append(record, judge.count_calls(tests, fdr));
+            }
             if (!first) continue;
             append(record, judge.count_tests(tests));
             if (truth_counts.planted == ByCategory{}) {

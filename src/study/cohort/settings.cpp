@@ -81,6 +81,14 @@ const Fields<FitOptions>& fit_fields() {
         {"min.cells", &O::min_cells, {1, 1e9}, "Fewest cells of a type for a sample to count in twostage"},
         {"index", &O::index, "Types to test as index; empty means all"},
         {"niche", &O::niche, "Types to use as niche; empty means all"},
+        {"depth",
+         &O::depth,
+         {"library", "none"},
+         "Whether slopes adjusts for the log of a cell's total count"},
+        {"gate",
+         &O::gate,
+         {"pooled_or_heterogeneity", "filtered", "heterogeneity", "all"},
+         "Which triplets slopes may call for a difference between conditions"},
     };
     return fields;
 }
