@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "spide/error.hpp"
 #include "spide/simulate/cohort.hpp"
@@ -63,13 +64,20 @@ TEST(Jobs, AnOptionThatIsLeftOutOfTheHashChangesNoResult) {
                                      {"gate", "all"}};
     for (const planning::DomainMethod& method : domain.methods) {
         planning::Task task{&domain, &method, data, {}, {0.05}, true};
-        const Record plain = domain.run(task, Seed{1}, 1);
+        const auto arrays = [&] {
+            auto all = domain.run(task, Seed{1}, 1).arrays;
+            // The t of an untested gene is NaN, which would not equal itself.
+            std::ranges::replace_if(
+                all.at("t"), [](float t) { return std::isnan(t); }, 0);
+            return all;
+        };
+        const auto plain = arrays();
 
         for (const std::string_view option : method.ignored_options) {
             task.options.emplace(option, changed.at(std::string(option)));
         }
 
-        EXPECT_EQ(domain.run(task, Seed{1}, 1).arrays, plain.arrays) << method.name;
+        EXPECT_EQ(arrays(), plain) << method.name;
     }
 }
 
