@@ -262,6 +262,7 @@ TEST(Stress, SizesAreLogNormalAboveTheirFloor) {
     const auto samples = simulate_tissue(parameters, seed);
 
     std::vector<double> sizes;
+    sizes.reserve(samples.size());
     for (const auto& sample : samples)
         sizes.push_back(std::log(static_cast<double>(sample.cells.size()) / 300));
     EXPECT_DOUBLE_EQ(std::ranges::min(sizes), std::log(50 / 300.0));
@@ -293,9 +294,10 @@ TEST(Stress, EachScenarioHasItsOwnTruth) {
         const auto gene = std::ranges::find_if(truth.genes, [&](const GeneTruth& each) {
             return each.effect == effect && each.category == GeneCategory::housekeeping;
         });
+        const auto number = static_cast<std::size_t>(gene - truth.genes.begin());
         std::string text;
         for (const TypePair pair : {TypePair{0, 1}, {0, 2}, {1, 0}})
-            text += "ft-"[static_cast<int>(truth.verdict(gene - truth.genes.begin(), pair))];
+            text += "ft-"[static_cast<int>(truth.verdict(number, pair))];
         return text;
     };
     std::vector<std::string> found;
