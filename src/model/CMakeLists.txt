@@ -6,6 +6,9 @@ target_sources(spide_lib PRIVATE
     design.cpp
     dispersion.cpp
     dispersion_curve.cpp
+    eb_slopes.cpp
+    effect_mixture.cpp
+    effect_prior.cpp
     evidence.cpp
     gene_fit.cpp
     index_model.cpp
@@ -14,7 +17,10 @@ target_sources(spide_lib PRIVATE
     methods.cpp
     mixed_model.cpp
     one_step_slopes.cpp
+    patient_slopes.cpp
     shared_fit.cpp
+    size_factors.cpp
+    slope_contrasts.cpp
     slope_tests.cpp
     slopes.cpp
     spide_design.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/eb_slopes.hpp"
 #include "model/mixed_model.hpp"
 #include "model/slopes.hpp"
 #include "model/two_stage.hpp"
@@ -32,6 +33,7 @@ constexpr std::array table{
     Method{"converged-only", 1, 1.5, true, mixed<Genes::converged, sample_intercept>},
     Method{"nested-converged", 1, 1.8, true, mixed<Genes::converged, sample_intercept, stratum_intercept>},
     Method{"slopes", 1, 0.1, false, slopes, false},
+    Method{"ebslopes", 1, 0.55, false, fit_eb_slopes, false},
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 spide_add_tests(model
     dispersion_test.cpp
+    eb_slopes_test.cpp
+    effect_prior_test.cpp
     likelihood_test.cpp
     methods_test.cpp
     reference_arm.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/align/aligned_allocator_adaptor.hpp>
 #include <vector>
 
 #include "spide/numerics/lanes.hpp"
@@ -35,7 +36,8 @@ public:
 private:
     std::size_t n_rows_ = 0;
     std::size_t n_columns_ = 0;
-    std::vector<Doubles> entries_;  ///< Row after row.
+    /// Row after row. Temporaries abound, and the C library's own aligned allocation is several times slower.
+    std::vector<Doubles, boost::alignment::aligned_allocator_adaptor<std::allocator<Doubles>>> entries_;
 };
 
 [[nodiscard]] LaneMatrix operator+(LaneMatrix a, const LaneMatrix& b);

@@ -1,0 +1,128 @@
+#include "model/eb_slopes.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/patient_slopes.hpp"
+#include "spide/error.hpp"
+#include "spide/model/testing.hpp"
+#include "spide/simulate/cohort.hpp"
+
+namespace spide {
+namespace {
+
+constexpr std::size_t n_pairs = 6;
+
+CohortParameters few_genes(double beta) {
+    return {.n_samples = 16, .n_genes = 300, .n_markers = 15, .n_housekeeping = 100, .n_planted = 15, .beta = beta};
+}
+
+std::vector<TripletTest> tests_of(const Cohort& cohort) {
+    return test_triplets(fit_eb_slopes(cohort, {}, Seed{}), {});
+}
+
+LaneMatrix scalar(double value) {
+    LaneMatrix matrix(1, 1);
+    matrix(0).fill(value);
+    return matrix;
+}
+
+TEST(ConditionMeans, EqualACaseDoneByHand) {
+    const auto patient = [](bool responder, double slope, double variance) {
+        return PatientSlope{responder, scalar(slope), scalar(variance), scalar(variance)};
+    };
+    const TileSlopes patients{patient(true, 4, 1), patient(true, 1, 3), patient(false, 1, 1), patient(false, -1, 1)};
+
+    const ConditionMeans means(patients, scalar(1));
+
+    // The weights are ½, ¼, ½, ½ and the means 3 and 0. Cochran's Q is 1.5 + 1, on 2 df.
+    EXPECT_NEAR(means.difference()(0)[0], 3, 1e-12);
+    EXPECT_NEAR(means.difference_variance()(0)[0], 4.0 / 3 + 1, 1e-12);
+    EXPECT_NEAR(means.residuals().scale[0], 2.5 / 2, 1e-12);
+    EXPECT_NEAR(means.residuals().excess(0)[0], 4 * 0.25 - 2.0 / 6 - 2.0 / 4, 1e-12);
+}
+
+TEST(EbSlopes, IsCalibratedOnFewGenesWhetherOrNotSomeRespond) {
+    for (const double beta : {0.0, 3.0}) {
+        double n_null = 0;
+        double n_significant = 0;
+        double n_true = 0;
+        double n_false = 0;
+        for (std::uint64_t seed = 0; seed < 10; ++seed) {
+            const auto [cohort, truth] = simulate_cohort(few_genes(beta), Seed{seed});
+
+            const auto tests = tests_of(cohort);
+
+            for (std::size_t i = 0; i < tests.size(); ++i) {
+                if (beta > 0 && truth.genes[i / n_pairs].effect == GeneEffect::planted && i % n_pairs < 2) {
+                    n_true += i % n_pairs == 0 && tests[i].called(0.05);
+                    continue;
+                }
+                ++n_null;
+                n_significant += tests[i].p < 0.05;
+                n_false += tests[i].called(0.05);
+            }
+        }
+        EXPECT_NEAR(n_significant / n_null, 0.05, 0.01) << "beta " << beta;
+        EXPECT_LE(n_false, 1 + 0.05 * n_true + 3 * std::sqrt(0.05 * n_true)) << "beta " << beta;
+        EXPECT_GE(n_true, beta > 0 ? 450 / 2 : 0);
+    }
+}
+
+TEST(EbSlopes, IgnoresTheNamesOfTypesAndTheOrderOfGenesAndCells) {
+    const Cohort cohort = simulate_cohort(few_genes(3), Seed{20}).cohort;
+    const std::size_t n_genes = cohort.genes.size();
+    const std::size_t n_cells = cohort.cells.size();
+    Cohort reversed = cohort;
+    for (std::size_t cell = 0; cell < n_cells; ++cell) {
+        reversed.cells[cell] = cohort.cells[n_cells - 1 - cell];
+        reversed.cells[cell].type = 2 - reversed.cells[cell].type;
+        for (std::size_t gene = 0; gene < n_genes; ++gene) {
+            reversed.counts.set(gene, cell, cohort.counts.at(n_genes - 1 - gene, n_cells - 1 - cell));
+        }
+    }
+
+    const auto expected = tests_of(cohort);
+    auto tests = tests_of(reversed);
+
+    // Reversing the types reverses the pairs too.
+    std::ranges::reverse(tests);
+    for (std::size_t i = 0; i < tests.size(); ++i) {
+        ASSERT_NEAR(tests[i].t, expected[i].t, 1e-3);
+        ASSERT_NEAR(tests[i].q, expected[i].q, 1e-3);
+    }
+}
+
+TEST(EbSlopes, SwappingTheConditionsOnlyFlipsTheSigns) {
+    Cohort cohort = simulate_cohort(few_genes(3), Seed{21}).cohort;
+    const auto expected = tests_of(cohort);
+    for (Sample& sample : cohort.samples) sample.responder = !sample.responder;
+
+    const auto tests = tests_of(cohort);
+
+    for (std::size_t i = 0; i < tests.size(); ++i) {
+        ASSERT_NEAR(tests[i].t, -expected[i].t, 1e-9);
+        ASSERT_NEAR(tests[i].q, expected[i].q, 1e-9);
+    }
+}
+
+TEST(EbSlopes, TestsNothingWithoutTwoPatientsInEachCondition) {
+    auto parameters = few_genes(2);
+    parameters.n_samples = 3;
+
+    for (const TripletTest& test : tests_of(simulate_cohort(parameters, Seed{22}).cohort)) {
+        ASSERT_EQ(test.status, TripletStatus::too_few_samples);
+    }
+}
+
+TEST(EbSlopes, RefusesSeveralBandwidths) {
+    FitOptions options;
+    options.sigma = {30, 50};
+
+    EXPECT_THROW((void)fit_eb_slopes(simulate_cohort(few_genes(0), Seed{23}).cohort, options, Seed{}), InputError);
+}
+
+}  // namespace
+}  // namespace spide

@@ -1,0 +1,86 @@
+#include "model/effect_prior.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "spide/numerics/random.hpp"
+
+namespace spide {
+namespace {
+
+using Effect = std::array<double, 2>;
+
+constexpr Effect shift{-0.7, 0.4};
+
+/// Two slopes with unit variances and a correlation of 0.6, around a shift. Every fifth gene adds `effect`.
+SlopeContrasts draw_contrasts(std::size_t n_genes, Effect effect, Seed seed) {
+    SlopeContrasts contrasts;
+    contrasts.n_slopes = 2;
+    Stream stream{seed, Purpose::counts};
+    for (std::size_t gene = 0; gene < n_genes; ++gene) {
+        const double first = stream.normal();
+        const Effect noise{first, 0.6 * first + 0.8 * stream.normal()};
+        for (std::size_t j = 0; j < 2; ++j) contrasts.estimates.push_back(shift[j] + noise[j] + (gene % 5 == 0 ? effect[j] : 0));
+        for (const double entry : {1.0, -0.6, -0.6, 1.0}) contrasts.precisions.push_back(entry / 0.64);
+        contrasts.abundances.push_back(stream.uniform());
+    }
+    return contrasts;
+}
+
+TEST(EffectPrior, RecoversTheShiftThatAFifthOfTheGenesWouldBias) {
+    const EffectPosteriors effects = learn_effects(draw_contrasts(3000, {3, 0}, Seed{1}));
+
+    // The plain mean would be off by 0.6; four standard errors are about 0.1.
+    EXPECT_NEAR(effects.shift[0], shift[0], 0.1);
+    EXPECT_NEAR(effects.shift[1], shift[1], 0.1);
+}
+
+TEST(EffectPrior, LocalFdrsPredictTheFalseCallsAndSpareACorrelatedSlope) {
+    const EffectPosteriors effects = learn_effects(draw_contrasts(6000, {-2.5, 0}, Seed{2}));
+
+    double n_called = 0;
+    double n_false = 0;
+    double predicted = 0;
+    for (std::size_t gene = 0; gene < 6000; ++gene) {
+        ASSERT_EQ(effects.local_fdr[2 * gene + 1], 1);
+        if (effects.local_fdr[2 * gene] > 0.3) continue;
+        ++n_called;
+        n_false += gene % 5 != 0;
+        predicted += effects.local_fdr[2 * gene];
+        ASSERT_LT(effects.means[2 * gene], 0);
+    }
+    EXPECT_GT(n_called, 800);
+    EXPECT_NEAR(n_false, predicted, 4 * std::sqrt(predicted));
+}
+
+TEST(EffectPrior, LearnsAnEffectOnBothSlopes) {
+    const EffectPosteriors effects = learn_effects(draw_contrasts(2000, {4, -2}, Seed{3}));
+
+    EXPECT_LT(effects.local_fdr[1], 0.01);
+    EXPECT_NEAR(effects.means[1] / effects.means[0], -0.5, 0.1);
+}
+
+TEST(EffectPrior, FindsALoneLargeEffect) {
+    SlopeContrasts contrasts = draw_contrasts(1000, {0, 0}, Seed{4});
+    contrasts.estimates[2 * 17 + 1] += 9;
+
+    const EffectPosteriors effects = learn_effects(contrasts);
+
+    EXPECT_LT(effects.local_fdr[2 * 17 + 1], 1e-3);
+    EXPECT_EQ(std::ranges::count_if(effects.local_fdr, [](double value) { return value < 0.5; }), 1);
+}
+
+TEST(EffectPrior, SeldomFindsAnythingInNoise) {
+    int n_with_a_finding = 0;
+
+    for (std::uint64_t trial = 0; trial < 100; ++trial) {
+        n_with_a_finding += std::ranges::min(learn_effects(draw_contrasts(300, {0, 0}, Seed{trial})).local_fdr) < 0.05;
+    }
+
+    EXPECT_LE(n_with_a_finding, 5);
+}
+
+}  // namespace
+}  // namespace spide
