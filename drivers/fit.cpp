@@ -24,10 +24,7 @@ std::string method_names() {
 
 const Method& choose_method(const std::string& name) {
     if (const Method* method = find_method(name)) return *method;
-    throw InputError(fmt::format(
-        "{}. Give --method one of: {}.",
-        name.empty() ? "there is no default method" : fmt::format("there is no method {:?}", name),
-        method_names()));
+    throw InputError(fmt::format("there is no method {:?}. Give --method one of: {}.", name, method_names()));
 }
 
 void print_summary(const Cohort& cohort, const Fit& fit, std::span<const TripletTest> tests, double fdr) {
@@ -70,7 +67,8 @@ ExitCode fit_command(Arguments arguments) {
     po::options_description options;
     auto add = options.add_options();
     add("out", po::value(&out)->value_name("DIR")->required(), "the folder for triplets.csv");
-    add("method", po::value(&method_name)->value_name("NAME"), method_names().c_str());
+    add("method", po::value(&method_name)->value_name("NAME")->default_value("ebslopes"),
+        method_names().c_str());
     add("set", po::value(&assignments)->value_name("KEY=VALUE"), "an option of the method; may be repeated");
     add("reference", po::value(&read_options.reference_condition)->value_name("NAME"),
         "the condition to compare with (default: the one that sorts first)");
@@ -84,8 +82,8 @@ ExitCode fit_command(Arguments arguments) {
         "density that differs between the two conditions.\n\nKeys of --set:\n" +
         describe_arm_options();
     const auto operands = parse(arguments,
-                                {"spide fit FOLDER --out DIR --method NAME [--set KEY=VALUE]...", description,
-                                 "spide fit cohort --out fit --method intercept --set sigma=30,50", 1, 1},
+                                {"spide fit FOLDER --out DIR [--method NAME] [--set KEY=VALUE]...",
+                                 description, "spide fit cohort --out fit --set sigma=30", 1, 1},
                                 options);
 
     const Method& method = choose_method(method_name);

@@ -38,19 +38,21 @@ struct IndexResult {
     EffectPosteriors effects;
 };
 
-/// Genes that respond move the size factors, and with them every other gene's slope. The shift takes up most of
-/// that; a second fit, with size factors from the genes that seem not to respond, takes up the rest.
+/// Genes that respond move the size factors, and with them every other gene's slope. The shift takes up most
+/// of that; a second fit, with size factors from the genes that seem not to respond, takes up the rest.
 IndexResult fit_index(const Cohort& cohort, const NicheDensities& covariates, const Strata& patients) {
     const auto fit_with = [&](std::span<const double> shares) {
         const auto offsets = log_size_factors(cohort.counts, patients, shares);
-        IndexResult result{slope_contrasts({cohort, covariates, patients.cells(), offsets, slope_penalty}), {}};
+        IndexResult result{slope_contrasts({cohort, covariates, patients.cells(), offsets, slope_penalty}),
+                           {}};
         result.effects = learn_effects(result.contrasts);
         return result;
     };
     std::vector<double> shares(cohort.counts.n_genes(), 1);
     IndexResult first = fit_with(shares);
     for (std::size_t gene = 0, tested = 0; gene < shares.size(); ++gene) {
-        if (first.contrasts.status[gene] == TripletStatus::ok) shares[gene] = first.effects.no_effect[tested++];
+        if (first.contrasts.status[gene] == TripletStatus::ok)
+            shares[gene] = first.effects.no_effect[tested++];
     }
     if (std::ranges::min(shares) == 1) return first;
     return fit_with(shares);
@@ -86,22 +88,28 @@ void report_index(const IndexResult& index, std::span<const std::size_t> pairs, 
 }  // namespace
 
 Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
-    if (options.sigma.size() != 1) throw InputError("ebslopes takes one sigma. Fit each bandwidth on its own.");
+    if (options.sigma.size() != 1)
+        throw InputError("ebslopes takes one sigma. Fit each bandwidth on its own.");
     const TypeSelection types = select_types(cohort, options);
     const std::vector<double> blank(cohort.counts.n_genes() * types.pairs.size(), missing);
-    Fit fit{cohort.counts.n_genes(), types.pairs, std::vector<BandwidthFit>(1), Gate::own, blank,
+    Fit fit{cohort.counts.n_genes(),
+            types.pairs,
+            std::vector<BandwidthFit>(1),
+            Gate::own,
+            blank,
             {{"lfdr", blank}, {"posterior_mean", blank}}};
     auto& triplets = fit.bandwidths[0].triplets;
     triplets.assign(blank.size(), TripletEstimate::untested(TripletStatus::not_estimable));
 
     const NicheDensities covariates = log_densities(cohort, options.sigma[0]);
     const Strata strata(cohort, covariates);
-    
+
     for (const std::uint32_t type : types.index) {
         const auto cells = index_cells(cohort, strata.cells(), type, min_cells);
         if (!has_two_patients_in_each_condition(cohort, cells)) {
             for (std::size_t row = 0; row < triplets.size(); ++row) {
-                if (fit.pairs[row % fit.pairs.size()].index == type) triplets[row].status = TripletStatus::too_few_samples;
+                if (fit.pairs[row % fit.pairs.size()].index == type)
+                    triplets[row].status = TripletStatus::too_few_samples;
             }
             continue;
         }

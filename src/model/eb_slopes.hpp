@@ -6,8 +6,8 @@
 
 namespace spide {
 
-/// spide's own estimator (docs/ebslopes.md): patients' slopes, contrasted between the conditions and called on
-/// local false discovery rates. It takes one bandwidth, and draws nothing at random.
+/// spide's own estimator (docs/ebslopes.md): patients' slopes, contrasted between the conditions and called
+/// on local false discovery rates. It takes one bandwidth, and draws nothing at random.
 [[nodiscard]] Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed seed);
 
 }  // namespace spide

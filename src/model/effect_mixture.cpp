@@ -15,12 +15,12 @@ using Eigen::VectorXd;
 /// 1 / Var t: the genes of a component differ in size by 30%.
 constexpr double size_precision = 1 / (0.3 * 0.3);
 
-/// Each band counts this many extra genes without an effect, as in Stephens (2017). Where the data cannot tell,
-/// the shares then go to 0.
+/// Each band counts this many extra genes without an effect, as in Stephens (2017). Where the data cannot
+/// tell, the shares then go to 0.
 constexpr double null_prior_genes = 9;
 
-/// The least effect, in standard errors of a bright gene. Smaller ones cannot be told from a slight error in the
-/// variances, and would lower the local FDR of null genes.
+/// The least effect, in standard errors of a bright gene. Smaller ones cannot be told from a slight error in
+/// the variances, and would lower the local FDR of null genes.
 constexpr double least_effect = 1.5;
 
 struct BandFit {
@@ -28,7 +28,8 @@ struct BandFit {
     double gain = 0;
 };
 
-/// The best of a few shares for a new component, given each gene's likelihood under it against the present one.
+/// The best of a few shares for a new component, given each gene's likelihood under it against the present
+/// one.
 BandFit best_share(const Eigen::Ref<const ArrayXd>& ratios) {
     const auto n = static_cast<double>(ratios.size());
     BandFit best{0.1 / (n + null_prior_genes), 0};
@@ -56,7 +57,8 @@ bool EffectMixture::add_component() {
         for (const double size : {-16.0, -6.0, -2.5, 2.5, 6.0, 16.0}) {
             EffectComponent candidate{VectorXd::Zero(data_->n_slopes()), {slope}, ArrayXd(data_->n_bands())};
             candidate.mean[slope] = size / std::sqrt(data_->bright_precision(slope, slope));
-            const ArrayXd ratios = (posterior_of(candidate.mean).log_bayes_factor - log_ratios_).min(200).max(-200).exp();
+            const ArrayXd ratios =
+                (posterior_of(candidate.mean).log_bayes_factor - log_ratios_).min(200).max(-200).exp();
             double gain = 0;
             for (Index b = 0; b < data_->n_bands(); ++b) {
                 const BandFit fit = best_share(data_->band(ratios, b));
@@ -107,7 +109,8 @@ bool EffectMixture::free_slope() {
 MatrixXd EffectMixture::null_probabilities() const {
     MatrixXd probabilities = MatrixXd::Ones(data_->n_genes(), data_->n_slopes());
     for (std::size_t k = 0; k < components_.size(); ++k) {
-        for (const Index slope : components_[k].free) probabilities.col(slope) -= posteriors_[k].probability.matrix();
+        for (const Index slope : components_[k].free)
+            probabilities.col(slope) -= posteriors_[k].probability.matrix();
     }
     return probabilities.cwiseMax(0);
 }
@@ -122,7 +125,8 @@ MatrixXd EffectMixture::posterior_means() const {
     MatrixXd means = MatrixXd::Zero(data_->n_genes(), data_->n_slopes());
     for (std::size_t k = 0; k < components_.size(); ++k) {
         for (const Index slope : components_[k].free) {
-            means.col(slope).array() += posteriors_[k].probability * posteriors_[k].t * components_[k].mean[slope];
+            means.col(slope).array() +=
+                posteriors_[k].probability * posteriors_[k].t * components_[k].mean[slope];
         }
     }
     return means;
@@ -135,11 +139,13 @@ EffectMixture::Posterior EffectMixture::posterior_of(const VectorXd& mean) const
         if (mean[a] == 0) continue;
         linear += mean[a] * scores_.col(a).array();
         for (Index b = 0; b < mean.size(); ++b) {
-            if (mean[b] != 0) precision += mean[a] * mean[b] * data_->precisions.col(a * mean.size() + b).array();
+            if (mean[b] != 0)
+                precision += mean[a] * mean[b] * data_->precisions.col(a * mean.size() + b).array();
         }
     }
     const ArrayXd t = linear / precision;
-    return {(linear * t - size_precision - (precision / size_precision).log()) / 2, t, t.square() + precision.inverse()};
+    return {(linear * t - size_precision - (precision / size_precision).log()) / 2, t,
+            t.square() + precision.inverse()};
 }
 
 MatrixXd EffectMixture::weighted_precision(const ArrayXd& weights) const {
@@ -188,12 +194,15 @@ void EffectMixture::maximise() {
         const Posterior& posterior = posteriors_[k];
         for (Index b = 0; b < data_->n_bands(); ++b) {
             const auto probabilities = data_->band(posterior.probability, b);
-            shares[b] = std::max(probabilities.sum() / (static_cast<double>(probabilities.size()) + null_prior_genes), 1e-12);
+            shares[b] = std::max(
+                probabilities.sum() / (static_cast<double>(probabilities.size()) + null_prior_genes), 1e-12);
         }
         const MeanEquations equations = equations_of(posterior);
-        const VectorXd solution = MatrixXd(equations.matrix(free, free)).ldlt().solve(VectorXd(equations.right(free)));
+        const VectorXd solution =
+            MatrixXd(equations.matrix(free, free)).ldlt().solve(VectorXd(equations.right(free)));
         mean(free) = solution;
-        if (const double size = std::sqrt(mean.dot(data_->bright_precision * mean)); size > 0 && size < least_effect) {
+        if (const double size = std::sqrt(mean.dot(data_->bright_precision * mean));
+            size > 0 && size < least_effect) {
             mean *= least_effect / size;
         }
         shift_gradient -= weighted_precision(posterior.probability * posterior.t) * mean;

@@ -9,7 +9,8 @@ namespace spide {
 struct EffectData {
     Eigen::MatrixXd scores;      ///< P x
     Eigen::MatrixXd precisions;  ///< P, flattened
-    /// Genes come in bands of like abundance; band b is the rows from band_starts[b] up to band_starts[b + 1].
+    /// Genes come in bands of like abundance; band b is the rows from band_starts[b] up to band_starts[b +
+    /// 1].
     std::vector<Eigen::Index> band_starts;
     Eigen::MatrixXd bright_precision;  ///< The mean P of the last band, which sets the scale of effects.
 
@@ -49,8 +50,8 @@ public:
     /// genes × slopes: the posterior probability that the effect is exactly 0.
     [[nodiscard]] Eigen::MatrixXd null_probabilities() const;
     /// For each gene, the posterior probability that all its effects are 0.
-[[nodiscard]] Eigen::VectorXd no_effect_probabilities() const;
-/// genes × slopes: posterior means, without the shift.
+    [[nodiscard]] Eigen::VectorXd no_effect_probabilities() const;
+    /// genes × slopes: posterior means, without the shift.
     [[nodiscard]] Eigen::MatrixXd posterior_means() const;
 
 private:

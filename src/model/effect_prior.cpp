@@ -23,7 +23,9 @@ std::vector<Index> band_starts(std::span<const double> abundances, std::span<con
     std::vector<Index> starts{0};
     for (std::size_t b = 1; b < n_bands; ++b) {
         const auto abundance = [&](std::size_t gene) { return abundances[gene]; };
-        const Index start = std::ranges::lower_bound(order, abundance(order[b * order.size() / n_bands]), {}, abundance) - order.begin();
+        const Index start =
+            std::ranges::lower_bound(order, abundance(order[b * order.size() / n_bands]), {}, abundance) -
+            order.begin();
         if (start > starts.back()) starts.push_back(start);
     }
     starts.push_back(std::ssize(order));
@@ -33,10 +35,13 @@ std::vector<Index> band_starts(std::span<const double> abundances, std::span<con
 EffectData sorted_data(const SlopeContrasts& contrasts, std::span<const std::size_t> order) {
     const std::size_t n = contrasts.n_slopes;
     const auto n_slopes = static_cast<Index>(n);
-    EffectData data{Eigen::MatrixXd(std::ssize(order), n_slopes), Eigen::MatrixXd(std::ssize(order), n_slopes * n_slopes),
-                    band_starts(contrasts.abundances, order), {}};
+    EffectData data{Eigen::MatrixXd(std::ssize(order), n_slopes),
+                    Eigen::MatrixXd(std::ssize(order), n_slopes * n_slopes),
+                    band_starts(contrasts.abundances, order),
+                    {}};
     for (Index row = 0; const std::size_t gene : order) {
-        const Eigen::Map<const Eigen::MatrixXd> precision(&contrasts.precisions[gene * n * n], n_slopes, n_slopes);
+        const Eigen::Map<const Eigen::MatrixXd> precision(&contrasts.precisions[gene * n * n], n_slopes,
+                                                          n_slopes);
         const Eigen::Map<const Eigen::VectorXd> estimates(&contrasts.estimates[gene * n], n_slopes);
         data.scores.row(row) = precision.lazyProduct(estimates);
         data.precisions.row(row++) = precision.reshaped();
@@ -66,7 +71,8 @@ EffectMixture select_mixture(const EffectData& data) {
 std::vector<double> in_gene_order(const RowMatrix& sorted, std::span<const std::size_t> order) {
     const auto n = static_cast<std::size_t>(sorted.cols());
     std::vector<double> values(order.size() * n);
-    for (std::size_t row = 0; row < order.size(); ++row) std::copy_n(sorted.data() + row * n, n, &values[order[row] * n]);
+    for (std::size_t row = 0; row < order.size(); ++row)
+        std::copy_n(sorted.data() + row * n, n, &values[order[row] * n]);
     return values;
 }
 
@@ -78,7 +84,8 @@ EffectPosteriors learn_effects(const SlopeContrasts& contrasts) {
     const EffectData data = sorted_data(contrasts, order);
     const EffectMixture mixture = select_mixture(data);
     return {{mixture.shift().begin(), mixture.shift().end()},
-            in_gene_order(mixture.no_effect_probabilities(), order), in_gene_order(mixture.null_probabilities(), order),
+            in_gene_order(mixture.no_effect_probabilities(), order),
+            in_gene_order(mixture.null_probabilities(), order),
             in_gene_order(mixture.posterior_means(), order)};
 }
 

@@ -11,13 +11,13 @@ struct EffectPosteriors {
     /// For each slope, the difference that genes without an effect share. It is what the size factors missed.
     std::vector<double> shift;
     std::vector<double> no_effect;  ///< For each gene, the probability that all its effects are 0.
-std::vector<double> local_fdr;  ///< genes × slopes: the probability that the effect is 0.
+    std::vector<double> local_fdr;  ///< genes × slopes: the probability that the effect is 0.
     std::vector<double> means;      ///< genes × slopes: posterior means, without the shift.
 };
 
-/// Empirical Bayes on the estimates and their covariance, in the manner of Stephens (2017) and Urbut et al. (2019).
-/// The prior starts with no effects at all. Components and their slopes are added one at a time while each raises
-/// the log-likelihood by more than BIC's half log of the number of genes.
+/// Empirical Bayes on the estimates and their covariance, in the manner of Stephens (2017) and Urbut et al.
+/// (2019). The prior starts with no effects at all. Components and their slopes are added one at a time while
+/// each raises the log-likelihood by more than BIC's half log of the number of genes.
 [[nodiscard]] EffectPosteriors learn_effects(const SlopeContrasts& contrasts);
 
 }  // namespace spide

@@ -5,8 +5,8 @@
 namespace spide {
 namespace {
 
-/// The share of the model's variance in the blend. It keeps the variance of a gene with a handful of counts away
-/// from 0, and bounds what one cell can add to a statistic's square by 1 / (1 − this).
+/// The share of the model's variance in the blend. It keeps the variance of a gene with a handful of counts
+/// away from 0, and bounds what one cell can add to a statistic's square by 1 / (1 − this).
 constexpr double model_share = 0.5;
 
 /// A ridge, relative to the uncentred information, for densities that do not vary within a patient.
@@ -45,13 +45,15 @@ TileSlopes patient_slopes(const IndexModel& index, std::span<const PatientMoment
     for (std::size_t h = 0; const PatientMoments& patient : moments) {
         const Stratum& stratum = index.model().strata().strata()[h++];
         // The patient's intercept takes one degree of freedom from the squared errors.
-        const double inflation = static_cast<double>(stratum.size()) / static_cast<double>(stratum.size() - 1);
+        const double inflation =
+            static_cast<double>(stratum.size()) / static_cast<double>(stratum.size() - 1);
         const LaneMatrix inverse = regular_information(patient).inverse();
         LaneMatrix variance(inverse.n_rows(), inverse.n_rows());
         variance.add(inverse * patient.spread * inverse, Doubles::all(inflation * (1 - model_share)));
-        variance.add(inverse, make_lanes<double>([&](std::size_t lane) { return inflation * model_share * scale[lane]; }));
-        slopes.push_back({index.model().cohort().samples[stratum.sample].responder, inverse * patient.score, inverse,
-                          std::move(variance)});
+        variance.add(inverse, make_lanes<double>(
+                                  [&](std::size_t lane) { return inflation * model_share * scale[lane]; }));
+        slopes.push_back({index.model().cohort().samples[stratum.sample].responder, inverse * patient.score,
+                          inverse, std::move(variance)});
     }
     return slopes;
 }
@@ -74,11 +76,13 @@ ConditionMeans::ConditionMeans(const TileSlopes& patients, const LaneMatrix& bet
         sum.weight += weight;
         sum.slope += weight * own.slope;
         sum.variance += weighted_variance;
-        patients_.push_back({&own, std::move(inverse_weight), std::move(weight), std::move(weighted_variance)});
+        patients_.push_back(
+            {&own, std::move(inverse_weight), std::move(weight), std::move(weighted_variance)});
     }
     for (std::size_t condition = 0; condition < 2; ++condition) {
         const LaneMatrix inverse = sums[condition].weight.inverse();
-        groups_[condition] = {inverse, inverse * sums[condition].slope, inverse * sums[condition].variance * inverse};
+        groups_[condition] = {inverse, inverse * sums[condition].slope,
+                              inverse * sums[condition].variance * inverse};
     }
 }
 
@@ -93,8 +97,8 @@ ConditionMeans::Residuals ConditionMeans::residuals() const {
         const LaneMatrix weighted = patient.weight * residual;
         const LaneMatrix leverage = patient.weight * group.inverse_weight;
         const LaneMatrix shared = leverage * patient.weighted_variance;
-        const LaneMatrix variance =
-            patient.weight * group.variance * patient.weight + patient.weighted_variance - shared - shared.transposed();
+        const LaneMatrix variance = patient.weight * group.variance * patient.weight +
+                                    patient.weighted_variance - shared - shared.transposed();
         result.excess += weighted * weighted.transposed() - variance;
         result.sensitivity += variance * patient.weight;
         const Doubles square = inner(residual, weighted);

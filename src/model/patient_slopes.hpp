@@ -13,7 +13,8 @@ struct PatientSlope {
     bool responder = false;
     LaneMatrix slope;
     LaneMatrix model_variance;  ///< The inverse of the information. It weighs the patient.
-    /// Half the model's and half the sandwich estimate. Dividing by it keeps the tails of a sparse gene's statistic light.
+    /// Half the model's and half the sandwich estimate. Dividing by it keeps the tails of a sparse gene's
+    /// statistic light.
     LaneMatrix variance;
 };
 
@@ -21,8 +22,8 @@ using TileSlopes = std::vector<PatientSlope>;
 
 [[nodiscard]] TileSlopes patient_slopes(const IndexModel& index, std::span<const PatientMoments> moments);
 
-/// Each condition's weighted mean of slopes, when the true slopes vary between patients with covariance `between`.
-/// Each condition must have a patient.
+/// Each condition's weighted mean of slopes, when the true slopes vary between patients with covariance
+/// `between`. Each condition must have a patient.
 class ConditionMeans {
 public:
     ConditionMeans(const TileSlopes& patients, const LaneMatrix& between);
@@ -33,7 +34,7 @@ public:
 
     /// With r a patient's slope less its condition's mean, and W its weight.
     struct Residuals {
-        LaneMatrix excess;       ///< Σ (Wr)(Wr)ᵀ less its expectation: 0 on average at the true `between`.
+        LaneMatrix excess;  ///< Σ (Wr)(Wr)ᵀ less its expectation: 0 on average at the true `between`.
         LaneMatrix sensitivity;  ///< Σ Var(Wr) W. A change Δ in `between` moves the excess by about −S½ Δ S½.
         Doubles scale{};         ///< Σ rᵀWr over its expectation.
     };

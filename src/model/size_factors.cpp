@@ -10,7 +10,8 @@
 namespace spide {
 namespace {
 
-std::vector<Floats> gene_weights(const CountMatrix& counts, const Strata& strata, std::span<const double> shares) {
+std::vector<Floats> gene_weights(const CountMatrix& counts, const Strata& strata,
+                                 std::span<const double> shares) {
     std::vector<Floats> weights(counts.n_tiles());
     parallel_for(weights.size(), [&](std::size_t tile) {
         const auto totals = stratum_totals(counts.tile(tile), strata);
@@ -26,7 +27,8 @@ std::vector<Floats> gene_weights(const CountMatrix& counts, const Strata& strata
 
 }  // namespace
 
-std::vector<float> log_size_factors(const CountMatrix& counts, const Strata& strata, std::span<const double> shares) {
+std::vector<float> log_size_factors(const CountMatrix& counts, const Strata& strata,
+                                    std::span<const double> shares) {
     const auto weights = gene_weights(counts, strata, shares);
     std::vector<double> totals(strata.n_rows());
     parallel_for(strata.runs().size(), [&](std::size_t i) {
@@ -37,7 +39,8 @@ std::vector<float> log_size_factors(const CountMatrix& counts, const Strata& str
             const Floats weight = weights[tile];
             load_counts(counts.tile(tile), strata.cells(run), y);
             for (std::size_t row = 0; row < run.size; ++row) {
-                for (std::size_t lane = 0; lane < tile_width; ++lane) sums[row][lane] += weight[lane] * y[row][lane];
+                for (std::size_t lane = 0; lane < tile_width; ++lane)
+                    sums[row][lane] += weight[lane] * y[row][lane];
             }
         }
         // The added 1 keeps an empty cell's factor finite.

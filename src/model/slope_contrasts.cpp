@@ -41,12 +41,14 @@ void contrast_tile(const LaneMatrix& between, Tile& tile) {
 }
 
 /// The symmetric part of one of the residuals' matrices, summed over the usable genes.
-Eigen::MatrixXd total(std::span<const Tile> tiles, LaneMatrix ConditionMeans::Residuals::*member, Eigen::Index n) {
+Eigen::MatrixXd total(std::span<const Tile> tiles, LaneMatrix ConditionMeans::Residuals::*member,
+                      Eigen::Index n) {
     Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(n, n);
     for (const Tile& tile : tiles) {
         for (Eigen::Index i = 0; i < sum.size(); ++i) {
             const Doubles& entry = (tile.residuals.*member)(0, static_cast<std::size_t>(i));
-            for (std::size_t lane = 0; lane < tile_width; ++lane) sum(i) += tile.usable[lane] ? entry[lane] : 0;
+            for (std::size_t lane = 0; lane < tile_width; ++lane)
+                sum(i) += tile.usable[lane] ? entry[lane] : 0;
         }
     }
     return (sum + sum.transpose()) / 2;
@@ -62,7 +64,8 @@ void contrast_at_shared_covariance(std::span<Tile> tiles, std::size_t n_slopes) 
     Eigen::MatrixXd between = Eigen::MatrixXd::Zero(n, n);
     for (int step = 0; step < max_steps; ++step) {
         LaneMatrix lanes(n_slopes, n_slopes);
-        for (Eigen::Index i = 0; i < between.size(); ++i) lanes(0, static_cast<std::size_t>(i)).fill(between(i));
+        for (Eigen::Index i = 0; i < between.size(); ++i)
+            lanes(0, static_cast<std::size_t>(i)).fill(between(i));
         parallel_for(tiles.size(), [&](std::size_t tile) { contrast_tile(lanes, tiles[tile]); });
 
         const Solver sensitivity(total(tiles, &ConditionMeans::Residuals::sensitivity, n));
@@ -74,9 +77,11 @@ void contrast_at_shared_covariance(std::span<Tile> tiles, std::size_t n_slopes) 
 
         // A scoring step, then the nearest matrix that is a covariance.
         const Eigen::MatrixXd before = whiten * between * whiten.transpose();
-        const Solver stepped(before + colour.transpose() * total(tiles, &ConditionMeans::Residuals::excess, n) * colour);
-        const Eigen::MatrixXd after =
-            stepped.eigenvectors() * stepped.eigenvalues().cwiseMax(0).asDiagonal() * stepped.eigenvectors().transpose();
+        const Solver stepped(before + colour.transpose() *
+                                          total(tiles, &ConditionMeans::Residuals::excess, n) * colour);
+        const Eigen::MatrixXd after = stepped.eigenvectors() *
+                                      stepped.eigenvalues().cwiseMax(0).asDiagonal() *
+                                      stepped.eigenvectors().transpose();
         if ((after - before).norm() < last_change) return;
         between = colour * after * colour.transpose();
     }
@@ -119,7 +124,8 @@ SlopeContrasts slope_contrasts(const IndexModel& index) {
                 result.variances.push_back(tile.variance(a, a)[lane]);
                 for (std::size_t b = 0; b < n; ++b) result.precisions.push_back(precision(a, b)[lane]);
             }
-            result.abundances.push_back(std::log(model.histogram(number).total(lane) / static_cast<double>(model.n_rows())));
+            result.abundances.push_back(
+                std::log(model.histogram(number).total(lane) / static_cast<double>(model.n_rows())));
             scales.push_back(tile.residuals.scale[lane]);
         }
     }

@@ -7,20 +7,21 @@
 
 namespace spide {
 
-/// How one index type's slopes on all densities differ between the conditions, for the genes that could be tested.
+/// How one index type's slopes on all densities differ between the conditions, for the genes that could be
+/// tested.
 struct SlopeContrasts {
     std::vector<TripletStatus> status;  ///< For every gene. The rest is for those that are ok, in order.
     std::size_t n_slopes = 0;
-    std::vector<double> estimates;    ///< genes × slopes
-    std::vector<double> variances;    ///< genes × slopes: the diagonal of the estimates' covariance
-    std::vector<double> precisions;   ///< genes × slopes × slopes: its inverse
-    std::vector<double> df;           ///< Of the variances.
-    std::vector<double> abundances;   ///< log mean count
+    std::vector<double> estimates;   ///< genes × slopes
+    std::vector<double> variances;   ///< genes × slopes: the diagonal of the estimates' covariance
+    std::vector<double> precisions;  ///< genes × slopes × slopes: its inverse
+    std::vector<double> df;          ///< Of the variances.
+    std::vector<double> abundances;  ///< log mean count
 };
 
-/// Treats patients as the replicates. The covariance of true slopes between patients is estimated from all genes
-/// together, and a gene whose patients scatter more than that has its variances raised by a moderated factor.
-/// Each condition must have two patients.
+/// Treats patients as the replicates. The covariance of true slopes between patients is estimated from all
+/// genes together, and a gene whose patients scatter more than that has its variances raised by a moderated
+/// factor. Each condition must have two patients.
 [[nodiscard]] SlopeContrasts slope_contrasts(const IndexModel& index);
 
 }  // namespace spide

@@ -182,7 +182,6 @@ TEST_F(CohortCommands, BadInputIsRefusedWithItsCauseAndNothingIsWritten) {
         {fit("cut", "twostage"), "cut/matrix.mtx.gz, line "},
         {fit("blank", "twostage"), "blank/cells.csv, line 3: column \"x\" is empty"},
         {fit("absent", "twostage"), "there is no such file"},
-        {run(spide + Words{"fit", reference, "--out", "fit"}), "no default method"},
         {run(spide + Words{"fit", reference, "--out", "tiny.json", "--method", "twostage"}),
          "cannot write to"},
         {fit(reference, "two-stage"), "one of: fixed, intercept"},
@@ -199,6 +198,17 @@ TEST_F(CohortCommands, BadInputIsRefusedWithItsCauseAndNothingIsWritten) {
         EXPECT_TRUE(says(ended.err, expected));
     }
     EXPECT_FALSE(fs::exists(folder / "fit") || fs::exists(folder / "cohort"));
+}
+
+TEST_F(CohortCommands, FitUsesEbslopesUnlessToldOtherwise) {
+    ASSERT_EQ(fit(reference, "ebslopes").code, 0);
+
+    ASSERT_EQ(run(spide + Words{"fit", reference, "--out", "default"}).code, 0);
+
+    const std::string triplets = read_file(folder / "default/triplets.csv");
+    EXPECT_EQ(triplets, read_file(folder / "fit/triplets.csv"));
+    EXPECT_TRUE(triplets.starts_with(
+        "gene,index,niche,test,estimate,se,t,df,p,q,called,status,lfdr,posterior_mean\n"));
 }
 
 }  // namespace

@@ -16,7 +16,12 @@ namespace {
 constexpr std::size_t n_pairs = 6;
 
 CohortParameters few_genes(double beta) {
-    return {.n_samples = 16, .n_genes = 300, .n_markers = 15, .n_housekeeping = 100, .n_planted = 15, .beta = beta};
+    return {.n_samples = 16,
+            .n_genes = 300,
+            .n_markers = 15,
+            .n_housekeeping = 100,
+            .n_planted = 15,
+            .beta = beta};
 }
 
 std::vector<TripletTest> tests_of(const Cohort& cohort) {
@@ -33,7 +38,8 @@ TEST(ConditionMeans, EqualACaseDoneByHand) {
     const auto patient = [](bool responder, double slope, double variance) {
         return PatientSlope{responder, scalar(slope), scalar(variance), scalar(variance)};
     };
-    const TileSlopes patients{patient(true, 4, 1), patient(true, 1, 3), patient(false, 1, 1), patient(false, -1, 1)};
+    const TileSlopes patients{patient(true, 4, 1), patient(true, 1, 3), patient(false, 1, 1),
+                              patient(false, -1, 1)};
 
     const ConditionMeans means(patients, scalar(1));
 
@@ -121,7 +127,8 @@ TEST(EbSlopes, RefusesSeveralBandwidths) {
     FitOptions options;
     options.sigma = {30, 50};
 
-    EXPECT_THROW((void)fit_eb_slopes(simulate_cohort(few_genes(0), Seed{23}).cohort, options, Seed{}), InputError);
+    EXPECT_THROW((void)fit_eb_slopes(simulate_cohort(few_genes(0), Seed{23}).cohort, options, Seed{}),
+                 InputError);
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ SlopeContrasts draw_contrasts(std::size_t n_genes, Effect effect, Seed seed) {
     for (std::size_t gene = 0; gene < n_genes; ++gene) {
         const double first = stream.normal();
         const Effect noise{first, 0.6 * first + 0.8 * stream.normal()};
-        for (std::size_t j = 0; j < 2; ++j) contrasts.estimates.push_back(shift[j] + noise[j] + (gene % 5 == 0 ? effect[j] : 0));
+        for (std::size_t j = 0; j < 2; ++j)
+            contrasts.estimates.push_back(shift[j] + noise[j] + (gene % 5 == 0 ? effect[j] : 0));
         for (const double entry : {1.0, -0.6, -0.6, 1.0}) contrasts.precisions.push_back(entry / 0.64);
         contrasts.abundances.push_back(stream.uniform());
     }
@@ -76,7 +77,8 @@ TEST(EffectPrior, SeldomFindsAnythingInNoise) {
     int n_with_a_finding = 0;
 
     for (std::uint64_t trial = 0; trial < 100; ++trial) {
-        n_with_a_finding += std::ranges::min(learn_effects(draw_contrasts(300, {0, 0}, Seed{trial})).local_fdr) < 0.05;
+        n_with_a_finding +=
+            std::ranges::min(learn_effects(draw_contrasts(300, {0, 0}, Seed{trial})).local_fdr) < 0.05;
     }
 
     EXPECT_LE(n_with_a_finding, 5);

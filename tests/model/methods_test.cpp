@@ -136,7 +136,8 @@ TEST(Methods, KeepTheResultsOfTheirVersions) {
         {"twostage", {1, 2063.3385}},         {"fixed", {1, 1959.0641}},
         {"intercept", {1, 1955.3455}},        {"slope", {1, 1972.9732}},
         {"nested-only", {1, 1938.1015}},      {"converged-only", {1, 1940.8876}},
-        {"nested-converged", {1, 1906.2571}}, {"slopes", {1, 462.2652}}};
+        {"nested-converged", {1, 1906.2571}}, {"slopes", {1, 462.2652}},
+        {"ebslopes", {1, 2002.8273}}};
     for (const Method& method : methods()) {
         double sum = 0;
         for (const auto& test : fit_and_test(method, small_cohort(method))) {

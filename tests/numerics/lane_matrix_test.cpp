@@ -9,14 +9,16 @@ namespace {
 LaneMatrix matrix_of(std::size_t n_rows, const std::vector<double>& entries) {
     LaneMatrix matrix(n_rows, entries.size() / n_rows);
     for (std::size_t i = 0; i < entries.size(); ++i) {
-        matrix(0, i) = make_lanes<double>([&](std::size_t lane) { return entries[i] * static_cast<double>(1 + lane); });
+        matrix(0, i) =
+            make_lanes<double>([&](std::size_t lane) { return entries[i] * static_cast<double>(1 + lane); });
     }
     return matrix;
 }
 
 std::vector<double> lane_of(const LaneMatrix& matrix, std::size_t lane) {
     std::vector<double> entries;
-    for (std::size_t i = 0; i < matrix.n_rows() * matrix.n_columns(); ++i) entries.push_back(matrix(0, i)[lane]);
+    for (std::size_t i = 0; i < matrix.n_rows() * matrix.n_columns(); ++i)
+        entries.push_back(matrix(0, i)[lane]);
     return entries;
 }
 

@@ -60,5 +60,12 @@ TEST(Bh, FollowsItsDefinitionWithTiesAndMissingValues) {
     }
 }
 
+TEST(LocalFdr, QValuesCountAGroupsCallsAsOneDiscovery) {
+    // In order the calls add 0, 0.125 in the same group, 0.25 twice in two new groups, and 1 twice.
+    const auto q = q_from_local_fdr(std::vector{0.25, 1.0, 0.0, 0.125, 1.0, 0.25}, 2);
+
+    EXPECT_EQ(q, (std::vector{0.625 / 3, 0.875, 0.0, 0.125, 0.875, 0.625 / 3}));
+}
+
 }  // namespace
 }  // namespace spide
