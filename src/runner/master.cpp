@@ -22,6 +22,8 @@ constexpr double sync_seconds = 2;
 /// Workers wait during a save, so saves lie at least 50 times their own length apart.
 constexpr double min_save_seconds = 30;
 constexpr double save_spacing = 50;
+/// Making the tables and writing them takes about three times as long as reading the store.
+constexpr double reads_per_save = 3;
 constexpr std::size_t max_failures_shown = 10;
 
 JobQueue queue_of(const Tally& tally, const StoreContents& store) {
@@ -81,9 +83,8 @@ public:
         progress_.say(fmt::format("{}: {} of {} jobs to run", options_.store.string(),
                                   start_.n_jobs() - start_.n_done, start_.n_jobs()));
         if (store_.contents().tables_current && store_.contents().scenario == study_.resolved()) {
-            // Nothing to fold in. Until a save has been timed, it is taken to last as long as the reading
-            // did.
-            plan_next_save(reading_seconds);
+            // There is nothing to fold in, and so no save to time.
+            plan_next_save(reads_per_save * reading_seconds);
             unsaved_ = true;
         } else {
             save();
