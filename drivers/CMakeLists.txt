@@ -3,7 +3,8 @@ add_custom_target(spide_version BYPRODUCTS ${version_source}
                   COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
                           -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
 
-add_library(spide_cli STATIC command_line.cpp study_arguments.cpp study_main.cpp ${version_source})
+add_library(spide_cli STATIC command_line.cpp outputs.cpp report_file.cpp
+            study_arguments.cpp study_main.cpp ${version_source})
 add_dependencies(spide_cli spide_version)
 target_include_directories(spide_cli PUBLIC .)
 target_link_libraries(spide_cli PUBLIC spide::spide Boost::program_options)
@@ -13,9 +14,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 
 add_executable(spide
     spide.cpp
-    status.cpp export.cpp merge.cpp
+    status.cpp export.cpp report.cpp merge.cpp
 )
-target_sources(spide PRIVATE fit.cpp outputs.cpp segment.cpp simulate.cpp simulate_image.cpp)
+target_sources(spide PRIVATE fit.cpp segment.cpp simulate.cpp simulate_image.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
 
 add_executable(spide_mpi spide_mpi.cpp)

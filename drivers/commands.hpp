@@ -7,6 +7,7 @@ namespace spide::cli {
 
 ExitCode status_command(Arguments arguments);
 ExitCode export_command(Arguments arguments);
+ExitCode report_command(Arguments arguments);
 ExitCode merge_command(Arguments arguments);
 
 ExitCode simulate_command(Arguments arguments);

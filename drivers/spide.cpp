@@ -16,6 +16,7 @@ const std::initializer_list<Command> commands = {
     // Studies
     {"status", "say which jobs of a study are done, missing and failed", status_command},
     {"export", "write the tables of a study as CSV", export_command},
+    {"report", "write the figures of a study as one HTML file", report_command},
     {"merge", "join the stores of several shards", merge_command},
 
     // Cohorts

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "report_file.hpp"
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/numerics/simd.hpp"
@@ -54,6 +55,22 @@ ExitCode replay(const Study& study, JobId id, const RunOptions& options, const J
     return ExitCode::done;
 }
 
+/// The results are safe in the store by now, so nothing that goes wrong here changes how the run ends.
+void report_study(const std::filesystem::path& store) {
+    std::fflush(stdout);
+    try {
+        set_thread_count(1);
+        const auto path = std::filesystem::absolute(report_beside(store));
+        write_report(store, path, false);
+        fmt::print("Report: {}\n", path.string());
+    } catch (const std::exception& error) {
+        std::fputs(fmt::format("The results are saved, but spide report {} wrote no report: {}\n",
+                               store.string(), error.what())
+                       .c_str(),
+                   stderr);
+    }
+}
+
 ExitCode conclude(const RunResult& result, const StudyArguments& arguments) {
     auto text = fmt::format("{}: {}, after {} ({} of it saving)\n", arguments.options.store.string(),
                             result.tally.summary(), duration_text(result.seconds),
@@ -71,6 +88,9 @@ ExitCode conclude(const RunResult& result, const StudyArguments& arguments) {
     }
     std::fputs(text.c_str(), stderr);
     std::fputs(result.headline.c_str(), stdout);
+    // A run that was stopped may be killed at any moment, and a shard is not yet a study.
+    if (code != ExitCode::stopped && arguments.options.shard.count == 1)
+        report_study(arguments.options.store);
     return code;
 }
 

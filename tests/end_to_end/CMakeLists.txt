@@ -1,7 +1,7 @@
 add_executable(spide_stand_in stand_in.cpp)
 target_link_libraries(spide_stand_in PRIVATE spide_cli)
 
-spide_add_tests(end_to_end child.cpp tiny_study.cpp cohort_commands_test.cpp fault_test.cpp run_test.cpp)
+spide_add_tests(end_to_end child.cpp tiny_study.cpp cohort_commands_test.cpp fault_test.cpp report_test.cpp run_test.cpp)
 target_compile_definitions(test_end_to_end PRIVATE MPIEXEC_PROGRAM="${MPIEXEC_EXECUTABLE}"
     SPIDE_PROGRAM="$<TARGET_FILE:spide>" SPIDE_MPI_PROGRAM="$<TARGET_FILE:spide_mpi>"
     STAND_IN_PROGRAM="$<TARGET_FILE:spide_stand_in>")

@@ -207,7 +207,7 @@ TEST_F(Faults, EveryCommandRefusesADamagedStoreAndLeavesIt) {
 
     for (const auto& command :
          {mpirun(2) + spide_mpi + Words{"--store", "bad.h5"}, spide + Words{"status", "bad.h5"},
-          spide + Words{"export", "bad.h5", "--out", "csv"},
+          spide + Words{"export", "bad.h5", "--out", "csv"}, spide + Words{"report", "bad.h5"},
           spide + Words{"merge", "sound.h5", "bad.h5", "--out", "new.h5"},
           spide + Words{"merge", "sound.h5", "--out", "bad.h5"}}) {
         const auto ended = run(command);
@@ -215,7 +215,7 @@ TEST_F(Faults, EveryCommandRefusesADamagedStoreAndLeavesIt) {
         EXPECT_TRUE(exits(ended, 2));
         EXPECT_TRUE(says(ended.err, "bad.h5 is damaged"));
         EXPECT_EQ(read_file(folder / "bad.h5"), bytes);
-        EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 3);
+        EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 4);
     }
 }
 

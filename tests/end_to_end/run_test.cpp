@@ -24,7 +24,8 @@ TEST_F(Running, RanksAndThreadsChangeNoTable) {
 
         ASSERT_TRUE(exits(ended, 0));
         EXPECT_TRUE(says(ended.err.substr(0, ended.err.find('\n')), first_line + simd_target()));
-        EXPECT_EQ(ended.out, study().headline(read_store(store).records));
+        EXPECT_EQ(ended.out.substr(0, ended.out.find("Report: ")),
+                  study().headline(read_store(store).records));
         EXPECT_TRUE(is_complete());
     }
 }

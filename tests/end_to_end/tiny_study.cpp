@@ -50,7 +50,7 @@ Study TinyStudy::study(std::size_t replicates) const {
 
 testing::AssertionResult TinyStudy::is_complete(std::size_t replicates) const {
     for (const auto& entry : std::filesystem::directory_iterator(store.parent_path())) {
-        if (entry.path().extension() != ".h5")
+        if (entry.path().extension() != ".h5" && entry.path().extension() != ".html")
             return testing::AssertionFailure() << entry.path() << " is left over";
     }
     set_thread_count(1);

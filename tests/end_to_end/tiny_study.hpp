@@ -30,7 +30,8 @@ protected:
     [[nodiscard]] Study study(std::size_t replicates = 1) const;
     /// Of the jobs that the last run on the store finished.
     [[nodiscard]] std::int64_t n_last_run() const { return read_store(store).runs.back().jobs_done; }
-    /// Whether the HDF5 file is all there is, and has the tables that the library makes with no runner.
+    /// Whether the HDF5 file is all there is beside the report, and has the tables that the library makes
+    /// with no runner.
     [[nodiscard]] testing::AssertionResult is_complete(std::size_t replicates = 1) const;
 
     ScratchFolder folder;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "spide/report/page.hpp"
+#include "spide/store/store.hpp"
+
+namespace spide::report {
+
+/// The report of a study, whole or partial. `name` is the store's, and `version` this program's.
+/// It draws one data set again, on this thread's OpenMP team. docs/report.md lists what it shows.
+[[nodiscard]] Page study_page(StoreContents store, std::string_view name, std::string_view version);
+
+}  // namespace spide::report

@@ -1,0 +1,62 @@
+// A figure as a file: what is drawn as SVG, and the numbers of all its arms as CSV.
+
+/** As `spide export` writes it: text that a spreadsheet would run as a formula gets an apostrophe. */
+function csvField(value) {
+    if (value === null || value === undefined) return 'NA';
+    const text = String(value);
+    if (/^-?\d+(\.\d+)?(e[-+]?\d+)?$/.test(text)) return text;
+    const guarded = /^['\s]*[=+\-@]/.test(text) ? `'${text}` : text;
+    return /[",;\t\r\n]|^ | $/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
+}
+
+/** Each row is a list of [column, value]. */
+function csvRows(panel) {
+    if (panel.kind === 'venn') {
+        return panel.counts.map(
+            (count, i) => [...panel.sets.map((set, bit) => [set, (i + 1) >> bit & 1 ? 'TRUE' : 'FALSE']), [
+                'count', count
+            ]]);
+    }
+    if (panel.kind === 'heatmap') {
+        const width = panel.x.names.length;
+        return panel.values.map(
+            (value, i) => [
+                [panel.x.column, panel.x.names[i % width]],
+                [panel.y.column, panel.y.names[Math.floor(i / width)]], [panel.scale.column, value]]);
+    }
+    return panel.series.flatMap((series) => {
+        const columns = [
+            ['point', series.labels],
+            [panel.x.column, series.x.map((x) => panel.x.names[x] ?? x)],
+            [`${panel.x.column}_se`, series.xError],
+            [panel.y.column, series.y],
+            ['se', series.yError],
+            ['n', series.n],
+            [panel.scale.column, series.values],
+        ].filter(([, values]) => values.length > 0);
+        return series.x.map(
+            (_, i) => [...series.keys, ...columns.map(([name, values]) => [name, values[i]])]);
+    });
+}
+
+function figureCsv(figure) {
+    const rows = figure.rows.flatMap((row) => row.panels)
+                     .flatMap((panel) => csvRows(panel).map((row) => new Map([...panel.keys, ...row])));
+    const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))];
+    return [columns, ...rows.map((row) => columns.map((column) => row.get(column)))]
+        .map((fields) => fields.map(csvField).join(',') + '\n')
+        .join('');
+}
+
+async function figureSvg(canvas) {
+    const {width, height} = canvas.layout;
+    return Plotly.toImage(canvas, {format: 'svg', width, height, imageDataOnly: true});
+}
+
+function download(name, type, text) {
+    const link = document.createElement('a');
+    link.href = URL.createObjectURL(new Blob([text], {type}));
+    link.download = name;
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+}

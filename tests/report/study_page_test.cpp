@@ -1,0 +1,188 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "report/cohort_summary.hpp"
+#include "spide/study/study.hpp"
+#include "spide/study/table_view.hpp"
+#include "studies.hpp"
+
+namespace spide::test {
+namespace {
+
+using namespace report;
+
+using Numbers = std::vector<double>;
+using Texts = std::vector<std::string>;
+
+Page page_of(const StoreContents& store) {
+    return study_page(store, "study.h5", "1.0");
+}
+
+template <class Kind>
+Kind titled(const Page& page, std::string_view title) {
+    for (const Kind& block : blocks_of<Kind>(page)) {
+        if (block.title == title) return block;
+    }
+    throw std::runtime_error("nothing is titled " + std::string(title));
+}
+
+std::vector<Table> tables_of(const StoreContents& store) {
+    return Study(store.scenario, "test").tables(store.records);
+}
+
+const Plot& plot_at(const Figure& figure, std::size_t row, std::size_t column) {
+    return std::get<Plot>(figure.rows.at(row).panels.at(column).content);
+}
+
+TEST(StudyPage, GivesAnyParameterItsAxisAndPanels) {
+    const auto store = finished_store(R"("arms": {"mine": {"method": "fixed"}}, "families": {"power":
+        {"sweeps": {"noise": {"sample_sd": [0.6, 0.2]}}, "grid": {"sigma": [30, 60]}, "arms": ["mine"]}})");
+    const auto tables = tables_of(store);
+    const TableView points(tables, "power_points");
+
+    const auto figure = titled<Figure>(page_of(store), "Raw power, recall and FDP");
+
+    ASSERT_EQ(figure.rows.size(), 2);
+    EXPECT_EQ(figure.rows[1].title, "sigma = 60");
+    const Plot& plot = plot_at(figure, 1, 0);
+    EXPECT_EQ(plot.x.label, "sample_sd");
+    ASSERT_EQ(plot.series.size(), 1);
+    EXPECT_EQ(plot.series[0].name, "mine");
+    EXPECT_EQ(plot.series[0].x, (Numbers{0.2, 0.6}));
+    const std::size_t row = points.rows_where({{"sigma", "60"}, {"sample_sd", "0.6"}}).at(0);
+    EXPECT_EQ(plot.series[0].y[1], points.number(row, "power_raw"));
+    EXPECT_DOUBLE_EQ(plot.series[0].y_error[1], points.number(row, "power_raw_sd") / std::sqrt(2.0));
+}
+
+TEST(StudyPage, ShowsFdpOnlyWhereRecallExceedsFivePercent) {
+    const auto store = finished_store(
+        R"("families": {"power": {"data": {"S": 8, "n_per": 150}, "grid": {"beta": [0.01, 5]}}})");
+
+    const auto figure = titled<Figure>(page_of(store), "Raw power, recall and FDP");
+
+    const Series& recall = plot_at(figure, 0, 1).series.at(0);
+    ASSERT_LE(recall.y.at(0), 0.05);
+    ASSERT_GT(recall.y.at(1), 0.05);
+    EXPECT_EQ(plot_at(figure, 0, 2).series.at(0).x, Numbers{5});
+}
+
+TEST(StudyPage, SubtractsTheBaselineWhereverItStandsAmongTheArms) {
+    const auto store = finished_store(R"("families": {"null": {"arms": ["fixed", "intercept", "slope"]}})");
+    const Page page = page_of(store);
+    const auto levels = plot_at(titled<Figure>(page, "Type-I error"), 0, 0).series;
+
+    const auto gaps =
+        plot_at(titled<Figure>(page, "Differences in type-I error from intercept"), 0, 0).series;
+
+    ASSERT_EQ(gaps.size(), 2);
+    ASSERT_NE(levels.at(0).y, levels.at(1).y);
+    EXPECT_EQ(gaps[0].name, "fixed");
+    EXPECT_NEAR(gaps[0].y.at(0), levels.at(0).y.at(0) - levels.at(1).y.at(0), 1e-12);
+    EXPECT_NEAR(gaps[1].y.at(0), levels.at(2).y.at(0) - levels.at(1).y.at(0), 1e-12);
+}
+
+TEST(StudyPage, MarksOnlyErrorRatesThatChanceDoesNotExplain) {
+    auto store = finished_store(
+        R"("families": {"null": {"grid": {"S": [4, 6]}, "arms": ["fixed", "intercept", "slope"]}})");
+    store.tables_current = true;
+    store.tables = {{"null_type1",
+                     {{"family", Texts(5, "null")},
+                      {"S", Numbers{4, 6, 4, 6, 4}},
+                      {"method", Texts{"intercept", "intercept", "fixed", "fixed", "slope"}},
+                      {"type1", Numbers{0.06, 0.08, 0.05, 0.07, 0.001}},
+                      {"type1_sd", Numbers{0.03, 0.04, 0.03, 0.04, 0.005}},
+                      {"type1_n", Numbers(5, 25)}}}};
+
+    const auto rows = titled<TextTable>(page_of(store), "Scorecard of the arms").rows;
+
+    // √(0.006² + 0.008²) / 2 = 0.005. At 44.5 df the 95% interval reaches 2.015 of those, just over 0.01.
+    ASSERT_EQ(rows.size(), 3);
+    EXPECT_EQ(rows[0].cells[1].text, "0.060 ± 0.005");
+    EXPECT_FALSE(rows[0].cells[1].flagged);
+    EXPECT_EQ(rows[1].cells[1].text, "0.070 ± 0.005");
+    EXPECT_TRUE(rows[1].cells[1].flagged);
+    EXPECT_EQ(rows[2].cells[1].text, "0.001 ± 0.001 [1/2]");
+    EXPECT_FALSE(rows[2].cells[1].flagged);
+}
+
+TEST(StudyPage, SaysHowPartialItIsAndWhatFailed) {
+    auto store = finished_store(R"("families": {"null": {"grid": {"S": [4, 6]}, "arms": ["fixed"]}})");
+    EXPECT_FALSE(blocks_of<Paragraph>(page_of(store)).front().is_warning);
+    store.records.erase(store.records.begin());
+    store.records.begin()->second.error = "out of memory";
+
+    const Page page = page_of(store);
+
+    const Paragraph first = blocks_of<Paragraph>(page).front();
+    EXPECT_TRUE(first.is_warning);
+    EXPECT_NE(first.text.find("2 of 4 jobs done, 1 failed, 1 missing"), std::string::npos) << first.text;
+    EXPECT_EQ(titled<TextTable>(page, "Failed jobs").rows.at(0).cells.at(2).text, "out of memory");
+}
+
+TEST(StudyPage, NeverJoinsTwoDesignPointsWhicheverJobsAreDone) {
+    auto store = finished_store(R"("fdr": [0.1, 0.3], "families": {
+        "null": {"grid": {"layout": ["gradient", "random"], "S": [4, 6]},
+                 "arms": ["intercept", "fixed", {"arm": "fixed", "sigma": [30, 60]}]},
+        "power": {"sweeps": {"a": {"beta": [2, 4]}, "b": {"design": ["celltype-response", "niche-only"]}},
+                  "arms": ["fixed"]},
+        "combiner": {"grid": {"beta": [0, 4]}, "arms": ["fixed"]},
+        "msi": {"data": {"n_features": 60, "width": 10, "height": 10}, "grid": {"effect": [10, 50]},
+                "arms": ["oracle", "skm"]}})");
+    std::mt19937 random(1);
+
+    for (bool last = false; !last; std::erase_if(store.records, [&](auto&) { return random() % 3 == 0; })) {
+        last = store.records.empty();
+        for (const Figure& figure : blocks_of<Figure>(page_of(store))) {
+            for (const PanelRow& row : figure.rows) {
+                for (const Panel& panel : row.panels) {
+                    const auto* plot = std::get_if<Plot>(&panel.content);
+                    for (const Series& series : plot ? plot->series : std::vector<Series>{}) {
+                        if (series.mark != Mark::means && series.mark != Mark::curve) continue;
+                        EXPECT_EQ(std::ranges::adjacent_find(series.x, std::greater_equal{}), series.x.end())
+                            << figure.title << ", " << panel.title << ", " << series.name;
+                    }
+                }
+            }
+        }
+    }
+}
+
+TEST(StudyPage, ShowsDataSetsWithNextToNothingInThem) {
+    for (const std::string data :
+         {R"("S": 2, "n_per": 1)", R"("n_planted": 0, "min_total": 1000000)",
+          R"("niche_base": 1, "niche_gain": 0)",
+          R"("housekeeping_min": 1e-6, "housekeeping_max": 1e-6, "marker_min": 1e-6, "marker_max": 1e-6,
+             "background_min": 1e-6, "background_max": 1e-6)"}) {
+        const auto store = finished_store(R"("families": {"power": {"data": {)" + data + "}}}");
+
+        EXPECT_EQ(titled<Figure>(page_of(store), "The four layouts").rows.at(2).panels.size(), 4) << data;
+    }
+}
+
+TEST(CohortSummary, MatchesACaseWorkedByHand) {
+    SimulatedCohort data;
+    data.cohort = {CountMatrix(1, 5), {"g"}, {{}, {}, {}, {}, {.type = 1}}, {{"s", true}}, {"A", "B"}};
+    const Numbers counts{1, 3, 2, 30, 0};
+    for (std::size_t i = 0; i < counts.size(); ++i)
+        data.cohort.counts.set(0, i, static_cast<unsigned>(counts[i]));
+    data.truth = {{0, 1}, {{GeneCategory::housekeeping, GeneEffect::planted, {}}}, {0.1, 0.2, 0.8, 0.9, 0.5}};
+
+    const CohortSummary summary = summarise_cohort(data);
+
+    EXPECT_EQ(summary.depths, counts);
+    EXPECT_DOUBLE_EQ(summary.count_shares[0], 0.2);
+    EXPECT_DOUBLE_EQ(summary.count_shares.back(), 0.2);
+    const GeneSummary& gene = summary.genes.at(0);
+    EXPECT_DOUBLE_EQ(gene.mean, 7.2);
+    EXPECT_DOUBLE_EQ(gene.detection, 0.8);
+    EXPECT_EQ(gene.type_means, (Numbers{9, 0}));
+    // The halves have means 2 and 16, and variances 2 and 392.
+    EXPECT_DOUBLE_EQ(gene.bcv, std::sqrt((0 + 2 * (392.0 - 16)) / (2 * 1 * 3 + 2 * 2 * 30)));
+    EXPECT_EQ(summary.contrasts[1], Numbers{3});
+}
+
+}  // namespace
+}  // namespace spide::test
