@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "commands.hpp"
-#include "spide/error.hpp"
+#include "outputs.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/runner/tally.hpp"
 
@@ -46,11 +46,7 @@ ExitCode export_command(Arguments arguments) {
     const Study study(store.scenario, path);
     // The saved tables outlive a release that changes a method, and with it the hashes of its jobs.
     const auto tables = store.tables_current ? std::move(store.tables) : study.tables(store.records);
-    std::error_code error;
-    std::filesystem::create_directories(out, error);
-    if (error)
-        throw InputError(
-            fmt::format("cannot make the folder \"{}\": {}. Choose another --out.", out, error.message()));
+    create_output_folder(out);
     const std::filesystem::path folder(out);
     for (const auto& table : tables) write_table(table, folder / (table.name + ".csv"));
     write_table(study.replicate_table(store.records), folder / "replicates.csv");

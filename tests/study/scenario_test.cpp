@@ -160,8 +160,8 @@ TEST(Scenario, TheFamilyFilesAddUpToTheWholeStudy) {
     }
 
     EXPECT_EQ(ids, job_ids(load_study("scenarios/all.json")));
-    // 10 null and 16 distinct power points for 10 arms; the combiner's are among them; 5 pql; 6 ctresp.
-    EXPECT_EQ(ids.size(), 40U * ((10 + 16) * 10 + 5 + 6));
+    // 10 null and 16 distinct power points for 11 arms; the combiner's are among them; 5 pql; 6 ctresp.
+    EXPECT_EQ(ids.size(), 40U * ((10 + 16) * 11 + 5 + 6));
 }
 
 TEST(Scenario, TheSchemaFileIsCurrent) {
