@@ -11,6 +11,7 @@ namespace spide::report {
 [[nodiscard]] Section simulator_section(const Results& results);
 [[nodiscard]] Section calibration_section(const Results& results);
 [[nodiscard]] Section power_section(const Results& results);
+[[nodiscard]] Section stress_section(const Results& results);
 [[nodiscard]] Section combiner_section(const Results& results);
 [[nodiscard]] Section time_section(const Results& results);
 [[nodiscard]] Section paired_section(const Results& results);

@@ -35,8 +35,9 @@ Page study_page(StoreContents store, std::string_view name, std::string_view ver
 
     Page page{"Simulation study: " + std::filesystem::path(name).stem().string(), results.outline.description,
               arms_of(results)};
-    for (const auto make : {overview_section, simulator_section, calibration_section, power_section,
-                            combiner_section, time_section, paired_section, imaging_section}) {
+    for (const auto make :
+         {overview_section, simulator_section, calibration_section, power_section, stress_section,
+          combiner_section, time_section, paired_section, imaging_section}) {
         page.sections.push_back(make(results));
     }
     page.sections.push_back(provenance_section(results, version));

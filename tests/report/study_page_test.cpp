@@ -57,6 +57,25 @@ TEST(StudyPage, GivesAnyParameterItsAxisAndPanels) {
     EXPECT_DOUBLE_EQ(plot.series[0].y_error[1], points.number(row, "power_raw_sd") / std::sqrt(2.0));
 }
 
+TEST(StudyPage, PutsEachStressScenarioAndArmInItsOwnCell) {
+    const auto store = finished_store(R"("families": {"stress": {"grid": {"beta": [0, 2]},
+        "sweeps": {"spill": {"spillover": [0.3]}, "patients": {"slope_sd": [1, 3]}},
+        "arms": ["fixed", {"arm": "fixed", "sigma": 90}]}})");
+    const auto tables = tables_of(store);
+    const TableView stress(tables, "stress");
+    const Page page = page_of(store);
+
+    const auto figure = titled<Figure>(page, "Type-I error under stress");
+    const auto verdicts = titled<TextTable>(page, "Type-I error against its level");
+
+    const auto& map = std::get<Heatmap>(figure.rows.at(0).panels.at(1).content);
+    EXPECT_EQ(map.y.names, (Texts{"spill", "patients, slope_sd = 1", "patients, slope_sd = 3"}));
+    EXPECT_EQ(map.x.names, (Texts{"fixed", "fixed (sigma = 90)"}));
+    const std::size_t row = stress.rows_where({{"beta", "2"}, {"slope_sd", "3"}, {"sigma", "50"}}).at(0);
+    EXPECT_EQ(map.values.at(2 * 2), stress.number(row, "type1"));
+    EXPECT_NEAR(std::stod(verdicts.rows.at(5).cells.at(2).text), stress.number(row, "type1"), 5e-4);
+}
+
 TEST(StudyPage, ShowsFdpOnlyWhereRecallExceedsFivePercent) {
     const auto store = finished_store(
         R"("families": {"power": {"data": {"S": 8, "n_per": 150}, "grid": {"beta": [0.01, 5]}}})");
