@@ -26,7 +26,7 @@ Chart contrast_chart(const Scope& scope, std::vector<std::string> styles) {
     if (std::ranges::count(styles, chart.x) > 0) return {};
     chart.styles = std::move(styles);
     if (!chart.x.empty()) chart.facets = {"method"};
-    chart.min_series = 2;
+    chart.min_styles = 2;
     return chart;
 }
 
@@ -37,7 +37,7 @@ Chart df_chart(const Scope& scope) {
         "Type-I error of each arm that has a choice, with its t statistics referred to "
         "Satterthwaite's or to the between-sample degrees of freedom.";
     chart.how =
-        "Both lines of a panel come from the same fits, so the gap between them is due to the degrees "
+        "An arm's two results come from the same fits, so the gap between them is due to the degrees "
         "of freedom alone.";
     return chart;
 }
@@ -52,7 +52,7 @@ Chart design_chart(const Scope& scope) {
         "Type-I error of each arm that was run with both designs: celltype-response, which gives each "
         "cell type its own response to the condition, and niche-only, which does not.";
     chart.how =
-        "Both lines of a panel come from the same data sets; the better calibrated lies nearer the "
+        "An arm's two results come from the same data sets; the better calibrated lies nearer the "
         "dotted line.";
     return chart;
 }

@@ -122,10 +122,25 @@ private:
                     .push_back(point);
             }
         }
+        for (auto& [place, facet] : facets_) tidy(facet);
         std::erase_if(facets_,
                       [&](const auto& each) { return each.second.series.size() < chart_.min_series; });
         n_facets_ = facets_.size();
         while (facets_.size() > max_panels) facets_.erase(std::prev(facets_.end()));
+    }
+
+    void tidy(Facet& facet) const {
+        std::map<std::size_t, std::size_t> n_styles;
+        for (auto& [place, points] : facet.series) {
+            ++n_styles[place.first];
+            std::ranges::stable_sort(points, {}, &Point::x);
+            if (chart_.mark == Mark::dots) continue;
+            // Two entries of an arm may ask for the same row.
+            const auto same_x = [](const Point& a, const Point& b) { return a.x == b.x; };
+            points.erase(std::unique(points.begin(), points.end(), same_x), points.end());
+        }
+        std::erase_if(facet.series,
+                      [&](const auto& each) { return n_styles[each.first.first] < chart_.min_styles; });
     }
 
     /// Calls `visit(facet, point)` for all that is drawn.
@@ -185,8 +200,7 @@ private:
                         .includes = measure.includes,
                         .cap = measure.cap},
                   .guide = measure.guide};
-        for (auto [place, points] : facet.series) {
-            std::ranges::stable_sort(points, {}, &Point::x);
+        for (const auto& [place, points] : facet.series) {
             const std::size_t row = points.front().row;
             Series series{.mark = chart_.mark,
                           .ink = Ink::arm,

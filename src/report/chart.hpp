@@ -38,6 +38,7 @@ struct Chart {
     std::vector<std::string> facets{};  ///< Further keys that get panels.
     Mark mark = Mark::means;            ///< With Mark::dots, all design points share a panel.
     std::size_t min_series = 1;         ///< A panel with fewer is left out.
+    std::size_t min_styles = 1;         ///< So is an arm with fewer in a panel.
     bool square = false;
 };
 

@@ -104,7 +104,8 @@ GeneSummary summarise_gene(const TileSums& sums, std::size_t lane, const Strata&
 }  // namespace
 
 CohortSummary summarise_cohort(const SimulatedCohort& data) {
-    const auto& [cohort, truth] = data;
+    const Cohort& cohort = data.cohort;
+    const Truth& truth = data.truth;
     const CountMatrix& counts = cohort.counts;
     const Strata strata(data);
     const auto n_entries = static_cast<double>(counts.n_genes() * counts.n_cells());

@@ -21,10 +21,10 @@ void put_own_df_first(const TableView& table, std::vector<std::size_t>& rows, bo
     for (const std::size_t row : rows) {
         if (is_satterthwaite(row)) with_choice.insert(table.text(row, "method"));
     }
-    const auto others = std::ranges::stable_partition(rows, [&](std::size_t row) {
+    const auto others = std::stable_partition(rows.begin(), rows.end(), [&](std::size_t row) {
         return is_satterthwaite(row) || (!keep_others && !with_choice.contains(table.text(row, "method")));
     });
-    if (!keep_others) rows.erase(others.begin(), others.end());
+    if (!keep_others) rows.erase(others, rows.end());
 }
 
 }  // namespace
@@ -35,7 +35,8 @@ std::vector<std::string> Scope::changed_options() const {
         for (const auto& change : arm.changes) place_of(names, change.first);
     }
     // Labels then lead with the larger difference.
-    std::ranges::stable_partition(names, [](const std::string& name) { return name == "design"; });
+    std::stable_partition(names.begin(), names.end(),
+                          [](const std::string& name) { return name == "design"; });
     return names;
 }
 
@@ -107,7 +108,8 @@ std::string describe(const Keys& keys) {
 }
 
 std::string describe_changes(Keys changes) {
-    std::ranges::stable_partition(changes, [](const auto& key) { return key.first == "design"; });
+    std::stable_partition(changes.begin(), changes.end(),
+                          [](const auto& key) { return key.first == "design"; });
     std::vector<std::string> parts;
     for (const auto& key : changes) {
         const bool is_telling = key.first == "design" || key.first == "combine";

@@ -167,10 +167,12 @@ Figure categories_figure(const Truth& truth, const CohortSummary& summary) {
 Figure specificity_figure(const SimulatedCohort& data, const CohortSummary& summary) {
     const auto& [cohort, truth] = data;
     const std::size_t n_types = cohort.types.size();
-    // Each type's markers, then the other categories. The planted genes come first in theirs.
+    // Each type's markers, then the other categories. Planted genes come first in theirs, and look like
+    // markers.
     std::vector<std::vector<std::size_t>> groups(n_types + 2);
     for (std::size_t gene = truth.genes.size(); gene-- > 0;) {
         const GeneTruth& known = truth.genes[gene];
+        if (known.effect != GeneEffect::none && !known.marker_of) continue;
         auto& group = groups[known.marker_of ? *known.marker_of
                                              : n_types + static_cast<std::size_t>(known.category) - 1];
         if (group.size() < heatmap_genes_per_group) group.push_back(gene);
@@ -198,7 +200,7 @@ Figure specificity_figure(const SimulatedCohort& data, const CohortSummary& summ
     return {.title = "Cell-type specificity",
             .what = "A gene's mean count in each cell type, as a share of the sum of those means.",
             .how = "Markers should stand out in their own type's row, and other genes should be even.",
-            .setting = fmt::format("The last {} genes of each group, at most.", heatmap_genes_per_group),
+            .setting = fmt::format("At most {} genes of each group.", heatmap_genes_per_group),
             .rows = {{"", {{"", map}}}}};
 }
 
@@ -230,7 +232,8 @@ void add_effect_figure(Section& section, const Cohort& cohort, const CohortSumma
         .title = "The planted effect by sample",
         .what = "The mean count of a group of genes in the half of a sample's A cells with the higher "
                 "potential ρ, over that in the lower half.",
-        .how = "A planted effect shows only in the planted rows, and only in responders.",
+        .how = "The effect should show only in the planted rows, and only in responders; a white cell has no "
+               "counts in one half.",
         .finding =
             fmt::format("In the planted rows the mean log₂ ratio is {:.2f} in responders and {:.2f} in "
                         "the others.",

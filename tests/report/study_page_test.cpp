@@ -103,6 +103,21 @@ TEST(StudyPage, SubtractsTheBaselineWhereverItStandsAmongTheArms) {
     EXPECT_NEAR(gaps[1].y.at(0), levels.at(2).y.at(0) - levels.at(1).y.at(0), 1e-12);
 }
 
+TEST(StudyPage, ContrastsOnlyArmsThatWereRunBothWays) {
+    for (const std::string grid : {"", R"("grid": {"S": [4, 6]}, )"}) {
+        const auto store =
+            finished_store(R"("families": {"null": {)" + grid + R"("arms": ["fixed", "intercept"]}})");
+
+        const auto figure = titled<Figure>(page_of(store), "Type-I error by df method");
+
+        ASSERT_EQ(figure.rows.at(0).panels.size(), 1);
+        const std::vector<Series>& series = plot_at(figure, 0, 0).series;
+        ASSERT_EQ(series.size(), 2);
+        EXPECT_EQ(series[0].name + ", " + series[0].style, "intercept, df.method = satterthwaite");
+        EXPECT_EQ(series[1].name + ", " + series[1].style, "intercept, df.method = between");
+    }
+}
+
 TEST(StudyPage, MarksOnlyErrorRatesThatChanceDoesNotExplain) {
     auto store = finished_store(
         R"("families": {"null": {"grid": {"S": [4, 6]}, "arms": ["fixed", "intercept", "slope"]}})");
@@ -144,7 +159,8 @@ TEST(StudyPage, SaysHowPartialItIsAndWhatFailed) {
 TEST(StudyPage, NeverJoinsTwoDesignPointsWhicheverJobsAreDone) {
     auto store = finished_store(R"("fdr": [0.1, 0.3], "families": {
         "null": {"grid": {"layout": ["gradient", "random"], "S": [4, 6]},
-                 "arms": ["intercept", "fixed", {"arm": "fixed", "sigma": [30, 60]}]},
+                 "arms": ["intercept", "fixed", {"arm": "fixed", "sigma": [30, 60]},
+                          {"arm": "intercept", "df.method": "between"}]},
         "power": {"sweeps": {"a": {"beta": [2, 4]}, "b": {"design": ["celltype-response", "niche-only"]}},
                   "arms": ["fixed"]},
         "combiner": {"grid": {"beta": [0, 4]}, "arms": ["fixed"]},

@@ -127,7 +127,9 @@ function axisOf(side, panel, ranges, length) {
     Object.assign(axis, {
         tickmode: 'array',
         tickvals: ticks.map((tick) => tick.at),
-        ticktext: ticks.map((tick) => literal(tick.label)),
+        // A slanted label must not leave the figure on the left.
+        ticktext:
+            ticks.map(({at, label}) => literal(slanted ? shortened(label, 1.3 * (pixel(at) + 60)) : label)),
         tickangle: slanted ? -40 : 0,
     });
     return {axis, room: side === 'y' ? widest + 10 : slanted ? 16 + 0.62 * widest : 20};

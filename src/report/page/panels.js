@@ -64,7 +64,7 @@ function colourScale(scale, [low, high], armColour) {
     }
     if (scale.kind === 'sequential') return {colorscale: 'Viridis', min: low, max: high};
     const reach = Math.max(-low, high);
-    return {colorscale: [[0, '#2166ac'], [0.5, '#f7f7f7'], [1, '#b2182b']], min: -reach, max: reach};
+    return {colorscale: [[0, '#2166ac'], [0.5, '#ebebeb'], [1, '#b2182b']], min: -reach, max: reach};
 }
 
 function hoverTexts(panel, series) {
@@ -98,10 +98,11 @@ function seriesTrace(panel, series, place, {looks, ranges, colourBar, panelWidth
         Object.assign(trace.marker, {color: series.values, colorscale, cmin: min, cmax: max, ...colourBar});
     }
     if (panel.x.names.length > 0) {
-        // Series stand side by side in a category, unless each has a category to itself.
-        const shared = panel.series.some((other) => other !== series && other.x.includes(series.x[0]));
-        const n = panel.series.length;
-        const shift = shared ? (place - (n - 1) / 2) * Math.min(0.7 / n, 0.2) : 0;
+        // The series that share a category stand side by side in it.
+        const isSpread = panel.series.some((other) => other.x.length > 1);
+        const peers = panel.series.filter((other) => isSpread || other.x[0] === series.x[0]);
+        const n = peers.length;
+        const shift = (peers.indexOf(series) - (n - 1) / 2) * Math.min(0.7 / n, 0.2);
         Object.assign(trace, {mode: 'markers', x: series.x.map((x) => x + shift)});
     } else if (series.mark === 'means') {
         // A pixel or two apart, so that no error bar hides another.
