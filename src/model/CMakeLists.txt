@@ -17,6 +17,7 @@ target_sources(spide_lib PRIVATE
     methods.cpp
     mixed_model.cpp
     one_step_slopes.cpp
+    patient_scatter.cpp
     patient_slopes.cpp
     shared_fit.cpp
     size_factors.cpp

@@ -22,15 +22,29 @@ constexpr std::size_t min_cells = 3;
 /// A normal prior of SD 3 on the shared slopes, which keeps them finite in a gene with a handful of counts.
 constexpr double slope_penalty = 0.1;
 
-bool has_two_patients_in_each_condition(const Cohort& cohort, std::span<const std::uint32_t> cells) {
-    std::vector<bool> seen(cohort.samples.size());
+/// The shift and the prior are learned from the genes, and with fewer they would take up a gene's own effect.
+constexpr std::size_t min_genes = 20;
+
+/// Whether each condition has two patients that are `usable`.
+template <class Usable>
+bool is_replicated(const Cohort& cohort, const Strata& patients, const Usable& usable) {
     std::array<std::size_t, 2> n_patients{};
-    for (const std::uint32_t cell : cells) {
-        const std::uint32_t sample = cohort.cells[cell].sample;
-        if (!seen[sample]) ++n_patients[cohort.samples[sample].responder ? 1 : 0];
-        seen[sample] = true;
+    for (const Stratum& patient : patients.strata()) {
+        if (usable(patient)) ++n_patients[cohort.samples[patient.sample].responder ? 1 : 0];
     }
     return n_patients[0] >= 2 && n_patients[1] >= 2;
+}
+
+/// Why the pair cannot be tested, or ok.
+TripletStatus status_of(const Cohort& cohort, const Strata& patients, TypePair pair) {
+    if (!is_replicated(cohort, patients, [](const Stratum& /*patient*/) { return true; }))
+        return TripletStatus::too_few_samples;
+    const auto density_varies = [&](const Stratum& patient) {
+        const auto [least, most] =
+            std::ranges::minmax(std::span{patients.centred(pair.niche) + patient.begin, patient.size()});
+        return most - least > 1e-3F;
+    };
+    return is_replicated(cohort, patients, density_varies) ? TripletStatus::ok : TripletStatus::not_estimable;
 }
 
 struct IndexResult {
@@ -64,7 +78,9 @@ void report_index(const IndexResult& index, std::span<const std::size_t> pairs, 
     std::vector<std::size_t> rows;
     std::vector<double> local_fdr;
     for (std::size_t gene = 0, tested = 0; gene < fit.n_genes; ++gene) {
-        const TripletStatus status = contrasts.status[gene];
+        TripletStatus status = contrasts.status[gene];
+        if (status == TripletStatus::ok && contrasts.df.size() < min_genes)
+            status = TripletStatus::not_estimable;
         for (const std::size_t pair : pairs) {
             const std::size_t row = gene * fit.pairs.size() + pair;
             TripletEstimate& triplet = fit.bandwidths[0].triplets[row];
@@ -105,20 +121,14 @@ Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/
     const Strata strata(cohort, covariates);
 
     for (const std::uint32_t type : types.index) {
-        const auto cells = index_cells(cohort, strata.cells(), type, min_cells);
-        if (!has_two_patients_in_each_condition(cohort, cells)) {
-            for (std::size_t row = 0; row < triplets.size(); ++row) {
-                if (fit.pairs[row % fit.pairs.size()].index == type)
-                    triplets[row].status = TripletStatus::too_few_samples;
-            }
-            continue;
-        }
-        const Strata patients(cohort, covariates, cells);
+        const Strata patients(cohort, covariates, index_cells(cohort, strata.cells(), type, min_cells));
         std::vector<std::size_t> pairs;
         for (std::size_t pair = 0; pair < fit.pairs.size(); ++pair) {
-            if (fit.pairs[pair].index == type && has_contrast(patients, cohort.samples, fit.pairs[pair])) {
-                pairs.push_back(pair);
-            }
+            if (fit.pairs[pair].index != type) continue;
+            const TripletStatus status = status_of(cohort, patients, fit.pairs[pair]);
+            if (status == TripletStatus::ok) pairs.push_back(pair);
+            for (std::size_t row = pair; row < triplets.size(); row += fit.pairs.size())
+                triplets[row].status = status;
         }
         if (!pairs.empty()) report_index(fit_index(cohort, covariates, patients), pairs, fit);
     }

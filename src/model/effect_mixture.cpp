@@ -23,6 +23,10 @@ constexpr double null_prior_genes = 9;
 /// the variances, and would lower the local FDR of null genes.
 constexpr double least_effect = 1.5;
 
+/// A slope below this share of its component's size shapes the direction, but counts as no effect. Chance or
+/// a slight misfit can give a component such a slope, and every one of its genes would then be called on it.
+constexpr double least_part = 0.25;
+
 struct BandFit {
     double share = 0;
     double gain = 0;
@@ -106,11 +110,43 @@ bool EffectMixture::free_slope() {
     return true;
 }
 
+bool EffectMixture::drop_slope() {
+    EffectComponent* best = nullptr;
+    Index best_slope = 0;
+    // With the genes' components unknown the true loss is smaller than this estimate, so the bar is high.
+    double least_loss = 50;
+    for (std::size_t k = 0; k < components_.size(); ++k) {
+        const auto& free = components_[k].free;
+        if (free.size() < 2) continue;
+        const auto fitted = MatrixXd(equations_of(posteriors_[k]).matrix(free, free)).ldlt();
+        for (Index i = 0; const Index slope : free) {
+            const double variance = VectorXd(fitted.solve(VectorXd::Unit(std::ssize(free), i)))[i];
+            if (const double loss = std::pow(components_[k].mean[slope], 2) / (2 * variance);
+                loss < least_loss) {
+                best = &components_[k];
+                best_slope = slope;
+                least_loss = loss;
+            }
+            ++i;
+        }
+    }
+    if (best == nullptr) return false;
+    std::erase(best->free, best_slope);
+    best->mean[best_slope] = 0;
+    expect();
+    refit();
+    return true;
+}
+
 MatrixXd EffectMixture::null_probabilities() const {
     MatrixXd probabilities = MatrixXd::Ones(data_->n_genes(), data_->n_slopes());
     for (std::size_t k = 0; k < components_.size(); ++k) {
-        for (const Index slope : components_[k].free)
-            probabilities.col(slope) -= posteriors_[k].probability.matrix();
+        const VectorXd& mean = components_[k].mean;
+        for (const Index slope : components_[k].free) {
+            const double part = std::abs(mean[slope]) * std::sqrt(data_->bright_precision(slope, slope));
+            if (part >= least_part * size_of(mean))
+                probabilities.col(slope) -= posteriors_[k].probability.matrix();
+        }
     }
     return probabilities.cwiseMax(0);
 }
@@ -146,6 +182,10 @@ EffectMixture::Posterior EffectMixture::posterior_of(const VectorXd& mean) const
     const ArrayXd t = linear / precision;
     return {(linear * t - size_precision - (precision / size_precision).log()) / 2, t,
             t.square() + precision.inverse()};
+}
+
+double EffectMixture::size_of(const VectorXd& mean) const {
+    return std::sqrt(mean.dot(data_->bright_precision * mean));
 }
 
 MatrixXd EffectMixture::weighted_precision(const ArrayXd& weights) const {
@@ -201,8 +241,7 @@ void EffectMixture::maximise() {
         const VectorXd solution =
             MatrixXd(equations.matrix(free, free)).ldlt().solve(VectorXd(equations.right(free)));
         mean(free) = solution;
-        if (const double size = std::sqrt(mean.dot(data_->bright_precision * mean));
-            size > 0 && size < least_effect) {
+        if (const double size = size_of(mean); size > 0 && size < least_effect) {
             mean *= least_effect / size;
         }
         shift_gradient -= weighted_precision(posterior.probability * posterior.t) * mean;

@@ -42,12 +42,15 @@ public:
     bool add_component();
     /// Frees the one further slope of a component that promises the most, and refits. False likewise.
     bool free_slope();
+    /// Sets to 0 the slope that its component would miss the least, and refits. False if each would be missed
+    /// badly.
+    bool drop_slope();
 
     /// The log-likelihood, up to a constant, plus the log prior of the shares.
     [[nodiscard]] double objective() const { return objective_; }
     [[nodiscard]] const Eigen::VectorXd& shift() const { return shift_; }
     [[nodiscard]] std::size_t n_components() const { return components_.size(); }
-    /// genes × slopes: the posterior probability that the effect is exactly 0.
+    /// genes × slopes: the posterior probability that the effect is 0, or a minor part of a larger one.
     [[nodiscard]] Eigen::MatrixXd null_probabilities() const;
     /// For each gene, the posterior probability that all its effects are 0.
     [[nodiscard]] Eigen::VectorXd no_effect_probabilities() const;
@@ -69,6 +72,8 @@ private:
     };
 
     [[nodiscard]] Posterior posterior_of(const Eigen::VectorXd& mean) const;
+    /// In standard errors of a bright gene.
+    [[nodiscard]] double size_of(const Eigen::VectorXd& mean) const;
     [[nodiscard]] Eigen::MatrixXd weighted_precision(const Eigen::ArrayXd& weights) const;
     [[nodiscard]] MeanEquations equations_of(const Posterior& posterior) const;
     void expect();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "model/effect_mixture.hpp"
 #include "spide/stats/summary.hpp"
@@ -15,7 +16,9 @@ using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::R
 /// Bright genes may respond more or less often than faint ones, whose own data say little about it.
 constexpr std::size_t max_bands = 10;
 constexpr std::size_t least_band_size = 300;
-constexpr std::size_t max_components = 12;
+constexpr std::size_t max_components = 40;
+/// Above the error of a fit, so that a move and its reverse cannot both gain for ever.
+constexpr double least_gain = 0.1;
 
 /// Equal abundances stay in one band, so that the order of the genes does not matter.
 std::vector<Index> band_starts(std::span<const double> abundances, std::span<const std::size_t> order) {
@@ -54,16 +57,26 @@ EffectData sorted_data(const SlopeContrasts& contrasts, std::span<const std::siz
 EffectMixture select_mixture(const EffectData& data) {
     // Few genes do not make chance findings rarer, so the price has a floor.
     const double price = std::max(std::log(static_cast<double>(data.n_genes())) / 2, 3.0);
-    const auto try_move = [&](EffectMixture& mixture, bool (EffectMixture::*move)()) {
-        EffectMixture trial = mixture;
-        if (!(trial.*move)() || !(trial.objective() > mixture.objective() + price)) return false;
-        mixture = std::move(trial);
-        return true;
-    };
+    // There are many slopes to choose from, and a wrong one is wrong for all the component's genes.
+    const double slope_price = 2 * price;
     EffectMixture mixture(data);
-    while (mixture.n_components() < max_components && try_move(mixture, &EffectMixture::add_component)) {
-        while (try_move(mixture, &EffectMixture::free_slope)) {
-        }
+    // The moves compete, or a component would take on the slopes of genes that need one of their own.
+    for (bool improved = true; improved;) {
+        std::optional<EffectMixture> best;
+        double best_gain = least_gain;
+        const auto consider = [&](bool (EffectMixture::*move)(), double cost) {
+            EffectMixture trial = mixture;
+            if (!(trial.*move)()) return;
+            if (const double gain = trial.objective() - mixture.objective() - cost; gain > best_gain) {
+                best = std::move(trial);
+                best_gain = gain;
+            }
+        };
+        if (mixture.n_components() < max_components) consider(&EffectMixture::add_component, price);
+        consider(&EffectMixture::free_slope, slope_price);
+        consider(&EffectMixture::drop_slope, -slope_price);
+        improved = best.has_value();
+        if (best) mixture = std::move(*best);
     }
     return mixture;
 }

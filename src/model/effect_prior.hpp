@@ -16,8 +16,8 @@ struct EffectPosteriors {
 };
 
 /// Empirical Bayes on the estimates and their covariance, in the manner of Stephens (2017) and Urbut et al.
-/// (2019). The prior starts with no effects at all. Components and their slopes are added one at a time while
-/// each raises the log-likelihood by more than BIC's half log of the number of genes.
+/// (2019). The prior starts with no effects at all. Components and their slopes are added or dropped one at a
+/// time, at prices like BIC's, for as long as that pays.
 [[nodiscard]] EffectPosteriors learn_effects(const SlopeContrasts& contrasts);
 
 }  // namespace spide

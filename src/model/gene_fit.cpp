@@ -124,8 +124,10 @@ LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const N
                 copy_lane(at.step, steps, lane);
                 search = {objective, 1, search.n_steps + 1};
                 failed[lane] = at.singular[lane] || at.sums.greatest_eta[lane] > greatest_eta;
+                const bool converged = at.gain[lane] < least_gain * std::abs(objective);
                 genes[lane] =
-                    at.gain[lane] >= least_gain * std::abs(objective) && search.n_steps <= options.max_steps;
+                    !converged && search.n_steps <= options.max_steps && std::isfinite(at.gain[lane]);
+                if (options.must_converge && !converged && !genes[lane]) failed.set(lane);
             } else {
                 search.length /= 2;
                 genes[lane] = search.length >= least_step;

@@ -21,6 +21,7 @@ struct GeneProblem {
 
 struct NewtonOptions {
     int max_steps = 50;
+    bool must_converge = false;  ///< Whether running out of steps is a failure.
     /// A gene whose η starts below this anywhere is not attempted.
     float least_start = -std::numeric_limits<float>::infinity();
 };

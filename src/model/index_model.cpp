@@ -112,9 +112,10 @@ IndexModel::Result IndexModel::fit(std::size_t tile, LaneSet genes) const {
                 round > 0 && std::abs(log_psi[lane] - std::log(result.fit.psi[lane])) < last_change;
             result.fit.psi[lane] = std::exp(log_psi[lane]);
         }
-        result.failed |= maximise_coefficients(problem, genes, {}, result.fit);
+        result.failed |= maximise_coefficients(problem, genes, {.must_converge = true}, result.fit);
         genes &= ~(settled | result.failed);
     }
+    result.failed |= genes;
     return result;
 }
 

@@ -58,7 +58,7 @@ TileSlopes patient_slopes(const IndexModel& index, std::span<const PatientMoment
     return slopes;
 }
 
-ConditionMeans::ConditionMeans(const TileSlopes& patients, const LaneMatrix& between) {
+ConditionMeans::ConditionMeans(const TileSlopes& patients, const LaneMatrix& between) : between_(&between) {
     const std::size_t n = between.n_rows();
     struct Sums {
         LaneMatrix weight;
@@ -103,7 +103,11 @@ ConditionMeans::Residuals ConditionMeans::residuals() const {
         result.sensitivity += variance * patient.weight;
         const Doubles square = inner(residual, weighted);
         const Doubles expected_square = inner(patient.inverse_weight, variance);
+        const Doubles scatter = inner(*between_, variance);
+        const Doubles scatter_change = inner(*between_ * variance, patient.weight * *between_);
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
+            result.expected_scatter[lane] += scatter[lane];
+            result.scatter_sensitivity[lane] += scatter_change[lane];
             observed[lane] += square[lane];
             expected[lane] += expected_square[lane];
         }

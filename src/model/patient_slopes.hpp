@@ -23,7 +23,7 @@ using TileSlopes = std::vector<PatientSlope>;
 [[nodiscard]] TileSlopes patient_slopes(const IndexModel& index, std::span<const PatientMoments> moments);
 
 /// Each condition's weighted mean of slopes, when the true slopes vary between patients with covariance
-/// `between`. Each condition must have a patient.
+/// `between`. Each condition must have a patient. Both arguments must outlive the object.
 class ConditionMeans {
 public:
     ConditionMeans(const TileSlopes& patients, const LaneMatrix& between);
@@ -37,6 +37,8 @@ public:
         LaneMatrix excess;  ///< Σ (Wr)(Wr)ᵀ less its expectation: 0 on average at the true `between`.
         LaneMatrix sensitivity;  ///< Σ Var(Wr) W. A change Δ in `between` moves the excess by about −S½ Δ S½.
         Doubles scale{};         ///< Σ rᵀWr over its expectation.
+        Doubles expected_scatter{};     ///< Of Σ (Wr)ᵀ between (Wr).
+        Doubles scatter_sensitivity{};  ///< Its derivative in the log of a factor on the true covariance.
     };
     [[nodiscard]] Residuals residuals() const;
 
@@ -53,6 +55,7 @@ private:
         LaneMatrix variance;
     };
 
+    const LaneMatrix* between_;
     std::vector<Patient> patients_;
     std::array<Group, 2> groups_;
 };

@@ -4,18 +4,26 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/patient_scatter.hpp"
 #include "model/patient_slopes.hpp"
 #include "spide/numerics/parallel.hpp"
+#include "spide/stats/summary.hpp"
 #include "spide/stats/variance_prior.hpp"
 
 namespace spide {
 namespace {
 
+/// Patients' slopes are kept up to this many bytes. The other tiles' are computed again whenever they are
+/// needed.
+constexpr std::size_t slopes_budget = std::size_t{1} << 29U;
+
 struct Tile {
     LaneSet has_counts;
     LaneSet usable;
-    TileSlopes patients;
-    // At the latest covariance between patients:
+    TileFit fit;
+    TileSlopes kept_slopes;
+
+    LaneMatrix between;  ///< The covariance between patients that the rest was computed at.
     LaneMatrix difference;
     LaneMatrix variance;
     ConditionMeans::Residuals residuals;
@@ -24,49 +32,67 @@ struct Tile {
 Tile fit_tile(const IndexModel& index, std::size_t number) {
     Tile tile;
     tile.has_counts = genes_with_counts(index.model(), number);
-    const IndexModel::Result result = index.fit(number, tile.has_counts);
+    IndexModel::Result result = index.fit(number, tile.has_counts);
     tile.usable = tile.has_counts & ~result.failed;
-    tile.patients = patient_slopes(index, index.moments(number, result.fit));
+    tile.fit = std::move(result.fit);
+    const std::size_t n = index.model().strata().n_covariates();
+    tile.between = {n, n};
     return tile;
 }
 
-void contrast_tile(const LaneMatrix& between, Tile& tile) {
-    const ConditionMeans means(tile.patients, between);
-    tile.difference = means.difference();
-    tile.variance = means.difference_variance();
-    tile.residuals = means.residuals();
-    for (std::size_t lane = 0; lane < tile_width; ++lane) {
-        if (!std::isfinite(tile.residuals.scale[lane])) tile.usable.reset(lane);
+void contrast_tiles(const IndexModel& index, std::span<Tile> tiles) {
+    const Strata& strata = index.model().strata();
+    const std::size_t tile_bytes =
+        strata.strata().size() * 2 * strata.n_terms() * strata.n_covariates() * sizeof(Doubles);
+    parallel_for(tiles.size(), [&](std::size_t number) {
+        Tile& tile = tiles[number];
+        if (tile.kept_slopes.empty())
+            tile.kept_slopes = patient_slopes(index, index.moments(number, tile.fit));
+        const ConditionMeans means(tile.kept_slopes, tile.between);
+        tile.difference = means.difference();
+        tile.variance = means.difference_variance();
+        tile.residuals = means.residuals();
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
+            if (!std::isfinite(tile.residuals.scale[lane])) tile.usable.reset(lane);
+        }
+        if (number * tile_bytes > slopes_budget) tile.kept_slopes.clear();
+    });
+}
+
+/// Calls `visit(tile, lane)` for each usable gene in order.
+template <class Visit>
+void for_each_usable(std::span<Tile> tiles, const Visit& visit) {
+    for (Tile& tile : tiles) {
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
+            if (tile.usable[lane]) visit(tile, lane);
+        }
     }
 }
 
 /// The symmetric part of one of the residuals' matrices, summed over the usable genes.
-Eigen::MatrixXd total(std::span<const Tile> tiles, LaneMatrix ConditionMeans::Residuals::*member,
-                      Eigen::Index n) {
+Eigen::MatrixXd total(std::span<Tile> tiles, LaneMatrix ConditionMeans::Residuals::*member, Eigen::Index n) {
     Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(n, n);
-    for (const Tile& tile : tiles) {
-        for (Eigen::Index i = 0; i < sum.size(); ++i) {
-            const Doubles& entry = (tile.residuals.*member)(0, static_cast<std::size_t>(i));
-            for (std::size_t lane = 0; lane < tile_width; ++lane)
-                sum(i) += tile.usable[lane] ? entry[lane] : 0;
-        }
-    }
+    for_each_usable(tiles, [&](const Tile& tile, std::size_t lane) {
+        for (Eigen::Index i = 0; i < sum.size(); ++i)
+            sum(i) += (tile.residuals.*member)(0, static_cast<std::size_t>(i))[lane];
+    });
     return (sum + sum.transpose()) / 2;
 }
 
 /// Solves the moment equations for the covariance between patients, and leaves the tiles contrasted at it.
-void contrast_at_shared_covariance(std::span<Tile> tiles, std::size_t n_slopes) {
+void contrast_at_shared_covariance(const IndexModel& index, std::span<Tile> tiles) {
     using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
     constexpr int max_steps = 12;
     // In the units of `whiten` below, the estimate's standard error is about 1.4.
     constexpr double last_change = 0.5;
-    const auto n = static_cast<Eigen::Index>(n_slopes);
+    const auto n = static_cast<Eigen::Index>(index.model().strata().n_covariates());
     Eigen::MatrixXd between = Eigen::MatrixXd::Zero(n, n);
     for (int step = 0; step < max_steps; ++step) {
-        LaneMatrix lanes(n_slopes, n_slopes);
-        for (Eigen::Index i = 0; i < between.size(); ++i)
-            lanes(0, static_cast<std::size_t>(i)).fill(between(i));
-        parallel_for(tiles.size(), [&](std::size_t tile) { contrast_tile(lanes, tiles[tile]); });
+        for (Tile& tile : tiles) {
+            for (Eigen::Index i = 0; i < between.size(); ++i)
+                tile.between(0, static_cast<std::size_t>(i)).fill(between(i));
+        }
+        contrast_tiles(index, tiles);
 
         const Solver sensitivity(total(tiles, &ConditionMeans::Residuals::sensitivity, n));
         const double largest = sensitivity.eigenvalues().maxCoeff();
@@ -85,6 +111,57 @@ void contrast_at_shared_covariance(std::span<Tile> tiles, std::size_t n_slopes) 
         if ((after - before).norm() < last_change) return;
         between = colour * after * colour.transpose();
     }
+}
+
+/// The median over genes of each difference.
+LaneMatrix usual_difference(std::span<Tile> tiles) {
+    LaneMatrix usual(tiles[0].difference.n_rows(), 1);
+    for (std::size_t slope = 0; slope < usual.n_rows(); ++slope) {
+        std::vector<double> values;
+        for_each_usable(tiles, [&](const Tile& tile, std::size_t lane) {
+            values.push_back(tile.difference(slope)[lane]);
+        });
+        usual(slope).fill(median(values));
+    }
+    return usual;
+}
+
+/// Some genes vary between patients far more than others. Contrasts each at its own multiple of the
+/// covariance.
+void contrast_at_own_covariances(const IndexModel& index, std::span<Tile> tiles) {
+    // With equal patients, this times the contrast's precision is a patient's weight.
+    const auto patients = index.model().strata().strata();
+    const auto n_responders =
+        static_cast<double>(std::ranges::count_if(patients, [&](const Stratum& patient) {
+            return index.model().cohort().samples[patient.sample].responder;
+        }));
+    const double share = 1 / n_responders + 1 / (static_cast<double>(patients.size()) - n_responders);
+
+    const LaneMatrix usual = usual_difference(tiles);
+    std::vector<GeneScatter> genes;
+    for (const Tile& tile : tiles) {
+        const LaneMatrix precision = tile.variance.inverse();
+        const LaneMatrix score = precision * (tile.difference - usual);
+        const LaneMatrix product = tile.between * precision;
+        const std::array contrast{inner(score, tile.between * score), inner(tile.between, precision),
+                                  inner(product, product.transposed())};
+        const Doubles excess = inner(tile.between, tile.residuals.excess);
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
+            if (!tile.usable[lane]) continue;
+            const double expected = tile.residuals.expected_scatter[lane];
+            genes.push_back(
+                {{expected + excess[lane], expected, tile.residuals.scatter_sensitivity[lane]},
+                 {share * contrast[0][lane], share * contrast[1][lane], share * share * contrast[2][lane]}});
+        }
+    }
+    const auto multipliers = scatter_multipliers(genes);
+    std::size_t gene = 0;
+    for_each_usable(tiles, [&](Tile& tile, std::size_t lane) {
+        for (std::size_t i = 0; i < usual.n_rows() * usual.n_rows(); ++i)
+            tile.between(0, i)[lane] *= multipliers[gene];
+        ++gene;
+    });
+    contrast_tiles(index, tiles);
 }
 
 /// Raises each gene's variances by its moderated scale, where that is above 1.
@@ -107,7 +184,8 @@ SlopeContrasts slope_contrasts(const IndexModel& index) {
     const std::size_t n = model.strata().n_covariates();
     std::vector<Tile> tiles(model.n_tiles());
     parallel_for(tiles.size(), [&](std::size_t tile) { tiles[tile] = fit_tile(index, tile); });
-    contrast_at_shared_covariance(tiles, n);
+    contrast_at_shared_covariance(index, tiles);
+    contrast_at_own_covariances(index, tiles);
 
     SlopeContrasts result;
     result.n_slopes = n;

@@ -20,8 +20,8 @@ struct SlopeContrasts {
 };
 
 /// Treats patients as the replicates. The covariance of true slopes between patients is estimated from all
-/// genes together, and a gene whose patients scatter more than that has its variances raised by a moderated
-/// factor. Each condition must have two patients.
+/// genes together, and each gene gets its own multiple of it. Scatter that is left raises a gene's variances
+/// by a moderated factor. Each condition must have two patients.
 [[nodiscard]] SlopeContrasts slope_contrasts(const IndexModel& index);
 
 }  // namespace spide

@@ -122,10 +122,6 @@ std::size_t ArrowShape::entry(std::size_t a, std::size_t b) const {
 ArrowMatrix::ArrowMatrix(const ArrowShape& shape)
     : shape_(&shape), entries_(shape.n_entries()), least_pivots_(shape.n_columns()) {}
 
-void ArrowMatrix::clear() {
-    std::ranges::fill(entries_, Doubles{});
-}
-
 void ArrowMatrix::factor(double tolerance) {
     HWY_DYNAMIC_DISPATCH(factor)(*shape_, entries_.data(), least_pivots_.data(), tolerance);
 }

@@ -41,7 +41,9 @@ TEST(ConditionMeans, EqualACaseDoneByHand) {
     const TileSlopes patients{patient(true, 4, 1), patient(true, 1, 3), patient(false, 1, 1),
                               patient(false, -1, 1)};
 
-    const ConditionMeans means(patients, scalar(1));
+    const LaneMatrix between = scalar(1);
+
+    const ConditionMeans means(patients, between);
 
     // The weights are ½, ¼, ½, ½ and the means 3 and 0. Cochran's Q is 1.5 + 1, on 2 df.
     EXPECT_NEAR(means.difference()(0)[0], 3, 1e-12);
@@ -129,6 +131,62 @@ TEST(EbSlopes, RefusesSeveralBandwidths) {
 
     EXPECT_THROW((void)fit_eb_slopes(simulate_cohort(few_genes(0), Seed{23}).cohort, options, Seed{}),
                  InputError);
+}
+
+TEST(EbSlopes, StaysCalibratedInAMinorityOfGenesThatVaryBetweenPatients) {
+    CohortParameters parameters{.n_samples = 12,
+                                .n_types = 5,
+                                .n_genes = 300,
+                                .n_markers = 0,
+                                .n_housekeeping = 300,
+                                .n_planted = 0,
+                                .housekeeping_min = 1,
+                                .housekeeping_max = 3};
+    FitOptions options;
+    options.index = {"A"};
+    options.niche = {"B"};
+    constexpr std::size_t n_varying = 30;
+    double n_significant = 0;
+    double n_with_a_call = 0;
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+        parameters.slope_sd = 0;
+        Cohort cohort = simulate_cohort(parameters, Seed{seed}).cohort;
+        parameters.slope_sd = 3;
+        const Cohort varying = simulate_cohort(parameters, Seed{seed}).cohort;
+        for (std::size_t i = 0; i < n_varying * cohort.cells.size(); ++i) {
+            cohort.counts.set(i % n_varying, i / n_varying, varying.counts.at(i % n_varying, i / n_varying));
+        }
+
+        const auto tests = test_triplets(fit_eb_slopes(cohort, options, Seed{}), {});
+
+        for (std::size_t gene = 0; gene < n_varying; ++gene) n_significant += tests[gene].p < 0.05;
+        n_with_a_call +=
+            std::ranges::any_of(tests, [](const TripletTest& test) { return test.called(0.05); });
+    }
+    // Three binomial standard errors above 5%.
+    EXPECT_LT(n_significant / (20 * n_varying), 0.077);
+    EXPECT_LE(n_with_a_call, 3);
+}
+
+TEST(EbSlopes, DoesNotTestANicheThatOnlyOnePatientOfEachConditionHas) {
+    Cohort cohort = simulate_cohort(few_genes(0), Seed{24}).cohort;
+    for (Cell& cell : cohort.cells) {
+        if (cell.type == 2 && cell.sample > 1) cell.type = 1;
+    }
+
+    const auto tests = tests_of(cohort);
+
+    EXPECT_EQ(tests[100 * n_pairs].status, TripletStatus::ok);
+    EXPECT_EQ(tests[100 * n_pairs + 1].status, TripletStatus::not_estimable);
+}
+
+TEST(EbSlopes, DoesNotTestAHandfulOfGenes) {
+    const CohortParameters parameters{
+        .n_samples = 6, .n_genes = 5, .n_markers = 0, .n_housekeeping = 5, .n_planted = 0};
+
+    for (const TripletTest& test : tests_of(simulate_cohort(parameters, Seed{25}).cohort)) {
+        ASSERT_EQ(test.status, TripletStatus::not_estimable);
+    }
 }
 
 }  // namespace

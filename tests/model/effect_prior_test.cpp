@@ -84,5 +84,37 @@ TEST(EffectPrior, SeldomFindsAnythingInNoise) {
     EXPECT_LE(n_with_a_finding, 5);
 }
 
+TEST(EffectPrior, KeepsManyPatternsApart) {
+    constexpr std::size_t n = 5;
+    double n_called = 0;
+    double n_false = 0;
+    for (std::uint64_t trial = 0; trial < 8; ++trial) {
+        // Independent errors. Every fifth gene has an effect of either sign and any size on one slope.
+        SlopeContrasts contrasts;
+        contrasts.n_slopes = n;
+        std::vector<bool> is_null;
+        Stream stream{Seed{trial}, Purpose::gene_means};
+        for (std::size_t gene = 0; gene < 600; ++gene) {
+            const std::size_t slope = gene % 5 == 0 ? stream.below(n) : n;
+            const double effect = stream.uniform(3, 9) * (stream.uniform() < 0.5 ? -1 : 1);
+            for (std::size_t a = 0; a < n; ++a) {
+                is_null.push_back(a != slope);
+                contrasts.estimates.push_back(stream.normal() + (a == slope ? effect : 0));
+                for (std::size_t b = 0; b < n; ++b) contrasts.precisions.push_back(a == b ? 1 : 0);
+            }
+            contrasts.abundances.push_back(stream.uniform());
+        }
+
+        const EffectPosteriors effects = learn_effects(contrasts);
+
+        for (std::size_t i = 0; i < is_null.size(); ++i) {
+            n_called += effects.local_fdr[i] < 0.05;
+            n_false += effects.local_fdr[i] < 0.05 && is_null[i];
+        }
+    }
+    EXPECT_GT(n_called, 8 * 120 * 0.8);
+    EXPECT_LT(n_false / n_called, 0.05);
+}
+
 }  // namespace
 }  // namespace spide

@@ -41,7 +41,6 @@ public:
 
     /// Indexed by ArrowShape::entry. Fill them, then call factor().
     [[nodiscard]] std::span<Doubles> entries() { return entries_; }
-    void clear();
 
     /// Factors in place. A column with no more than the share `tolerance` of its diagonal left after those
     /// before it is dependent: it is left out of the system, and its unknown is 0.
