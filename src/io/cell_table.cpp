@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <unordered_map>
@@ -142,9 +144,23 @@ CellTable read_rows(const std::filesystem::path& path, const IdList& barcodes) {
     return table;
 }
 
+/// NaN unless the whole text is a number.
+double number_in(std::string_view text) {
+    double value = NAN;
+    const char* end = text.data() + text.size();
+    return std::from_chars(text.data(), end, value).ptr == end ? value : NAN;
+}
+
+/// The lower of two numbers, or else the first in the alphabet.
+std::uint32_t first_condition(const Levels& conditions) {
+    const std::uint32_t first = conditions.alphabetical().front();
+    const std::uint32_t other = 1 - first;
+    return number_in(conditions.name(other)) < number_in(conditions.name(first)) ? other : first;
+}
+
 std::uint32_t reference_level(const std::filesystem::path& path, const Levels& conditions,
                               std::string_view wanted) {
-    if (wanted.empty()) return conditions.alphabetical().front();
+    if (wanted.empty()) return first_condition(conditions);
     for (const std::uint32_t level : {0U, 1U}) {
         if (lower_case(conditions.name(level)) == lower_case(wanted)) return level;
     }

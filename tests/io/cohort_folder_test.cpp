@@ -50,6 +50,17 @@ TEST(CohortFolder, TestsTheConditionThatSortsSecondUnlessToldTheReference) {
         test::refuses([&] { return read_cohort_folder(folder.path(), {"sham"}); }, "no condition \"sham\""));
 }
 
+TEST(CohortFolder, TakesTheLowerOfTwoNumbersAsTheReference) {
+    const SmallFolder folder;
+    for (const auto& [reference, tested] :
+         {std::pair{"2", "10"}, {"-2", "-1"}, {"9.5", "1e1"}, {"0", "1"}, {"10", "2x"}}) {
+        folder.write("cells.csv", header + "c1,p1," + tested + ",A,1,2\nc2,p2," + reference +
+                                      ",B,3,4\nc3,p2," + reference + ",A,5,6\n");
+
+        EXPECT_EQ(read_cohort_folder(folder.path()).reference_condition, reference);
+    }
+}
+
 TEST(CohortFolder, RefusesEachKindOfDamageWithItsFileAndLine) {
     const std::array<std::string, 3> cases[] = {
         {"matrix.mtx", "", "matrix.mtx, line 1: found \"\""},
