@@ -11,6 +11,7 @@
 #include "spide/io/cohort_folder.hpp"
 #include "spide/model/methods.hpp"
 #include "spide/model/triplet_table.hpp"
+#include "spide/niche/bandwidth.hpp"
 #include "spide/study/cohort_settings.hpp"
 
 namespace spide::cli {
@@ -71,7 +72,7 @@ ExitCode fit_command(Arguments arguments) {
         method_names().c_str());
     add("set", po::value(&assignments)->value_name("KEY=VALUE"), "an option of the method; may be repeated");
     add("reference", po::value(&read_options.reference_condition)->value_name("NAME"),
-        "the condition to compare with (default: the one that sorts first)");
+        "the condition to compare with (default: the lower number, or the first in the alphabet)");
     add("fdr", po::value(&fdr)->value_name("Q")->default_value(0.05, "0.05"),
         "the level of the column `called`");
     add("seed", po::value(&seed)->value_name("N")->default_value("1"),
@@ -79,7 +80,8 @@ ExitCode fit_command(Arguments arguments) {
     add("force", po::bool_switch(&force), "replace an existing triplets.csv");
     const std::string description =
         "Tests every (gene, index type, niche type) of a cohort folder for a slope on the niche\n"
-        "density that differs between the two conditions.\n\nKeys of --set:\n" +
+        "density that differs between the two conditions.\n\n"
+        "Keys of --set (commas separate a list; for one within a name, write 'index=T\\, CD4'):\n" +
         describe_arm_options();
     const auto operands = parse(arguments,
                                 {"spide fit FOLDER --out DIR [--method NAME] [--set KEY=VALUE]...",
@@ -87,13 +89,14 @@ ExitCode fit_command(Arguments arguments) {
                                 options);
 
     const Method& method = choose_method(method_name);
-    const ArmOptions arm = parse_arm_options(assignments);
+    const ArmOptions arm = parse_arm_options(method.name, assignments);
     const Seed fit_seed{whole_number("--seed", seed, 0, std::numeric_limits<std::uint64_t>::max())};
     if (!(fdr > 0 && fdr < 1))
         throw InputError(fmt::format("--fdr is {}; give a level between 0 and 1, such as 0.05.", fdr));
     const auto path = std::filesystem::path{out} / "triplets.csv";
     refuse_to_overwrite({path}, force);
     const Cohort cohort = read_cohort_folder(operands[0], read_options);
+    check_bandwidths(cohort, arm.fit.sigma);
     create_output_folder(out);
 
     const Fit fit = method.fit(cohort, arm.fit, fit_seed);

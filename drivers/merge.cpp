@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "commands.hpp"
+#include "spide/runner/coverage.hpp"
 #include "spide/runner/tally.hpp"
 
 namespace spide::cli {
@@ -41,6 +42,8 @@ ExitCode merge_command(Arguments arguments) {
     store.merge(std::move(merged));
     store.save(study.resolved(), study.tables(store.contents().records));
     fmt::print(stderr, "{}: {}\n", out, tally(study.jobs(), store.contents()).summary());
+    if (const auto note = note_of_unnamed_results(study, store.contents()); !note.empty())
+        fmt::print(stderr, "{}\n", note);
     return ExitCode::done;
 }
 

@@ -11,6 +11,7 @@
 #include "spide/error.hpp"
 #include "spide/io/image_csv.hpp"
 #include "spide/io/text_file.hpp"
+#include "spide/segment/raster.hpp"
 #include "spide/segment/tables.hpp"
 #include "spide/study/image_settings.hpp"
 
@@ -41,6 +42,19 @@ Image read_image(const std::string& path, const Binning& binning) {
     auto [image, skipped] = read_image_csv(path);
     for (const std::string& name : skipped) fmt::print("The column {} is not a feature\n", excerpt(name));
     return std::move(image);
+}
+
+void check_positions(const std::string& path, const Image& image, int r) {
+    const Raster raster = raster_of(image.pixels());
+    try {
+        check_neighbours(raster, r);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", path, error.what()));
+    }
+    if (raster.step_x > 1 || raster.step_y > 1) {
+        fmt::print("Positions step by {} in x and {} in y, and r counts these steps\n", raster.step_x,
+                   raster.step_y);
+    }
 }
 
 Labels read_start(const SegmentSettings& settings, const Image& image) {
@@ -80,7 +94,7 @@ ExitCode segment_command(Arguments arguments) {
               options);
 
     const SegmentMethod method = choose_method(method_name);
-    const SegmentSettings settings = parse_segment_settings(assignments);
+    const SegmentSettings settings = parse_segment_settings(method_name, assignments);
     if (method != SegmentMethod::ssc && !settings.init.empty()) {
         throw InputError("only ssc starts from given labels. Leave out init, or choose --method ssc.");
     }
@@ -90,6 +104,7 @@ ExitCode segment_command(Arguments arguments) {
     const auto top_path = std::filesystem::path{out} / "top_features.csv";
     refuse_to_overwrite({labels_path, top_path}, force);
     const Image image = read_image(operands[0], settings.binning);
+    check_positions(operands[0], image, settings.options.r);
     Labels start = read_start(settings, image);
     create_output_folder(out);
 

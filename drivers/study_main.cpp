@@ -1,6 +1,7 @@
 #include "study_main.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -9,22 +10,33 @@
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/numerics/simd.hpp"
+#include "spide/runner/coverage.hpp"
+#include "spide/store/resume.hpp"
 #include "spide/study/job_id.hpp"
 #include "study_arguments.hpp"
 
 namespace spide::cli {
 namespace {
 
+/// The most memory that this process has held so far.
+std::size_t peak_bytes() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
+}
+
 ExitCode dry_run(const Study& study, const RunOptions& options) {
-    const auto store = std::filesystem::exists(options.store) ? read_store(options.store) : StoreContents{};
+    const auto store = read_resumable(options.store);
     const auto state = tally(jobs_to_run(study, options.shard), store);
     const auto jobs = state.left();
     fmt::print("Jobs left:          {} of {}\n", jobs.size(), state.n_jobs());
     if (jobs.empty()) return ExitCode::done;
     std::fflush(stdout);
     set_thread_count(1);
+    const std::size_t baseline = peak_bytes();
     const double seconds = study.estimate_seconds(jobs);
-    const auto memory = std::ranges::max(jobs, {}, &Job::memory_bytes).memory_bytes;
+    const auto largest = std::ranges::max(jobs, {}, &Job::memory_bytes).memory_bytes;
+    const auto memory = std::max(baseline + largest, peak_bytes());
     fmt::print("Core-hours:         {:.3g} ({} on one core like this one, {})\n", seconds / 3600,
                duration_text(seconds), simd_target());
     fmt::print("Memory for a rank:  {} MB\n", memory / 1'000'000 + 1);
@@ -103,7 +115,9 @@ int study_main(int argc, char** argv, const JobFunction& compute) {
             const auto study = load_study(arguments.scenario, arguments.selection);
             if (arguments.dry_run) return dry_run(study, arguments.options);
             if (arguments.replay) return replay(study, *arguments.replay, arguments.options, compute);
-            return conclude(run_study(study, arguments.options), arguments);
+            const auto kept =
+                keep_raised_replicates(study, arguments.selection, read_resumable(arguments.options.store));
+            return conclude(run_study(kept, arguments.options), arguments);
         });
     });
 }

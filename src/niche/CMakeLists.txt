@@ -1,1 +1,1 @@
-target_sources(spide_lib PRIVATE density.cpp)
+target_sources(spide_lib PRIVATE bandwidth.cpp density.cpp)

@@ -10,6 +10,7 @@
 
 #include "runner/process.hpp"
 #include "runner/progress.hpp"
+#include "spide/runner/coverage.hpp"
 #include "spide/study/job_id.hpp"
 
 namespace spide {
@@ -97,6 +98,7 @@ public:
         if (unsaved_) save();
 
         const auto& contents = store_.contents();
+        if (const auto note = note_of_unnamed_results(study_, contents); !note.empty()) progress_.say(note);
         auto end = tally(jobs_, contents);
         auto failures = explain_jobs(study_, end.failed, contents, max_failures_shown);
         return {std::move(end), std::move(failures), study_.headline(contents.records), uptime(),

@@ -7,6 +7,7 @@
 
 #include "segment/kernels.hpp"
 #include "spide/numerics/parallel.hpp"
+#include "spide/segment/raster.hpp"
 
 namespace spide {
 namespace {
@@ -38,7 +39,7 @@ void for_windows(std::span<const Pixel> pixels, const PixelIndex& index, int r, 
 }  // namespace
 
 Neighbourhoods::Neighbourhoods(const Image& image, int r, Weights weights) : starts_(image.n_pixels() + 1) {
-    const auto pixels = image.pixels();
+    const std::vector<Pixel> pixels = raster_of(image.pixels()).pixels;
     const PixelIndex index(pixels);
     for_windows(pixels, index, r, [&](std::size_t i, auto column) { starts_[i + 1] += column.size(); });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());

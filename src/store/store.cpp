@@ -7,6 +7,7 @@
 #include <array>
 
 #include "spide/error.hpp"
+#include "spide/store/resume.hpp"
 #include "store/file.hpp"
 #include "store/journal.hpp"
 #include "store/layout.hpp"
@@ -108,6 +109,12 @@ StoreContents read_store(const fs::path& path) {
     return opening(path, [&] {
         const auto file = follow_links(path);
         if (!fs::exists(file)) {
+            if (const auto journal = beside(file, ".journal"); fs::exists(journal)) {
+                throw InputError(fmt::format(
+                    "there is no store {}, but its journal {} is left. Run spide_mpi again to take in the "
+                    "journal's results, or remove it to start afresh.",
+                    path.string(), journal.string()));
+            }
             throw InputError(
                 fmt::format("there is no store {}. Name a file that spide_mpi wrote.", path.string()));
         }
@@ -120,6 +127,11 @@ StoreContents read_store(const fs::path& path) {
             return read_files(file);
         }
     });
+}
+
+StoreContents read_resumable(const fs::path& path) {
+    return opening(path,
+                   [&] { return fs::exists(path) ? read_store(path) : read_files(follow_links(path)); });
 }
 
 StoreWriter::StoreWriter(const fs::path& path) {

@@ -5,4 +5,4 @@ target_sources(spide_lib PRIVATE
 target_sources(spide_lib PRIVATE
     image/domain.cpp image/job.cpp image/kinds.cpp image/rois.cpp image/settings.cpp)
 target_link_libraries(spide_lib PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
-target_sources(spide_lib PRIVATE outline.cpp)
+target_sources(spide_lib PRIVATE outline.cpp placement.cpp)

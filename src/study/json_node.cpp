@@ -9,6 +9,7 @@
 #include <set>
 
 #include "spide/io/text_file.hpp"
+#include "study/placement.hpp"
 
 namespace spide::planning {
 namespace {
@@ -118,7 +119,8 @@ std::vector<JsonNode> JsonNode::members(std::span<const std::string_view> names,
     std::vector<JsonNode> nodes = members();
     std::set<std::string> seen;
     for (JsonNode& node : nodes) {
-        node.key_ = names[node.located([&] { return match_name(node.key_, names, what); })];
+        node.key_ =
+            names[node.located([&] { return match_key(node.key_, names, what, Typed::in_scenario); })];
         if (!seen.insert(node.key_).second) node.fail(node.key_ + " appears twice. Keep one.");
     }
     return nodes;

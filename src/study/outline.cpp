@@ -1,5 +1,7 @@
 #include "spide/study/outline.hpp"
 
+#include <algorithm>
+
 #include "study/scenario.hpp"
 
 namespace spide {
@@ -30,11 +32,19 @@ Outline::Family outline_family(const Family& family) {
     Outline::Family outline{.name = family.name,
                             .kind = std::string(family.kind->name),
                             .domain = std::string(domain.name),
-                            .data = to_assignments(non_default(family.data, domain.data)),
+                            .data = {},
                             .sweeps = {},
                             .arms = {}};
     for (const Sweep& sweep : family.sweeps) outline.sweeps.push_back(outline_sweep(family, sweep));
     if (family.sweeps.empty()) outline.sweeps.push_back(outline_sweep(family, {"grid", {}}));
+    // A value that every sweep replaces is never run.
+    Settings data = non_default(family.data, domain.data);
+    std::erase_if(data, [&](const auto& setting) {
+        return std::ranges::all_of(outline.sweeps, [&](const Outline::Sweep& sweep) {
+            return std::ranges::count(sweep.axes, setting.first, &Outline::Axis::name) > 0;
+        });
+    });
+    outline.data = to_assignments(data);
     for (const auto& [arm, changes] : family.arms) {
         outline.arms.push_back(
             {arm.name, std::string(arm.method->name), texts_of(arm.options), texts_of(changes)});

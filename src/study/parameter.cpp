@@ -8,6 +8,7 @@
 
 #include "spide/error.hpp"
 #include "spide/io/text_file.hpp"
+#include "study/placement.hpp"
 
 namespace spide::planning {
 namespace {
@@ -52,17 +53,28 @@ double parse_number(const Parameter& parameter, std::string_view text) {
     return checked_number(parameter, number);
 }
 
+/// Commas separate the items, but for one that follows a backslash.
+std::vector<std::string> split_list(std::string_view text) {
+    std::vector<std::string> items(text.empty() ? 0 : 1);
+    for (const char c : text) {
+        if (c != ',') {
+            items.back() += c;
+        } else if (items.back().ends_with('\\')) {
+            items.back().back() = c;
+        } else {
+            items.emplace_back();
+        }
+    }
+    for (std::string& item : items) item = std::string(trimmed(item));
+    return items;
+}
+
 Value parse_value(const Parameter& parameter, std::string_view text) {
     if (parameter.type == ValueType::choice) return std::string(text);
     if (parameter.type == ValueType::integer || parameter.type == ValueType::number) {
         return parse_number(parameter, text);
     }
-    std::vector<std::string> items;
-    for (std::size_t start = 0; !text.empty() && start <= text.size();) {
-        const std::size_t end = std::min(text.find(',', start), text.size());
-        items.emplace_back(trimmed(text.substr(start, end - start)));
-        start = end + 1;
-    }
+    std::vector<std::string> items = split_list(text);
     if (parameter.type == ValueType::names) return items;
     std::vector<double> numbers(items.size());
     std::ranges::transform(items, numbers.begin(),
@@ -136,8 +148,8 @@ Settings parse_assignments(std::span<const std::string> assignments, Parameters 
         try {
             const std::size_t equals = assignment.find('=');
             if (equals == std::string_view::npos) throw InputError("write it as KEY=VALUE.");
-            const Parameter& parameter =
-                parameters[match_name(trimmed(assignment.substr(0, equals)), names_of(parameters), what)];
+            const Parameter& parameter = parameters[match_key(trimmed(assignment.substr(0, equals)),
+                                                              names_of(parameters), what, Typed::after_set)];
             Value value =
                 canonical(parameter, parse_value(parameter, trimmed(assignment.substr(equals + 1))));
             if (!settings.emplace(parameter.name, std::move(value)).second) {
@@ -170,7 +182,7 @@ std::string describe(Parameters parameters) {
         const std::string setting = fmt::format("{}={}", parameter.name, to_text(parameter.default_value));
         const std::string choices =
             parameter.choices.empty() ? "" : fmt::format(" ({})", fmt::join(parameter.choices, ", "));
-        lines += fmt::format("  {:<26}{}{}\n", setting, parameter.help, choices);
+        lines += fmt::format("  {:<24}  {}{}\n", setting, parameter.help, choices);
     }
     return lines;
 }

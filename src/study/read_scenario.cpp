@@ -6,6 +6,7 @@
 #include <set>
 
 #include "study/json_node.hpp"
+#include "study/placement.hpp"
 #include "study/scenario.hpp"
 
 namespace spide::planning {
@@ -31,6 +32,17 @@ Settings read_settings(const JsonNode& node, Parameters parameters, std::string_
         }
     }
     return settings;
+}
+
+/// The options that an object sets on an arm, beside its key `other`.
+Settings read_options(const JsonNode& node, const Arm& arm, std::string_view other) {
+    Settings options = read_settings(node, arm.domain->options, "arm option", {other});
+    try {
+        refuse_ignored(*arm.domain, arm.method->name, options);
+    } catch (const InputError& error) {
+        node.fail(error.what());
+    }
+    return options;
 }
 
 std::vector<Value> read_values(const JsonNode& node, const Parameter& parameter) {
@@ -72,7 +84,7 @@ Arm read_arm(const JsonNode& node) {
     if (!index) node.fail(fmt::format("add a \"method\", one of: {}.", fmt::join(names, ", ")));
     Arm arm = methods[*index];
     arm.name = own_name(node);
-    arm.options = read_settings(node, arm.domain->options, "arm option", {"method"});
+    arm.options = read_options(node, arm, "method");
     return arm;
 }
 
@@ -93,17 +105,22 @@ Grid read_grid(const JsonNode& node, const Domain& domain, const Grid& outer) {
     return grid;
 }
 
+void check_not_varied(const JsonNode& node, const Family& family, const ArmUse& use) {
+    for (const auto& option : overlaid(use.arm.options, use.changes)) {
+        const auto in_sweep = [&](const Sweep& sweep) { return varies(sweep.grid, option.first); };
+        if (varies(family.grid, option.first) || std::ranges::any_of(family.sweeps, in_sweep)) {
+            node.fail(fmt::format("the arm {} sets {}, which the family also varies. Set it in one place.",
+                                  use.arm.name, option.first));
+        }
+    }
+}
+
 ArmUse read_arm_use(const JsonNode& node, const Family& family, const std::vector<Arm>& known) {
     const std::optional<JsonNode> name = node.is_object() ? node.find("arm") : node;
     if (!name) node.fail("add an \"arm\" with the name of the arm that these options change.");
     ArmUse use{known[name->choice(names_of(known), "arm")]};
-    if (node.is_object()) use.changes = read_settings(node, use.arm.domain->options, "arm option", {"arm"});
-    for (const auto& change : use.changes) {
-        const auto in_sweep = [&](const Sweep& sweep) { return varies(sweep.grid, change.first); };
-        if (varies(family.grid, change.first) || std::ranges::any_of(family.sweeps, in_sweep)) {
-            node.fail(fmt::format("the family also varies {}. Set it in one place.", change.first));
-        }
-    }
+    if (node.is_object()) use.changes = read_options(node, use.arm, "arm");
+    check_not_varied(node, family, use);
     for (const ArmUse& earlier : family.arms) {
         if (earlier.arm.name == use.arm.name && earlier.changes == use.changes) {
             node.fail("this arm is in the list twice. Keep one.");
@@ -122,12 +139,41 @@ const FamilyKind& read_kind(const JsonNode& family) {
     }
 }
 
+/// Whether a data parameter is other than 0 at any of the family's design points.
+bool is_ever_set(const Family& family, std::string_view name) {
+    const auto in_grid = [&](const Grid& grid, bool otherwise) {
+        const auto axis = std::ranges::find(grid, name, &Axis::name);
+        return axis == grid.end() ? otherwise : axis->values != std::vector<Value>{0.0};
+    };
+    const auto own = family.data.find(name);
+    const Value& base = own != family.data.end()
+                            ? own->second
+                            : find_parameter(family.kind->domain->data, name)->default_value;
+    const bool outside_sweeps = in_grid(family.grid, base != Value{0.0});
+    if (family.sweeps.empty()) return outside_sweeps;
+    return std::ranges::any_of(family.sweeps,
+                               [&](const Sweep& sweep) { return in_grid(sweep.grid, outside_sweeps); });
+}
+
+/// Refuses data on which a kind's tables would not mean what they say.
+void check_effects(const JsonNode& node, const Family& family) {
+    if (family.kind->name == "null" && is_ever_set(family, "beta")) {
+        node.fail(
+            "a null family plants no effect, so its beta must be 0. Leave beta out, or use a family of kind "
+            "power.");
+    }
+    if (family.kind->name == "ctresp" && !is_ever_set(family, "beta_ct")) {
+        node.fail(
+            R"(a ctresp family needs a flat response, but its beta_ct is 0 throughout. Add one, as in "grid": {"beta_ct": [1, 2]}.)");
+    }
+}
+
 Family read_family(const JsonNode& node, const Settings& common_data, const std::vector<Arm>& known) {
     Family family;
     family.name = own_name(node);
     family.kind = &read_kind(node);
     const Domain& domain = *family.kind->domain;
-    std::ignore = node.members(Names{"kind", "data", "grid", "sweeps", "arms"}, "key");
+    std::ignore = node.members(family_keys, "key");
 
     family.data = overlaid(common_data, family.kind->data);
     if (const auto data = node.find("data")) {
@@ -141,6 +187,7 @@ Family read_family(const JsonNode& node, const Settings& common_data, const std:
             family.sweeps.push_back({own_name(sweep), read_grid(sweep, domain, family.grid)});
         }
     }
+    check_effects(node, family);
 
     if (const auto arms = node.find("arms")) {
         for (const JsonNode& item : arms->items()) {
@@ -152,6 +199,7 @@ Family read_family(const JsonNode& node, const Settings& common_data, const std:
     } else {
         for (const std::string_view name : family.kind->default_arms) {
             family.arms.push_back({known[match_name(name, names_of(known), "arm")]});
+            check_not_varied(node, family, family.arms.back());
         }
     }
     for (const ArmUse& use : family.arms) {
@@ -193,9 +241,8 @@ std::vector<Family> read_families(const JsonNode& root, std::vector<Arm> known) 
 
 Scenario read_scenario(std::string_view text) {
     const JsonNode root = JsonNode::parse(text);
-    const Names keys{"$schema", "description", "seed", "replicates", "fdr", "data", "arms", "families"};
     Scenario scenario;
-    for (const JsonNode& member : root.members(keys, "key")) {
+    for (const JsonNode& member : root.members(scenario_keys, "key")) {
         if (member.key() == "description") {
             scenario.description = member.text();
         } else if (member.key() == "seed") {

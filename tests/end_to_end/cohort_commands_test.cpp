@@ -81,17 +81,18 @@ TEST_F(CohortCommands, FitMatchesROnTheReferenceCase) {
         double share;  ///< This share of the t statistics must be within the tolerance.
         double tolerance;
     };
-    for (const Arm& arm : std::vector<Arm>{{"fixed", "fixed", {}, 0.98, 0.15},
-                                           {"intercept", "intercept", {"re.maxit=10"}, 0.98, 0.1},
-                                           {"slope", "slope", {"re.maxit=10"}, 0.98, 0.1},
-                                           {"nicheonly", "intercept", {"design=niche-only"}, 0.98, 0.1},
-                                           {"nested_converged", "nested-converged", {}, 0.98, 0.15},
-                                           {"twostage", "twostage", {}, 1, 0.02}}) {
+    for (const Arm& arm :
+         std::vector<Arm>{{"fixed", "fixed", {}, 0.98, 0.15},
+                          {"intercept", "intercept", {"re.prop=1", "re.maxit=10"}, 0.98, 0.1},
+                          {"slope", "slope", {"re.prop=1", "re.maxit=10"}, 0.98, 0.1},
+                          {"nicheonly", "intercept", {"re.prop=1", "design=niche-only"}, 0.98, 0.1},
+                          {"nested_converged", "nested-converged", {"re.prop=1"}, 0.98, 0.15},
+                          {"twostage", "twostage", {}, 1, 0.02}}) {
         const auto expected = reference_t(arm.name);
+        const Words all_cells = arm.method == "twostage" ? Words{} : Words{"psi.cells=1200"};
 
-        ASSERT_TRUE(exits(fit(reference, arm.method,
-                              set(arm.assignments + Words{"re.prop=1", "psi.cells=1200"}) + Words{"--force"}),
-                          0));
+        ASSERT_TRUE(
+            exits(fit(reference, arm.method, set(arm.assignments + all_cells) + Words{"--force"}), 0));
 
         const CsvTable table = triplets();
         std::vector<double> gaps;
@@ -187,6 +188,8 @@ TEST_F(CohortCommands, BadInputIsRefusedWithItsCauseAndNothingIsWritten) {
         {fit(reference, "two-stage"), "one of: fixed, intercept"},
         {fit(reference, "twostage", set({"sigm=3"})), "Did you mean \"sigma\""},
         {fit(reference, "twostage", {"--fdr", "5"}), "between 0 and 1"},
+        {fit(reference, "twostage", set({"sigma=50000"})), "too large for these coordinates"},
+        {fit(reference, "ebslopes", set({"combine=brown"})), "ebslopes ignores combine"},
         {simulate(set({"S=0"})), "S must be"},
         {simulate({"tiny.json"}), "--job"},
         {simulate({"tiny.json", "--job", "0123456789abcdef"}), "has no job"},

@@ -114,6 +114,56 @@ TEST_F(Running, ASelectionRunsItsPartAndLosesNothing) {
     EXPECT_TRUE(is_complete());
 }
 
+TEST_F(Running, RaisedReplicatesStayInTheTablesOfLaterRuns) {
+    ASSERT_TRUE(exits(run(spide_mpi + Words{"--replicates=6"}), 0));
+
+    for (const Words& selection : {Words{"--family", "null"}, Words{"--replicates", "5"}, Words{}}) {
+        ASSERT_TRUE(exits(run(spide_mpi + selection), 0));
+
+        EXPECT_TRUE(is_complete(6));
+    }
+}
+
+TEST_F(Running, ResultsThatARunOrAMergeLeavesOutsideTheTablesAreCounted) {
+    ASSERT_TRUE(exits(run(spide_mpi), 0));
+    fs::copy(store, folder / "old.h5");
+    edit(R"("replicates": 4)", R"("replicates": 3)");
+
+    EXPECT_TRUE(says(run(spide_mpi).err, "keeps 5 results outside its tables"));
+    EXPECT_TRUE(says(run(spide + Words{"merge", store, "--out", "old.h5"}).err, "keeps 5 results outside"));
+}
+
+TEST_F(Running, AJournalWithoutItsStoreLooksAlikeToEveryCommand) {
+    {
+        const Study tiny = study();
+        StoreWriter writer(store);
+        writer.save(tiny.resolved(), {});
+        writer.add(tiny.run(tiny.jobs().front()));
+        writer.flush();
+    }
+    fs::remove(store);
+
+    EXPECT_TRUE(says(run(spide + Words{"status", store}).err, "its journal"));
+    EXPECT_TRUE(says(run(spide_mpi + Words{"--dry-run"}).out, "19 of 20"));
+    EXPECT_TRUE(says(run(spide_mpi).err, "19 of 20 jobs to run"));
+}
+
+TEST_F(Running, ExportReplacesNothingUnaskedAndNamesWhatIsNotItsOwn) {
+    ASSERT_TRUE(exits(run(spide_mpi + Words{"--family", "null"}), 0));
+    fs::create_directory(folder / "csv");
+    const auto mine = folder.write("csv/replicates.csv", "mine");
+    const auto other = folder.write("csv/power_fdr.csv", "other");
+    const Words command = spide + Words{"export", store, "--out", "csv"};
+
+    EXPECT_TRUE(exits(run(command), 2));
+    EXPECT_EQ(read_file(mine), "mine");
+    EXPECT_FALSE(fs::exists(folder / "csv/null_type1.csv"));
+
+    EXPECT_TRUE(says(run(command + Words{"--force"}).err, "not from this export: power_fdr.csv\n"));
+    EXPECT_NE(read_file(mine), "mine");
+    EXPECT_EQ(read_file(other), "other");
+}
+
 TEST_F(Running, WalltimeStopsWith75AndTheNextRunFinishes) {
     const Words many{"--replicates", "5"};
 
@@ -150,6 +200,8 @@ TEST_F(Running, DryRunAndReplayWriteNothing) {
 
     EXPECT_TRUE(exits(dry, 0));
     for (const auto* text : {"20 of 20", "Core-hours", "Memory for a rank"}) EXPECT_TRUE(says(dry.out, text));
+    // The jobs need less than 1 MB, and no process that has started MPI is that small.
+    EXPECT_GT(std::stoi(dry.out.substr(dry.out.rfind(':') + 1)), 5);
     EXPECT_TRUE(exits(replay, 0));
     EXPECT_TRUE(says(replay.out, tiny.label(job)));
     EXPECT_TRUE(says(replay.out, "  " + tiny.run(job).metrics.begin()->first + " = "));

@@ -54,6 +54,27 @@ TEST_F(Imaging, ASimulatedImageSegmentsAlikeAsImzmlAndCsv) {
     EXPECT_TRUE(exits(segment("a.imzML", "ssc", {"--force", "--set", "init=b_roi.csv"}), 0));
 }
 
+TEST_F(Imaging, PositionsCountInTheirCommonStepOrAreRefused) {
+    const auto labels = [&](double step_x, double step_y) {
+        std::string csv = "x,y,a,b\n";
+        for (int x = 0; x < 12; ++x) {
+            for (int y = 0; y < 12; ++y) {
+                csv += fmt::format("{:.0f},{:.0f},{},{}\n", x * step_x - 7, y * step_y + 3,
+                                   (x * 7 + y * y * 5) % 11 + (x < 6 ? 0 : 4), (x * y) % 5);
+            }
+        }
+        folder.write("a.csv", csv);
+        const auto ended = segment("a.csv", "skm", {"--force", "--set", "k=3"});
+        return ended.code == 0 ? CsvTable(folder / "out/labels.csv").text("skm") : Words{ended.err};
+    };
+    const Words in_pixels = labels(1, 1);
+
+    ASSERT_EQ(in_pixels.size(), 144U);
+    EXPECT_EQ(labels(50, 50), in_pixels);
+    EXPECT_EQ(labels(1, 20), in_pixels);
+    EXPECT_TRUE(says(labels(33.3, 33.3).at(0), "a.csv: 144 of the 144 pixels have no neighbour"));
+}
+
 TEST_F(Imaging, BadInputWritesNothingAndNothingIsOverwritten) {
     ASSERT_TRUE(exits(simulate("a.imzML"), 0));
     folder.write("b.ibd", "kept");

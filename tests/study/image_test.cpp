@@ -179,12 +179,15 @@ TEST(ImageStudy, RefusesSettingsThatDoNotFit) {
     const auto marker = [](const std::string& options) {
         return image_study(R"({"arms": [{"arm": "marker", )" + options + "}]}");
     };
-    const auto settings = [](const std::vector<std::string>& given) { return parse_segment_settings(given); };
+    const auto settings = [](const std::vector<std::string>& given) {
+        return parse_segment_settings("ssc", given);
+    };
 
     EXPECT_TRUE(test::refuses([&] { return marker(R"("markers.raised": 3)"); }, "2 are raised"));
     EXPECT_TRUE(
         test::refuses([&] { return marker(R"("markers.raised": 0, "markers.lowered": 0)"); }, "both 0"));
-    EXPECT_TRUE(test::refuses([&] { return settings({"units=mz"}); }, "tolerance"));
+    EXPECT_TRUE(test::refuses([&] { return settings({"units=mz"}); }, "no default tolerance"));
+    EXPECT_TRUE(test::refuses([] { return parse_segment_settings("SKM", {{"s=3"}}); }, "skm ignores s"));
     EXPECT_TRUE(test::refuses([&] { return settings({"tolerance=1e-300"}); }, "at least"));
     EXPECT_EQ(settings({"k=3", "init=b,a.csv"}).init, "b,a.csv");
 }

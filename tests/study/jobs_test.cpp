@@ -59,9 +59,10 @@ TEST(Jobs, AnOptionThatIsLeftOutOfTheHashChangesNoResult) {
     const planning::Domain& domain = planning::cohort_domain();
     const planning::Settings data{{"S", 10.0},        {"n_per", 400.0},         {"n_genes", 32.0},
                                   {"n_markers", 4.0}, {"n_housekeeping", 12.0}, {"n_planted", 2.0}};
-    const planning::Settings changed{{"design", "niche-only"}, {"re.prop", 0.9},     {"re.maxit", 1.0},
-                                     {"psi.cells", 50.0},      {"min.cells", 110.0}, {"depth", "none"},
-                                     {"gate", "all"}};
+    const planning::Settings changed{
+        {"design", "niche-only"}, {"re.prop", 0.9},         {"re.maxit", 1.0},
+        {"psi.cells", 50.0},      {"min.cells", 110.0},     {"depth", "none"},
+        {"gate", "all"},          {"df.method", "between"}, {"combine", "brown"}};
     for (const planning::DomainMethod& method : domain.methods) {
         planning::Task task{&domain, &method, data, {}, {0.05}, true};
         const auto arrays = [&] {

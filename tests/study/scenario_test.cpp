@@ -1,6 +1,8 @@
 #include "spide/error.hpp"
+#include "spide/model/methods.hpp"
 #include "spide/numerics/random.hpp"
 #include "spide/study/cohort_settings.hpp"
+#include "spide/study/outline.hpp"
 #include "studies.hpp"
 #include "support/input_error.hpp"
 #include "support/scratch_folder.hpp"
@@ -46,6 +48,60 @@ TEST(Scenario, AnUnknownNameGetsItsPathAndTheNearestName) {
     expect_refused(power(R"("sweeps": {"a": {"layout": ["random", "gradent"]}})"),
                    {"power.sweeps.a.layout[1]", R"(mean "gradient")"});
     expect_refused(R"({"families": {"powr": {}}})", {"$.families.powr", R"(mean "power")", "\"kind\""});
+}
+
+TEST(Scenario, AKeyThatIsValidElsewhereIsToldWhereItBelongs) {
+    expect_refused(with_power(R"("data": {"sigma": 30})"), {"$.data.sigma", "on an arm or in a grid"});
+    expect_refused(power(R"("grid": {"method": ["fixed"]})"), {"grid.method", R"(under "arms")"});
+    expect_refused(power(R"("arms": [{"arm": "fixed", "beta": 1}])"), {R"(under "data")"});
+    expect_refused(power(R"("replicates": 2)"), {"top level"});
+    expect_refused(with_power(R"("grid": {})"), {"in a family"});
+    EXPECT_TRUE(refuses([] { return parse_arm_options("fixed", {{"fdr=0.1"}}); }, "as --fdr"));
+    EXPECT_TRUE(refuses([] { return parse_arm_options("fixed", {{"S=4"}}); }, "spide simulate"));
+    EXPECT_TRUE(refuses([] { return parse_cohort_parameters({{"seed=4"}}); }, "as --seed"));
+}
+
+TEST(Scenario, AnOptionThatTheMethodIgnoresIsRefusedExceptInAGrid) {
+    expect_refused(with_power(R"("arms": {"e": {"method": "ebslopes", "design": "niche-only"}})"),
+                   {"$.arms.e", "ebslopes ignores design", "fixed, intercept"});
+    expect_refused(power(R"("arms": [{"arm": "twostage", "combine": "brown"}])"),
+                   {"arms[0]", "ignores combine"});
+    expect_refused(with_power(R"("arms": {"skm": {"s": 3}})"), {"skm ignores s"});
+    EXPECT_EQ(refusal_of(power(R"("grid": {"design": ["niche-only"]}, "arms": ["fixed", "ebslopes"])")), "");
+    for (const Method& method : methods()) {
+        const auto parse = [&] { return parse_arm_options(method.name, {{"df.method=between"}}); };
+        EXPECT_NE(static_cast<bool>(refuses(parse, "ignores df.method")), method.has_df_methods)
+            << method.name;
+    }
+}
+
+TEST(Scenario, AFamilyWhoseRowsWouldBeMislabelledIsRefused) {
+    const auto family = [](const std::string& kind, const std::string& members) {
+        return R"({"arms": {"a": {"method": "fixed", "sigma": 9}}, "families": {")" + kind + "\": {" +
+               members + "}}}";
+    };
+    for (const char* planted : {R"("data": {"beta": 2})", R"("grid": {"beta": [0, 2]})",
+                                R"("sweeps": {"a": {"S": [4]}, "b": {"beta": [-1]}})"}) {
+        expect_refused(family("null", planted), {"$.families.null", "beta must be 0"});
+    }
+    for (const char* flat : {"", R"("data": {"beta_ct": 1}, "grid": {"beta_ct": [0]})"}) {
+        expect_refused(family("ctresp", flat), {"$.families.ctresp", "beta_ct is 0"});
+    }
+    for (const std::string varied : {R"("grid": {"sigma": [30]})", R"("sweeps": {"b": {"sigma": [30]}})"}) {
+        expect_refused(family("power", varied + R"(, "arms": ["a"])"), {"arms[0]", "the arm a sets sigma"});
+    }
+    EXPECT_EQ(refusal_of(family("ctresp", R"("grid": {"beta_ct": [0, 1]})")), "");
+    EXPECT_EQ(refusal_of(R"({"data": {"beta": 3}, "families": {"null": {}}})"), "");
+}
+
+TEST(Scenario, TheOutlineLeavesOutDataThatNoDesignPointHas) {
+    const auto data = [](const std::string& members) {
+        return outline_of(study_of(power(R"("data": {"S": 6}, )" + members))).families.at(0).data;
+    };
+
+    EXPECT_TRUE(data(R"("grid": {"S": [4, 8]})").empty());
+    EXPECT_TRUE(data(R"("sweeps": {"a": {"S": [4]}, "b": {"S": [8]}})").empty());
+    EXPECT_EQ(data(R"("sweeps": {"a": {"S": [4]}, "b": {"beta": [1]}})"), std::vector<std::string>{"S=6"});
 }
 
 TEST(Scenario, AWrongTypeOrRangeIsRefused) {
@@ -172,6 +228,7 @@ TEST(Scenario, TheSchemaFileIsCurrent) {
 TEST(Settings, AssignmentsSetTheirFields) {
     const CohortParameters data = parse_cohort_parameters({{"S=4", " Layout = Clustered", "beta=-0.5"}});
     const ArmOptions arm = parse_arm_options(
+        "intercept",
         {{"sigma=70, 30", "index=T cell,B", "design=niche-only", "combine=brown", "df.method=between"}});
 
     EXPECT_EQ(data.n_samples, 4U);
@@ -185,13 +242,25 @@ TEST(Settings, AssignmentsSetTheirFields) {
     EXPECT_EQ(arm.test.df_method, DfMethod::between);
 }
 
+TEST(Settings, ABackslashKeepsACommaInAName) {
+    const ArmOptions arm = parse_arm_options("fixed", {{R"(index=T\, CD4, B\x)"}});
+
+    EXPECT_EQ(arm.fit.index, (std::vector<std::string>{R"(B\x)", "T, CD4"}));
+}
+
+TEST(Settings, HelpSetsEvenALongKeyApartFromItsMeaning) {
+    EXPECT_NE(describe_arm_options().find("gate=pooled_or_heterogeneity  Which"), std::string::npos);
+}
+
 TEST(Settings, WrongAssignmentsAreRefused) {
     for (const char* wrong : {"S", "S=", "S=4x", "S=nan", "beta=0,5", "beta=inf", "sigma=50", "n_genes=10"}) {
         EXPECT_THROW(std::ignore = parse_cohort_parameters(std::vector<std::string>{wrong}), InputError)
             << wrong;
     }
     for (const char* wrong : {"sigma=", "sigma=30,,50", "sigma=nan", "re.prop=2", "design=x", "S=4"}) {
-        EXPECT_THROW(std::ignore = parse_arm_options(std::vector<std::string>{wrong}), InputError) << wrong;
+        EXPECT_THROW(std::ignore = parse_arm_options("intercept", std::vector<std::string>{wrong}),
+                     InputError)
+            << wrong;
     }
     const std::vector<std::string> huge{"n_genes=1e6", "n_per=1e7"};
     const std::vector<std::string> twice{"S=4", "s=6"};

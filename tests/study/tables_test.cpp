@@ -198,5 +198,18 @@ TEST(Tables, TheHeadlineHasALineForEachArm) {
     EXPECT_EQ(std::ranges::count(headline, '\n'), 7);
 }
 
+TEST(Tables, TheHeadlineKeepsStressScenariosApart) {
+    const Study stress =
+        study_of(small_scenario(R"("replicates": 1, "families": {"stress": {"arms": ["twostage"],
+        "sweeps": {"uneven": {"slope_sd": [1]}, "deep": {"depth_niche": [0.3]}}}})"));
+    Records records;
+    for (const Job& job : stress.jobs()) records[job.id] = stress.run(job);
+
+    const std::string headline = stress.headline(records);
+
+    for (const char* row : {"\n  uneven ", "\n  deep "})
+        EXPECT_NE(headline.find(row), std::string::npos) << headline;
+}
+
 }  // namespace
 }  // namespace spide::test

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "spide/model/options.hpp"
 #include "spide/simulate/cohort_parameters.hpp"
@@ -17,7 +18,8 @@ struct ArmOptions {
 /// The defaults, changed by each KEY=VALUE of `--set`; the items of a list are separated by commas.
 /// Names, ranges and messages are those of scenarios. Both throw InputError.
 [[nodiscard]] CohortParameters parse_cohort_parameters(std::span<const std::string> assignments);
-[[nodiscard]] ArmOptions parse_arm_options(std::span<const std::string> assignments);
+/// An option that `method` ignores is refused.
+[[nodiscard]] ArmOptions parse_arm_options(std::string_view method, std::span<const std::string> assignments);
 
 /// For `--help`: a line for each key, with its default and its meaning.
 [[nodiscard]] std::string describe_cohort_parameters();

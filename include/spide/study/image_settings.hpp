@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "spide/io/imzml.hpp"
 #include "spide/segment/options.hpp"
@@ -20,7 +21,9 @@ struct SegmentSettings {
 
 /// The defaults, changed by each KEY=VALUE of `--set`, as for cohorts. Both throw InputError.
 [[nodiscard]] ImageParameters parse_image_parameters(std::span<const std::string> assignments);
-[[nodiscard]] SegmentSettings parse_segment_settings(std::span<const std::string> assignments);
+/// An option that `method` ignores is refused.
+[[nodiscard]] SegmentSettings parse_segment_settings(std::string_view method,
+                                                     std::span<const std::string> assignments);
 
 /// For `--help`: a line for each key.
 [[nodiscard]] std::string describe_image_parameters();

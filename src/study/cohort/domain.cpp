@@ -17,11 +17,11 @@ namespace {
 
 /// A method that is not named here is taken to read every option, which at worst repeats a fit.
 Names ignored_options(std::string_view method) {
-    if (method == "slopes") return {"design", "re.prop", "re.maxit", "psi.cells", "min.cells"};
-    if (method == "ebslopes")
-        return {"design", "re.prop", "re.maxit", "psi.cells", "min.cells", "depth", "gate"};
-    if (method == "twostage") return {"design", "re.prop", "re.maxit", "psi.cells", "depth", "gate"};
-    if (method == "fixed") return {"re.prop", "re.maxit", "min.cells", "depth", "gate"};
+    const Names of_mixed_models{"design", "re.prop", "re.maxit", "psi.cells", "df.method", "combine"};
+    if (method == "slopes") return joined(of_mixed_models, {"min.cells"});
+    if (method == "ebslopes") return joined(of_mixed_models, {"min.cells", "depth", "gate"});
+    if (method == "twostage") return joined(of_mixed_models, {"depth", "gate"});
+    if (method == "fixed") return {"re.prop", "re.maxit", "df.method", "min.cells", "depth", "gate"};
     const Names mixed{"intercept", "slope", "nested-only", "converged-only", "nested-converged"};
     return find_name(method, mixed) ? Names{"min.cells", "depth", "gate"} : Names{};
 }

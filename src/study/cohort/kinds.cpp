@@ -125,7 +125,7 @@ FamilyKind stress_kind() {
                   {scenario, {"beta"}, {"method"}, fdr_key()},
                   {type1(), tpr(), fdp(), any_call(), fdp_all()}},
                  paired_differences()},
-                {"", {{"beta"}, {"method"}}, {type1(), tpr(), fdp(), fdp_all()}});
+                {"", {scenario, {"beta"}, {"method"}}, {type1(), tpr(), fdp(), fdp_all()}});
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "study/cohort/settings.hpp"
 
 #include "study/cohort/demand.hpp"
+#include "study/cohort/domain.hpp"
+#include "study/placement.hpp"
 
 namespace spide::planning {
 
@@ -122,8 +124,9 @@ CohortParameters parse_cohort_parameters(std::span<const std::string> assignment
     return parameters;
 }
 
-ArmOptions parse_arm_options(std::span<const std::string> assignments) {
+ArmOptions parse_arm_options(std::string_view method, std::span<const std::string> assignments) {
     const Settings settings = parse_assignments(assignments, arm_parameters(), "arm option");
+    refuse_ignored(cohort_domain(), method, settings);
     return {fit_fields().build(settings), test_fields().build(settings)};
 }
 

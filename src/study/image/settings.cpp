@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "spide/error.hpp"
+#include "study/image/domain.hpp"
+#include "study/placement.hpp"
 
 namespace spide::planning {
 
@@ -90,12 +92,16 @@ ImageParameters parse_image_parameters(std::span<const std::string> assignments)
         parse_assignments(assignments, image_fields().parameters(), "image parameter"));
 }
 
-SegmentSettings parse_segment_settings(std::span<const std::string> assignments) {
+SegmentSettings parse_segment_settings(std::string_view method, std::span<const std::string> assignments) {
     const std::vector<Parameter> parameters = segment_parameters();
     const Settings settings = parse_assignments(assignments, parameters, "setting");
+    refuse_ignored(image_domain(), method, settings);
     SegmentSettings result = output_fields().build(settings);
     result.options = segment_fields().build(settings);
     result.binning = binning_fields().build(settings);
+    if (result.binning.units == MzUnits::mz && !settings.contains("tolerance")) {
+        throw InputError("--set units=mz has no default tolerance. Add one, such as --set tolerance=0.01.");
+    }
     if (const double tolerance = result.binning.tolerance;
         tolerance < Binning::min_tolerance && (tolerance > 0 || result.binning.units == MzUnits::mz)) {
         throw InputError(
