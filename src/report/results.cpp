@@ -160,6 +160,8 @@ bool Estimate::exceeds(double level) const {
 std::string Estimate::text(int decimals) const {
     if (std::isnan(mean)) return "–";
     if (std::isnan(se)) return fmt::format("{:.{}f}", mean, decimals);
+    // A small standard error is not shown as 0.
+    if (se > 0 && se < 0.5 * std::pow(10.0, -decimals)) ++decimals;
     return fmt::format("{:.{}f} ± {:.{}f}", mean, decimals, se, decimals);
 }
 
