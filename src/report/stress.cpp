@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
@@ -46,7 +47,7 @@ public:
 
     [[nodiscard]] bool empty() const { return rows_.empty(); }
 
-    /// A panel for each planted effect.
+    /// A panel for each planted effect at which the measure is defined.
     [[nodiscard]] Figure figure(const Measure& measure, const std::string& title,
                                 const std::string& setting) const {
         Figure figure{.title = title,
@@ -66,6 +67,7 @@ public:
                 for (std::size_t arm = 0; arm < arms_.size(); ++arm)
                     map.values.push_back(at({beta, scenario, arm}, measure).mean);
             }
+            if (std::ranges::all_of(map.values, [](double value) { return std::isnan(value); })) continue;
             figure.rows[0].panels.push_back(
                 {"beta = " + betas_[beta], std::move(map), {{"beta", betas_[beta]}}});
         }
@@ -127,8 +129,9 @@ Section stress_section(const Results& results) {
             const std::string setting = measure.metric == "type1"
                                             ? fmt::format("Null genes with p < {}.", nominal_alpha)
                                             : fmt::format("Calls at FDR {}.", results.fdr);
-            section.blocks.emplace_back(
-                matrix.figure(measure, measure.label + " under stress" + suffix, setting));
+            Figure figure = matrix.figure(measure, measure.label + " under stress" + suffix, setting);
+            if (figure.rows[0].panels.empty()) continue;
+            section.blocks.emplace_back(std::move(figure));
             if (measure.is_error_rate)
                 section.blocks.emplace_back(
                     matrix.verdicts(measure, measure.label + " against its level" + suffix));

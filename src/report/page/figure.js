@@ -94,6 +94,8 @@ function plotlyChart(figure, arms, hidden, pageWidth) {
     const ranges = new Ranges(panels);
     const sheet = new Sheet(figure, rows, pageWidth, ranges);
     const {width, panelWidth, panelHeight} = sheet;
+    const titleWidth = panelWidth + Math.min(sheet.gap, 22) - 6;
+    const titleSize = panels.some(({title}) => textWidth(title) > titleWidth) ? 10.5 : FONT.size;
 
     // The first pair of axes counts pixels over the whole figure, and holds the legend and the titles.
     const data = [];
@@ -125,7 +127,8 @@ function plotlyChart(figure, arms, hidden, pageWidth) {
                 const centre = left + panelWidth / 2;
                 const x = axisOf('x', panel, ranges, panelWidth);
                 const y = axisOf('y', panel, ranges, panelHeight);
-                if (panel.title) write(literal(shortened(panel.title, panelWidth + 8)), centre, top - 11);
+                const title = shortened(panel.title, titleWidth * FONT.size / titleSize);
+                if (title) write(literal(title), centre, top - 11, {font: {size: titleSize}});
                 if (panel.x) write(literal(panel.x.label), centre, top + panelHeight + x.room + 8);
                 if (sheet.sharesY && column > 0) {
                     y.axis.showticklabels = false;
