@@ -43,6 +43,12 @@ std::vector<std::string> common_data(const Outline& outline) {
     for (const Outline::Family& family : outline.families) {
         std::erase_if(common,
                       [&](const std::string& each) { return std::ranges::count(family.data, each) == 0; });
+        for (const Outline::Sweep& sweep : family.sweeps) {
+            for (const Outline::Axis& axis : sweep.axes) {
+                std::erase_if(common,
+                              [&](const std::string& each) { return each.starts_with(axis.name + "="); });
+            }
+        }
     }
     return common;
 }

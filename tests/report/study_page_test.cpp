@@ -76,6 +76,16 @@ TEST(StudyPage, PutsEachStressScenarioAndArmInItsOwnCell) {
     EXPECT_NEAR(std::stod(verdicts.rows.at(5).cells.at(2).text), stress.number(row, "type1"), 5e-4);
 }
 
+TEST(StudyPage, CallsNoValueCommonThatAnySweepVaries) {
+    const auto store = finished_store(R"("families": {"power": {"data": {"beta": 3, "sample_sd": 0.4},
+        "sweeps": {"effect": {"beta": [1]}, "samples": {"S": [6]}}, "arms": ["fixed"]}})");
+
+    const std::string caption = titled<TextTable>(page_of(store), "What was run").caption;
+
+    EXPECT_NE(caption.find("sample_sd=0.4"), std::string::npos);
+    EXPECT_EQ(caption.find("beta="), std::string::npos);
+}
+
 TEST(StudyPage, ShowsFdpOnlyWhereRecallExceedsFivePercent) {
     const auto store = finished_store(
         R"("families": {"power": {"data": {"S": 8, "n_per": 150}, "grid": {"beta": [0.01, 5]}}})");

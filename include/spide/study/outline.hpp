@@ -35,7 +35,7 @@ struct Outline {
         std::string name;
         std::string kind;
         std::string domain;             ///< As DataSet::domain.
-        std::vector<std::string> data;  ///< As DataSet::assignments, before any sweep changes them.
+        std::vector<std::string> data;  ///< As DataSet::assignments, less those that every sweep replaces.
         std::vector<Sweep> sweeps;
         std::vector<Arm> arms;
     };
