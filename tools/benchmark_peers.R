@@ -40,6 +40,7 @@ simulation <- ours$name == "simulate"
 peer_ms <- nrow(counts) * ifelse(simulation, rnbinom_ns * ncol(counts) / 1e6, glm_gp_ms)
 cat(sprintf("\n%d genes x %d cells. glm_gp: %.1f ms a gene. rnbinom: %.0f ns a draw.\n\n",
             nrow(counts), ncol(counts), glm_gp_ms, rnbinom_ns))
+cat("BLAS:", extSoftVersion()[["BLAS"]], "\n\n")
 print(data.frame(step = ours$name, cpu_seconds = round(ours$cpu_time / 1000, 3),
                  ns_an_entry = round(1e6 * ours$cpu_time / prod(dim(counts)), 1),
                  peer = ifelse(simulation, "rnbinom", "glm_gp"), times_faster = round(peer_ms / ours$cpu_time)),

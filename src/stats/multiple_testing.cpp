@@ -58,6 +58,11 @@ std::vector<double> q_from_local_fdr(std::span<const double> local_fdr, std::siz
     }
     double least = 1;
     for (std::size_t i = order.size(); i-- > 0;) q[order[i]] = least = std::min(least, q[order[i]]);
+    // Many sure calls would otherwise pay for calls that are probably false, whose local FDRs are the least
+    // exact.
+    for (std::size_t i = 0; i < q.size(); ++i) {
+        if (local_fdr[i] > 0.5) q[i] = std::max(q[i], local_fdr[i]);
+    }
     return q;
 }
 
