@@ -13,12 +13,16 @@ struct Cell {
     double y = 0;
     std::uint32_t sample = 0;  ///< Into Cohort::samples.
     std::uint32_t type = 0;    ///< Into Cohort::types.
+    /// Which tissue section of its sample, from 0. Each section has coordinates of its own.
+    std::uint32_t section = 0;
 };
 
 struct Sample {
     std::string name;
     /// Whether the sample has the tested condition rather than the reference one.
     bool responder = false;
+    /// Its slide or batch, from 0. Conditions are compared within strata.
+    std::uint32_t stratum = 0;
 };
 
 /// All that an estimator may see. Cells come in any order; every sample has at least one.
@@ -30,6 +34,8 @@ struct Cohort {
     std::vector<std::string> types;  ///< Sorted by name: the published design treats the first apart.
     std::string reference_condition = "Non-responder";
     std::string tested_condition = "Responder";
+    /// For each cell, the cell whose niche densities it takes. Empty but in the toroidal-shift null.
+    std::vector<std::uint32_t> density_donors = {};
 };
 
 /// An index type, whose cells are tested, and a niche type, whose density is the covariate.

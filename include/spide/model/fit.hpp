@@ -61,6 +61,12 @@ struct OwnColumn {
     std::vector<double> values;
 };
 
+/// One patient's own slope on a niche density. Both are NaN where the patient has none.
+struct SampleSlope {
+    float slope = std::numeric_limits<float>::quiet_NaN();
+    float se = std::numeric_limits<float>::quiet_NaN();
+};
+
 /// What every estimator returns.
 struct Fit {
     std::size_t n_genes = 0;
@@ -72,6 +78,9 @@ struct Fit {
     std::vector<double> screen = {};  ///< For each triplet, under Gate::screened.
     /// Each triplet's mean slope over all samples, where the estimator tests that too.
     std::vector<TripletEstimate> pooled = {};
+    /// triplets × Cohort::samples, triplet after triplet. Empty unless FitOptions::patient_slopes is set and
+    /// the estimator has them.
+    std::vector<SampleSlope> patient_slopes = {};
 };
 
 }  // namespace spide

@@ -23,6 +23,8 @@ struct Method {
     Fit (*fit)(const Cohort&, const FitOptions&, Seed);
     /// Whether FitOptions::sigma may have several values.
     bool combines_bandwidths = true;
+    /// Whether it compares the conditions within Sample::stratum. The others would ignore the strata.
+    bool uses_strata = false;
 };
 
 [[nodiscard]] std::span<const Method> methods();
