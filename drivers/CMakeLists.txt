@@ -3,7 +3,7 @@ add_custom_target(spide_version BYPRODUCTS ${version_source}
                   COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
                           -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
 
-add_library(spide_cli STATIC command_line.cpp outputs.cpp report_file.cpp
+add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp outputs.cpp report_file.cpp
             study_arguments.cpp study_main.cpp ${version_source})
 add_dependencies(spide_cli spide_version)
 target_include_directories(spide_cli PUBLIC .)

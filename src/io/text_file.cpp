@@ -92,16 +92,18 @@ void LineReader::refill() {
     }
 }
 
-OutputFile::OutputFile(std::filesystem::path path)
-    : path_(std::move(path)), temporary_(fmt::format("{}.{}.tmp", path_.string(), getpid())) {
-    // Level 1 packs count matrices nearly as well as the default, several times faster; T writes plain.
-    file_.reset(gzopen(temporary_.c_str(), path_.extension() == ".gz" ? "wbe1" : "wbeT"));
-    if (!file_) fail();
+TemporaryName::TemporaryName(std::filesystem::path final_path)
+    : final_path_(std::move(final_path)), path_(fmt::format("{}.{}.tmp", final_path_.string(), getpid())) {}
+
+TemporaryName::~TemporaryName() {
+    std::error_code ignored;
+    std::filesystem::remove(path_, ignored);
 }
 
-OutputFile::~OutputFile() {
-    std::error_code ignored;
-    std::filesystem::remove(temporary_, ignored);
+OutputFile::OutputFile(std::filesystem::path path) : name_(std::move(path)) {
+    // Level 1 packs count matrices nearly as well as the default, several times faster; T writes plain.
+    file_.reset(gzopen(name_.path().c_str(), name_.final_path().extension() == ".gz" ? "wbe1" : "wbeT"));
+    if (!file_) fail();
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -110,11 +112,11 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::close() {
     if (gzclose(file_.release()) != Z_OK) fail();
-    std::filesystem::rename(temporary_, path_);
+    name_.commit();
 }
 
 void OutputFile::fail() const {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
+    throw std::system_error(errno, std::generic_category(), "cannot write " + name_.final_path().string());
 }
 
 }  // namespace spide

@@ -6,13 +6,9 @@
 
 #include "spide/data/cohort.hpp"
 #include "spide/data/truth.hpp"
+#include "spide/io/cohort_input.hpp"
 
 namespace spide {
-
-struct CohortReadOptions {
-    /// The condition to compare with. If empty, the one whose name sorts first, as in R.
-    std::string reference_condition;
-};
 
 /// Reads matrix.mtx.gz, features.tsv, barcodes.tsv and cells.csv, each gzipped or not (docs/cohorts.md).
 /// Cells keep the matrix's order, and samples that of their first cell. Never reads truth.csv.

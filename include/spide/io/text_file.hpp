@@ -52,15 +52,30 @@ private:
 /// A user's text for a message: in quotes, escaped, and cut short if long.
 [[nodiscard]] std::string excerpt(std::string_view text);
 
+/// The name under which a file is written until it is complete.
+class TemporaryName {
+public:
+    explicit TemporaryName(std::filesystem::path final_path);
+    TemporaryName(const TemporaryName&) = delete;
+    TemporaryName& operator=(const TemporaryName&) = delete;
+    /// Removes the file unless it was committed.
+    ~TemporaryName();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    [[nodiscard]] const std::filesystem::path& final_path() const { return final_path_; }
+    /// Gives the file its final name, replacing any file there.
+    void commit() const { std::filesystem::rename(path_, final_path_); }
+
+private:
+    std::filesystem::path final_path_;
+    std::filesystem::path path_;
+};
+
 /// Writes a file under a temporary name, gzipped if its name ends in `.gz`. Only close() gives it its
 /// name, replacing any file there, so nobody sees half a file. Failures are std::system_error.
 class OutputFile {
 public:
     explicit OutputFile(std::filesystem::path path);
-    OutputFile(const OutputFile&) = delete;
-    OutputFile& operator=(const OutputFile&) = delete;
-    /// Removes the temporary file unless close() succeeded.
-    ~OutputFile();
 
     void write(std::string_view bytes);
     void close();
@@ -68,8 +83,7 @@ public:
 private:
     [[noreturn]] void fail() const;
 
-    std::filesystem::path path_;
-    std::filesystem::path temporary_;
+    TemporaryName name_;
     detail::GzipHandle file_;
 };
 

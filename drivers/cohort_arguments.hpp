@@ -1,0 +1,15 @@
+#pragma once
+
+#include "command_line.hpp"
+#include "spide/io/cohort_input.hpp"
+
+namespace spide::cli {
+
+/// Adds --cells, --samples, --layer, --reference, --tested and the options that name columns.
+/// `read_options` must outlive the parsing.
+void add_cohort_options(po::options_description& options, CohortReadOptions& read_options);
+
+/// Prints to standard output what was read, dropped and left out.
+void print_input_notes(const CohortInput& input);
+
+}  // namespace spide::cli

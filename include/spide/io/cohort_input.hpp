@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spide/data/cohort.hpp"
+
+namespace spide {
+
+/// The column that holds each fact about a cell, in the table of cells or in that of samples.
+struct CohortColumns {
+    std::string cell_id = {};
+    std::string sample = {};  ///< The patient: samples are the replicates.
+    std::string section = {};
+    std::string condition = {};
+    std::string cell_type = {};
+    std::string x = {};
+    std::string y = {};
+    std::string stratum = {};
+};
+
+/// Whatever is empty takes the default of docs/own-data.md.
+struct CohortReadOptions {
+    /// The condition to compare with. Of two, by default the lower number or the name that sorts first.
+    std::string reference_condition = {};
+    /// Needed where there are more than two conditions. Samples of the others are left out.
+    std::string tested_condition = {};
+    std::filesystem::path cells = {};    ///< A table with a row for each cell.
+    std::filesystem::path samples = {};  ///< A table with a row for each sample.
+    std::string layer = {};              ///< Of an .h5ad: "X", "raw" or the name of a layer.
+    std::string obsm = {};               ///< Of an .h5ad: the entry that holds the coordinates.
+    CohortColumns columns = {};
+};
+
+enum class CohortFormat : std::uint8_t { matrix_folder, h5ad, tenx_h5 };
+
+/// Features that are not gene expression, such as control probes or antibodies.
+struct DroppedFeatures {
+    std::string type;
+    std::size_t n_features = 0;
+};
+
+/// Where several apply to a cell, the first counts.
+enum class LeftOutReason : std::uint8_t {
+    not_in_matrix,
+    not_in_cell_table,
+    no_sample,
+    not_in_sample_table,
+    no_condition,
+    other_condition,  ///< Neither of the two that are compared.
+    no_stratum,
+    no_section,
+    no_type,
+    no_coordinates,
+};
+
+/// The cells of one sample that were left out for one reason.
+struct LeftOutCells {
+    LeftOutReason reason = LeftOutReason::not_in_matrix;
+    std::string sample;     ///< Empty if unknown.
+    std::string condition;  ///< Empty if unknown.
+    std::size_t n_cells = 0;
+    bool sample_lost = false;  ///< Whether the cohort has no cell of this sample.
+
+    friend bool operator==(const LeftOutCells&, const LeftOutCells&) = default;
+};
+
+/// A cohort, and what reading it involved.
+struct CohortInput {
+    Cohort cohort;
+    CohortFormat format = CohortFormat::matrix_folder;
+    std::string matrix;     ///< Where the counts were: "matrix.mtx.gz", "X", "layers/counts".
+    CohortColumns columns;  ///< Those that were read; empty where none was.
+    std::vector<DroppedFeatures> dropped_features;
+    std::size_t n_renamed_genes = 0;     ///< Genes that shared a name, and were told apart.
+    std::vector<LeftOutCells> left_out;  ///< By reason, then by the sample's name.
+    /// For each sample, the name of each Cell::section. Without a column of sections, one empty name.
+    std::vector<std::vector<std::string>> sections;
+    /// The name of each Sample::stratum. Without a column of strata, one empty name.
+    std::vector<std::string> strata;
+};
+
+/// Reads an .h5ad, a 10x .h5 or a matrix folder (docs/own-data.md). Cells keep the matrix's order. Samples,
+/// sections and strata are numbered in the order of their first cell, so neither the format nor the order
+/// of a table's rows changes the cohort. Throws InputError, with the file, the place and the remedy,
+/// unless the result is a valid Cohort.
+[[nodiscard]] CohortInput read_cohort(const std::filesystem::path& path,
+                                      const CohortReadOptions& options = {});
+
+/// "a matrix folder", "an AnnData file" or "a 10x HDF5 file".
+[[nodiscard]] std::string_view name_of(CohortFormat format);
+/// A phrase such as "no cell type".
+[[nodiscard]] std::string_view name_of(LeftOutReason reason);
+
+/// What was read, dropped and left out, one sentence to a line. They hold users' text, unescaped.
+[[nodiscard]] std::vector<std::string> describe(const CohortInput& input);
+
+}  // namespace spide

@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "spide/io/cohort_input.hpp"
+#include "spide/io/text_file.hpp"
+
+namespace spide {
+namespace {
+
+std::string counted(std::size_t n, std::string_view noun) {
+    return fmt::format("{} {}{}", n, noun, n == 1 ? "" : "s");
+}
+
+std::string describe_columns(const CohortColumns& columns) {
+    std::vector<std::string> parts;
+    for (const auto& [fact, column] : {std::pair{"cell id", &columns.cell_id},
+                                       {"sample", &columns.sample},
+                                       {"section", &columns.section},
+                                       {"condition", &columns.condition},
+                                       {"stratum", &columns.stratum},
+                                       {"cell type", &columns.cell_type},
+                                       {"x", &columns.x},
+                                       {"y", &columns.y}}) {
+        if (!column->empty()) parts.push_back(fmt::format("{} = {}", fact, excerpt(*column)));
+    }
+    return fmt::format("Columns: {}.", fmt::join(parts, ", "));
+}
+
+/// All `groups` have the same reason.
+std::string describe_left_out(std::span<const LeftOutCells> groups) {
+    constexpr std::size_t most_named = 8;
+    std::size_t n_cells = 0;
+    std::vector<std::string> samples;
+    for (const LeftOutCells& group : groups) {
+        n_cells += group.n_cells;
+        if (group.sample.empty()) continue;
+        samples.push_back(fmt::format("{} of {}{}{}", group.n_cells, excerpt(group.sample),
+                                      group.condition.empty() ? "" : " in " + excerpt(group.condition),
+                                      group.sample_lost ? " (sample lost)" : ""));
+    }
+    if (const std::size_t n_samples = samples.size(); n_samples > most_named) {
+        samples.resize(most_named);
+        samples.push_back("and some of " + counted(n_samples - most_named, "other sample"));
+    }
+    return fmt::format("Left out {} with {}{}{}.", counted(n_cells, "cell"), name_of(groups.front().reason),
+                       samples.empty() ? "" : ": ", fmt::join(samples, ", "));
+}
+
+}  // namespace
+
+std::string_view name_of(CohortFormat format) {
+    constexpr std::array names{"a matrix folder", "an AnnData file", "a 10x HDF5 file"};
+    return names.at(static_cast<std::size_t>(format));
+}
+
+std::string_view name_of(LeftOutReason reason) {
+    constexpr std::array names{"an id that the matrix lacks",
+                               "no row in the table of cells",
+                               "no sample",
+                               "no row in the table of samples",
+                               "no condition",
+                               "a condition that is not compared",
+                               "no stratum",
+                               "no section",
+                               "no cell type",
+                               "no coordinates"};
+    return names.at(static_cast<std::size_t>(reason));
+}
+
+std::vector<std::string> describe(const CohortInput& input) {
+    std::vector<std::string> lines{
+        fmt::format("Read the counts from {} of {}.", excerpt(input.matrix), name_of(input.format)),
+        describe_columns(input.columns)};
+    for (const auto& [type, n_features] : input.dropped_features)
+        lines.push_back(fmt::format("Dropped {} of type {}.", counted(n_features, "feature"), excerpt(type)));
+    if (input.n_renamed_genes > 0) {
+        lines.push_back(fmt::format("{} genes share a name; each has its id or its number added in brackets.",
+                                    input.n_renamed_genes));
+    }
+    for (auto first = input.left_out.begin(); first != input.left_out.end();) {
+        const auto last = std::find_if(first, input.left_out.end(),
+                                       [&](const LeftOutCells& group) { return group.reason != first->reason; });
+        lines.push_back(describe_left_out({first, last}));
+        first = last;
+    }
+    return lines;
+}
+
+}  // namespace spide
