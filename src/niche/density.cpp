@@ -5,6 +5,7 @@
 #include <numbers>
 #include <span>
 
+#include "niche/sections.hpp"
 #include "spide/numerics/parallel.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -44,7 +45,7 @@ HWY_EXPORT(add_kernels);
 
 namespace {
 
-/// A sample is cut into bands of this height, in units of σ, each sorted by x. The sources within reach of
+/// A section is cut into bands of this height, in units of σ, each sorted by x. The sources within reach of
 /// a few neighbouring cells are then one range in each of a few bands, however sparse the tissue is.
 constexpr double band_height = 2;
 
@@ -63,35 +64,37 @@ double share_inside(double at, double extent) {
     return (std::erf((extent - at) / std::numbers::sqrt2) + std::erf(at / std::numbers::sqrt2)) / 2;
 }
 
-/// Turns one sample's coordinates into units of σ from the corner of its window, weighs and sorts them.
-void prepare(std::vector<Source>& sources, double sigma) {
-    const auto [left, right] = std::ranges::minmax(sources, {}, &Source::x);
-    const auto [bottom, top] = std::ranges::minmax(sources, {}, &Source::y);
-    for (Source& source : sources) {
-        source.x = (source.x - left.x) / sigma;
-        source.y = (source.y - bottom.y) / sigma;
-        source.weight = 0.5 / (share_inside(source.x, (right.x - left.x) / sigma) *
-                               share_inside(source.y, (top.y - bottom.y) / sigma));
+/// A section's cells, weighed and sorted, in units of σ from the corner of its window.
+std::vector<Source> sources_of(std::span<const Cell> cells, const TissueSection& section, double sigma) {
+    std::vector<Source> sources;
+    sources.reserve(section.cells.size());
+    for (const std::uint32_t i : section.cells) {
+        const double x = (cells[i].x - section.left) / sigma;
+        const double y = (cells[i].y - section.bottom) / sigma;
+        const double inside =
+            share_inside(x, section.width() / sigma) * share_inside(y, section.height() / sigma);
+        sources.push_back({x, y, 0.5 / inside, cells[i].type, i});
     }
     std::ranges::stable_sort(sources, {}, place_of);
+    return sources;
 }
 
 /// Up to 16 neighbouring cells of one band, which share the lanes.
 struct Group {
-    std::span<const Source> sample;
+    std::span<const Source> section;
     std::span<const Source> targets;
 };
 
-void add_groups(std::span<const Source> sample, std::vector<Group>& groups) {
-    for (std::size_t begin = 0, end = 0; begin < sample.size(); begin = end) {
-        const double band = band_of(sample[begin].y);
-        while (end < std::min(sample.size(), begin + tile_width) && band_of(sample[end].y) == band) ++end;
-        groups.push_back({sample, sample.subspan(begin, end - begin)});
+void add_groups(std::span<const Source> section, std::vector<Group>& groups) {
+    for (std::size_t begin = 0, end = 0; begin < section.size(); begin = end) {
+        const double band = band_of(section[begin].y);
+        while (end < std::min(section.size(), begin + tile_width) && band_of(section[end].y) == band) ++end;
+        groups.push_back({section, section.subspan(begin, end - begin)});
     }
 }
 
 void sum_kernels(const Group& group, NicheDensities& densities) {
-    const auto sample = group.sample;
+    const auto section = group.section;
     const auto targets = group.targets;
     const auto target = [&](std::size_t lane) { return targets[std::min(lane, targets.size() - 1)]; };
     const auto x = make_lanes<double>([&](std::size_t lane) { return target(lane).x; });
@@ -103,8 +106,9 @@ void sum_kernels(const Group& group, NicheDensities& densities) {
         const double band = band_of(y[0]) + away;
         const double gap = std::max(std::abs(away) - 1, 0) * band_height;
         const double reach = std::sqrt(kernel_reach * kernel_reach - gap * gap);
-        const auto first = std::ranges::lower_bound(sample, std::pair{band, x.front() - reach}, {}, place_of);
-        const auto last = std::ranges::upper_bound(sample, std::pair{band, x.back() + reach}, {}, place_of);
+        const auto first =
+            std::ranges::lower_bound(section, std::pair{band, x.front() - reach}, {}, place_of);
+        const auto last = std::ranges::upper_bound(section, std::pair{band, x.back() + reach}, {}, place_of);
         HWY_DYNAMIC_DISPATCH(add_kernels)({first, last}, x, y, sums.data());
     }
 
@@ -115,21 +119,32 @@ void sum_kernels(const Group& group, NicheDensities& densities) {
     }
 }
 
+NicheDensities rows_of(const NicheDensities& densities, std::span<const std::uint32_t> cells) {
+    NicheDensities rows{densities.n_types, {}};
+    rows.values.reserve(cells.size() * rows.n_types);
+    for (const std::uint32_t cell : cells) {
+        const auto row = std::span{densities.values}.subspan(cell * rows.n_types, rows.n_types);
+        rows.values.insert(rows.values.end(), row.begin(), row.end());
+    }
+    return rows;
+}
+
 }  // namespace
 
 NicheDensities niche_densities(const Cohort& cohort, double sigma) {
-    std::vector<std::vector<Source>> samples(cohort.samples.size());
-    for (std::uint32_t i = 0; const Cell& cell : cohort.cells) {
-        samples[cell.sample].push_back({.x = cell.x, .y = cell.y, .type = cell.type, .cell = i++});
-    }
-    parallel_for(samples.size(), [&](std::size_t sample) { prepare(samples[sample], sigma); });
+    const auto sections = tissue_sections(cohort.cells);
+    std::vector<std::vector<Source>> sources(sections.size());
+    parallel_for(sections.size(), [&](std::size_t section) {
+        sources[section] = sources_of(cohort.cells, sections[section], sigma);
+    });
 
     std::vector<Group> groups;
-    for (const auto& sample : samples) add_groups(sample, groups);
+    for (const auto& section : sources) add_groups(section, groups);
     NicheDensities densities{cohort.types.size(),
                              std::vector<double>(cohort.cells.size() * cohort.types.size())};
     parallel_for(groups.size(), [&](std::size_t group) { sum_kernels(groups[group], densities); });
-    return densities;
+    if (cohort.density_donors.empty()) return densities;
+    return rows_of(densities, cohort.density_donors);
 }
 
 }  // namespace spide

@@ -1,1 +1,1 @@
-spide_add_tests(niche bandwidth_test.cpp density_test.cpp)
+spide_add_tests(niche bandwidth_test.cpp density_test.cpp toroidal_shift_test.cpp)

@@ -5,26 +5,41 @@
 namespace spide {
 namespace {
 
-/// Two samples, far apart, of 21 × 21 cells at 20 micrometres, with `unit` to the micrometre.
-void check(double unit, const std::vector<double>& sigmas) {
+/// Two sections of one sample, far apart, of 21 × 21 cells at 20 micrometres, with `unit` to the micrometre.
+Cohort grids(double unit) {
     Cohort cohort;
-    for (const std::uint32_t sample : {0U, 1U}) {
-        for (int x = 0; x <= 400; x += 20) {
-            for (int y = 0; y <= 400; y += 20)
-                cohort.cells.push_back({unit * (x + 1e6 * sample), unit * y, sample});
+    for (int x = 0; x <= 400; x += 20) {
+        for (int y = 0; y <= 400; y += 20) {
+            for (const std::uint32_t section : {0U, 1U})
+                cohort.cells.push_back({.x = unit * (x + 1e6 * section), .y = unit * y, .section = section});
         }
     }
-    check_bandwidths(cohort, sigmas);
+    return cohort;
+}
+
+void check(double unit, const std::vector<double>& sigmas) {
+    check_bandwidths(grids(unit), sigmas);
 }
 
 TEST(Bandwidth, MustSuitTheUnitOfTheCoordinates) {
-    EXPECT_TRUE(
-        test::refuses([] { check(1e-3, {50}); }, "large for these coordinates: a typical sample is 0.4 "));
-    EXPECT_TRUE(test::refuses([] { check(1e3, {50}); }, "is 2e+04 from its nearest"));
+    EXPECT_TRUE(test::refuses([] { check(1e-3, {50}); },
+                              "large for these coordinates: a typical cell is 0.02 from its nearest "
+                              "neighbour, in a section 0.4 across"));
+    EXPECT_TRUE(test::refuses([] { check(1e-3, {50}); }, "--set sigma=0.1."));
+    EXPECT_TRUE(test::refuses([] { check(1e3, {50}); }, "is 20000 from its nearest"));
     EXPECT_TRUE(test::refuses([] { check(1, {50, 1}); }, "sigma is 1, too small"));
+    EXPECT_TRUE(test::refuses([] { check(1, {500}); }, "sigma is 500, too large"));
     EXPECT_TRUE(test::refuses([] { check(0, {50}); }, "at one position"));
     for (const double unit : {1e-3, 1.0, 1e3})
         EXPECT_NO_THROW(check(unit, {5 * unit, 50 * unit, 300 * unit}));
+}
+
+TEST(Bandwidth, StrayCellsDoNotHideTheUnit) {
+    Cohort cohort = grids(1e-3);
+    cohort.cells[0].y = cohort.cells[1].y = -9999;
+
+    EXPECT_TRUE(test::refuses([&] { check_bandwidths(cohort, std::vector{50.0}); }, "too large"));
+    EXPECT_NO_THROW(check_bandwidths(cohort, std::vector{0.05}));
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ std::vector<double> plain_densities(const std::vector<Cell>& cells, double sigma
         const auto cdf = [&](double x) {
             return std::erfc((cell.*axis - x) / sigma / std::numbers::sqrt2) / 2;
         };
-        return cdf(high.*axis) - cdf(low.*axis);
+        return high.*axis == low.*axis ? 1 : cdf(high.*axis) - cdf(low.*axis);
     };
     std::vector<double> densities(cells.size() * 3);
     for (const Cell& source : cells) {
@@ -73,6 +73,45 @@ TEST_P(Density, MissesNoNeighbourAtAnyBandwidth) {
             ASSERT_NEAR(densities.values[i], expected[i], 1e-10 * expected[i]) << "sigma " << sigma;
         }
     }
+}
+
+TEST_P(Density, EachSectionStandsAloneWhateverItsShape) {
+    Stream stream{Seed{6}, Purpose::positions};
+    // A square, a strip over it, two lines, a heap at one place, and a square with strays far away.
+    const std::pair<double, double> sides[] = {{300, 300}, {900, 40}, {500, 0}, {0, 500}, {0, 0}, {200, 200}};
+    std::vector<std::vector<Cell>> sections(std::size(sides));
+    Cohort cohort = one_sample({});
+    cohort.samples.push_back({"S2", false});
+    for (std::uint32_t i = 0; i < 60 * sections.size(); ++i) {
+        const std::uint32_t place = i % std::size(sides);
+        const double stray = place == 5 && i < 18 ? 1e6 * (i - 10.0) : 0;
+        cohort.cells.push_back({stream.uniform(0, sides[place].first) + stray,
+                                stream.uniform(0, sides[place].second), place / 3,
+                                static_cast<std::uint32_t>(stream.below(3)), place % 3});
+        sections[place].push_back(cohort.cells.back());
+    }
+
+    const auto densities = niche_densities(cohort, 30);
+
+    for (std::size_t place = 0; place < sections.size(); ++place) {
+        const auto expected = plain_densities(sections[place], 30);
+        for (std::size_t i = 0; i < expected.size(); ++i) {
+            // A stray at 10^6 costs the coordinates some digits.
+            ASSERT_NEAR(densities.at(i / 3 * sections.size() + place, i % 3), expected[i],
+                        1e-8 * expected[i]);
+        }
+    }
+}
+
+TEST_P(Density, ACellTakesItsDonorsRow) {
+    Cohort cohort = one_sample({{0, 0, 0, 0}, {10, 30, 0, 1}, {70, 20, 0, 2}});
+    const auto own = niche_densities(cohort, 50);
+    cohort.density_donors = {2, 0, 0};
+
+    const auto taken = niche_densities(cohort, 50);
+
+    for (std::size_t i = 0; i < 9; ++i)
+        EXPECT_EQ(taken.values[i], own.at(cohort.density_donors[i / 3], i % 3));
 }
 
 TEST_P(Density, ASingleCellCountsAHalfTowardsItsOwnType) {

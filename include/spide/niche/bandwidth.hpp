@@ -7,8 +7,8 @@
 namespace spide {
 
 /// Throws InputError for a bandwidth at which densities say nothing, as when the coordinates are in another
-/// unit: one above the typical sample's longer side, or below a fifth of the typical distance from a cell
-/// to its nearest neighbour.
+/// unit: one above the typical section's longer side, or outside a fifth to 500 times the typical distance
+/// from a cell to its nearest neighbour.
 void check_bandwidths(const Cohort& cohort, std::span<const double> sigmas);
 
 }  // namespace spide
