@@ -16,7 +16,7 @@ add_executable(spide
     spide.cpp
     status.cpp export.cpp report.cpp merge.cpp
 )
-target_sources(spide PRIVATE fit.cpp segment.cpp simulate.cpp simulate_image.cpp)
+target_sources(spide PRIVATE fit.cpp fit_outputs.cpp segment.cpp simulate.cpp simulate_image.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
 
 add_executable(spide_mpi spide_mpi.cpp)

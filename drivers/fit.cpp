@@ -1,21 +1,27 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/program_options/value_semantic.hpp>
+#include <chrono>
 #include <limits>
-#include <map>
 
+#include "cohort_arguments.hpp"
 #include "commands.hpp"
+#include "fit_outputs.hpp"
 #include "outputs.hpp"
+#include "spide/analysis/findings.hpp"
 #include "spide/error.hpp"
-#include "spide/io/cohort_folder.hpp"
-#include "spide/model/methods.hpp"
-#include "spide/model/triplet_table.hpp"
-#include "spide/niche/bandwidth.hpp"
+#include "spide/runner/tally.hpp"
 #include "spide/study/cohort_settings.hpp"
+#include "version.hpp"
 
 namespace spide::cli {
 namespace {
+
+constexpr std::uint64_t max_null_sets = 100'000;
+constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
 
 std::string method_names() {
     std::vector<std::string_view> names;
@@ -28,82 +34,155 @@ const Method& choose_method(const std::string& name) {
     throw InputError(fmt::format("there is no method {:?}. Give --method one of: {}.", name, method_names()));
 }
 
-void print_summary(const Cohort& cohort, const Fit& fit, std::span<const TripletTest> tests, double fdr) {
-    const auto n_tested_samples = std::ranges::count_if(cohort.samples, &Sample::responder);
-    fmt::print("{} genes, {} cells, {} cell types: {:?}\n", cohort.genes.size(), cohort.cells.size(),
-               cohort.types.size(), fmt::join(cohort.types, ", "));
-    fmt::print("{:?} ({} samples) against the reference {:?} ({} samples)\n", cohort.tested_condition,
-               n_tested_samples, cohort.reference_condition, std::ssize(cohort.samples) - n_tested_samples);
+struct FitArguments {
+    std::string input;
+    std::string out;
+    bool force = false;
+    CohortReadOptions read;
+    std::string method;
+    std::vector<std::string> assignments;
+    Seed seed{1};
+    AnalysisOptions analysis;
+    bool checks = false;
+    CheckOptions check;
+};
 
-    std::map<TripletStatus, std::size_t> counts;
-    for (const TripletTest& test : tests) ++counts[test.status];
-    const std::size_t n_tested = std::exchange(counts[TripletStatus::ok], 0);
-    const std::size_t n_failed = std::exchange(counts[TripletStatus::failed], 0);
-    fmt::print("{} triplets: {} tested, {} not tested, {} failed\n", tests.size(), n_tested,
-               tests.size() - n_tested - n_failed, n_failed);
-    for (const auto& [status, count] : counts) {
-        if (count > 0) fmt::print("  {} {}\n", count, name_of(status));
+FitArguments parse_fit(Arguments arguments) {
+    FitArguments parsed;
+    bool tunes_check = false;
+    const auto number = [](const std::function<void(const std::string&)>& read) {
+        return po::value<std::string>()->value_name("N")->notifier(read);
+    };
+    const auto null_sets = [&](std::string_view option, std::size_t& count) {
+        return number([option, &count, &tunes_check](const std::string& text) {
+            count = whole_number(option, text, 0, max_null_sets);
+            tunes_check = true;
+        });
+    };
+    po::options_description options;
+    auto add = options.add_options();
+    add("out", po::value(&parsed.out)->value_name("DIR")->required(),
+        "the folder for the tables and report.html");
+    add("force", po::bool_switch(&parsed.force), "replace the files of an earlier fit");
+    add("method", po::value(&parsed.method)->value_name("NAME")->default_value("ebslopes"),
+        method_names().c_str());
+    add("set", po::value(&parsed.assignments)->value_name("KEY=VALUE"),
+        "an option of the method; may be repeated");
+    add("fdr", po::value(&parsed.analysis.fdr)->value_name("Q")->default_value(0.05, "0.05"),
+        "the level of the column `called`");
+    add("seed",
+        number([&](const std::string& text) { parsed.seed = {whole_number("--seed", text, 0, any_number)}; }),
+        "picks subsamples of cells, and the null data sets of --check (default 1)");
+    add("slopes-for", number([&](const std::string& text) {
+            parsed.analysis.n_leading =
+                text == "all" ? any_number : whole_number("--slopes-for", text, 1, any_number);
+        }),
+        fmt::format("the number of leading triplets in patient_slopes.csv, or all (default {})",
+                    parsed.analysis.n_leading)
+            .c_str());
+    add("check", po::bool_switch(&parsed.checks),
+        "refit to null data sets made from the cohort, and judge the calibration");
+    add("maps", null_sets("--maps", parsed.check.n_maps),
+        fmt::format("toroidal shifts for --check (default {})", parsed.check.n_maps).c_str());
+    add("permutations", null_sets("--permutations", parsed.check.n_permutations),
+        fmt::format("label permutations for --check (default {})", parsed.check.n_permutations).c_str());
+    add_cohort_options(options, parsed.read);
+    const std::string description =
+        "Tests every (gene, index type, niche type) for a slope on the niche density that differs\n"
+        "between two conditions. INPUT is an .h5ad, a 10x .h5 or a matrix folder.\n\n"
+        "Keys of --set (commas separate a list; for one within a name, write 'index=T\\, CD4'):\n" +
+        describe_arm_options();
+    parsed.input =
+        parse(arguments,
+              {"spide fit INPUT --out DIR [--method NAME] [--set KEY=VALUE]... [--check]", description,
+               "spide fit cohort.h5ad --out fit --sample-column patient --set sigma=30", 1, 1},
+              options)[0];
+
+    if (const double fdr = parsed.analysis.fdr; !(fdr > 0 && fdr < 1))
+        throw InputError(fmt::format("--fdr is {}; give a level between 0 and 1, such as 0.05.", fdr));
+    if (tunes_check && !parsed.checks)
+        throw InputError("--maps and --permutations belong to --check. Add it.");
+    if (parsed.check.n_maps + parsed.check.n_permutations == 0)
+        throw InputError(
+            "--maps and --permutations are both 0, which leaves --check nothing to do. Raise one.");
+    return parsed;
+}
+
+/// As a POSIX shell would read it back.
+std::string command_text(Arguments arguments) {
+    std::string text = "spide fit";
+    for (const std::string& word : arguments) {
+        const bool is_plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
+            return std::isalnum(c) != 0 ||
+                   std::string_view{"-_./=,:+"}.find(static_cast<char>(c)) != std::string_view::npos;
+        });
+        text += is_plain ? " " + word : " '" + boost::replace_all_copy(word, "'", R"('\'')") + "'";
     }
-    for (const BandwidthFit& bandwidth : fit.bandwidths) {
-        if (bandwidth.n_not_converged == 0) continue;
-        fmt::print("{} genes did not converge and are tested at the shared fit\n", bandwidth.n_not_converged);
+    return text;
+}
+
+/// Tells standard error how far the check has come: in one line on a terminal, and now and then in a log.
+class CheckProgress {
+public:
+    void operator()(std::size_t n_done, std::size_t n_refits) {
+        const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+        if (n_done == 0) fmt::print(stderr, "Checking the calibration with {} refits\n", n_refits);
+        if (n_done == 0 || (n_done < n_refits && seconds < next_)) return;
+        next_ = seconds + (on_terminal_ ? 0.2 : 30);
+        const double left = seconds * static_cast<double>(n_refits - n_done) / static_cast<double>(n_done);
+        fmt::print(
+            stderr, "{}{} of {} refits done, {}{}", on_terminal_ ? "\r\033[K" : "", n_done, n_refits,
+            n_done < n_refits ? "about " + duration_text(left) + " left" : "in " + duration_text(seconds),
+            on_terminal_ && n_done < n_refits ? "" : "\n");
     }
-    const auto called = [&](const TripletTest& test) { return test.called(fdr); };
-    fmt::print("{} called at FDR {}\n", std::ranges::count_if(tests, called), fdr);
-    if (const auto pooled = test_pooled(fit); !pooled.empty())
-        fmt::print("{} called by the pooled test, of the mean slope\n",
-                   std::ranges::count_if(pooled, called));
+
+private:
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start_ = Clock::now();
+    bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+    double next_ = 0;
+};
+
+void print_lines(const std::vector<std::string>& lines) {
+    fmt::print("{}\n", fmt::join(lines, "\n"));
+    std::fflush(stdout);  // A long check may follow.
 }
 
 }  // namespace
 
 ExitCode fit_command(Arguments arguments) {
-    std::string out;
-    std::string method_name;
-    std::vector<std::string> assignments;
-    CohortReadOptions read_options;
-    double fdr = 0;
-    std::string seed;
-    bool force = false;
-    po::options_description options;
-    auto add = options.add_options();
-    add("out", po::value(&out)->value_name("DIR")->required(), "the folder for triplets.csv");
-    add("method", po::value(&method_name)->value_name("NAME")->default_value("ebslopes"),
-        method_names().c_str());
-    add("set", po::value(&assignments)->value_name("KEY=VALUE"), "an option of the method; may be repeated");
-    add("reference", po::value(&read_options.reference_condition)->value_name("NAME"),
-        "the condition to compare with (default: the lower number, or the first in the alphabet)");
-    add("fdr", po::value(&fdr)->value_name("Q")->default_value(0.05, "0.05"),
-        "the level of the column `called`");
-    add("seed", po::value(&seed)->value_name("N")->default_value("1"),
-        "picks the method's subsamples of cells");
-    add("force", po::bool_switch(&force), "replace an existing triplets.csv");
-    const std::string description =
-        "Tests every (gene, index type, niche type) of a cohort folder for a slope on the niche\n"
-        "density that differs between the two conditions.\n\n"
-        "Keys of --set (commas separate a list; for one within a name, write 'index=T\\, CD4'):\n" +
-        describe_arm_options();
-    const auto operands = parse(arguments,
-                                {"spide fit FOLDER --out DIR [--method NAME] [--set KEY=VALUE]...",
-                                 description, "spide fit cohort --out fit --set sigma=30", 1, 1},
-                                options);
+    FitArguments parsed = parse_fit(arguments);
+    const Method& method = choose_method(parsed.method);
+    const ArmOptions arm = parse_arm_options(method.name, parsed.assignments);
+    const Procedure procedure{method, arm.fit, arm.test, parsed.seed};
+    FitOutputs outputs(parsed.out, parsed.force);
+    CohortInput input = read_cohort(parsed.input, parsed.read);
+    Cohort& cohort = input.cohort;
+    print_input_notes(input);
+    check_procedure(cohort, procedure);
+    create_output_folder(parsed.out);
 
-    const Method& method = choose_method(method_name);
-    const ArmOptions arm = parse_arm_options(method.name, assignments);
-    const Seed fit_seed{whole_number("--seed", seed, 0, std::numeric_limits<std::uint64_t>::max())};
-    if (!(fdr > 0 && fdr < 1))
-        throw InputError(fmt::format("--fdr is {}; give a level between 0 and 1, such as 0.05.", fdr));
-    const auto path = std::filesystem::path{out} / "triplets.csv";
-    refuse_to_overwrite({path}, force);
-    const Cohort cohort = read_cohort_folder(operands[0], read_options);
-    check_bandwidths(cohort, arm.fit.sigma);
-    create_output_folder(out);
+    const Analysis analysis = analyse(cohort, procedure, parsed.analysis);
+    report::FitReport results{input,
+                              procedure,
+                              analysis,
+                              nullptr,
+                              parsed.input,
+                              command_text(arguments),
+                              fmt::format("{} ({})", version, commit)};
+    outputs.write_results(results);
+    print_lines(describe(cohort, analysis));
+    for (const std::string& warning : warnings_of(cohort, analysis))
+        fmt::print(stderr, "Warning: {}\n", warning);
 
-    const Fit fit = method.fit(cohort, arm.fit, fit_seed);
-    const auto tests = test_triplets(fit, arm.test, fdr);
-    write_triplet_table(path, cohort, fit, tests, fdr);
-    print_summary(cohort, fit, tests, fdr);
-    fmt::print("Wrote {}\n", path.string());
+    if (parsed.checks) {
+        parsed.check.on_progress = CheckProgress{};
+        const Calibration calibration = check_calibration(cohort, procedure, analysis, parsed.check);
+        results.calibration = &calibration;
+        outputs.write_check(results);
+        print_lines(describe(cohort, analysis, calibration));
+    }
+    fmt::print("Wrote {} in {}\n", fmt::join(outputs.written(), ", "), parsed.out);
     return ExitCode::done;
 }
 

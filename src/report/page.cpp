@@ -54,7 +54,7 @@ struct ToJson {
     static Json of(const Axis& axis) {
         return {{"label", axis.label},       {"column", axis.column},         {"log", axis.log},
                 {"includes", axis.includes}, {"cap", axis.cap.value_or(NAN)}, {"names", axis.names},
-                {"ticks", of(axis.ticks)}};
+                {"ticks", of(axis.ticks)},   {"ownRange", axis.own_range}};
     }
     static Json of(const Scale& scale) {
         return {{"label", scale.label},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "spide/model/methods.hpp"
 #include "spide/model/testing.hpp"
@@ -172,6 +173,71 @@ TEST_F(CohortCommands, NothingIsOverwrittenUnasked) {
     EXPECT_TRUE(exits(simulate(set(small) + Words{"--force"}), 0));
 }
 
+TEST_F(CohortCommands, NoFileOfAnEarlierFitIsReplacedUnaskedOrLeftBehind) {
+    const Words files{"triplets.csv", "patient_slopes.csv", "dropout.csv", "calibration.csv", "report.html"};
+    fs::create_directories(folder / "fit");
+    for (const std::string& name : files) {
+        const fs::path mine = folder.write("fit/" + name, "mine");
+        EXPECT_TRUE(says(fit(reference, "twostage").err, name + " exists already"));
+        fs::remove(mine);
+    }
+    for (const std::string& name : files + Words{"notes.txt"}) folder.write("fit/" + name, "mine");
+
+    EXPECT_TRUE(exits(fit(reference, "twostage", set({"index=Z"}) + Words{"--force"}), 2));
+    for (const std::string& name : files) EXPECT_EQ(read_file(folder / "fit" / name), "mine");
+    ASSERT_TRUE(exits(fit(reference, "twostage", {"--force"}), 0));
+
+    std::set<std::string> left;
+    for (const auto& entry : fs::directory_iterator(folder / "fit")) left.insert(entry.path().filename());
+    EXPECT_EQ(left, (std::set<std::string>{"dropout.csv", "notes.txt", "report.html", "triplets.csv"}));
+}
+
+TEST_F(CohortCommands, TheCheckGivesOneVerdictEverywhereAndChangesNoResult) {
+    ASSERT_TRUE(exits(simulate(set(small)), 0));
+    ASSERT_TRUE(exits(fit("cohort", "slopes"), 0));
+    const std::string unchecked = read_file(folder / "fit/triplets.csv");
+
+    const Ended ended = fit("cohort", "slopes", {"--force", "--check", "--maps", "4", "--permutations", "3"});
+
+    ASSERT_TRUE(exits(ended, 0));
+    EXPECT_EQ(read_file(folder / "fit/triplets.csv"), unchecked);
+    EXPECT_TRUE(says(ended.err, "7 of 7 refits done"));
+    EXPECT_TRUE(says(ended.out, "Calibration: inconclusive."));
+    EXPECT_NE(read_file(folder / "fit/report.html").find("Calibration: inconclusive."), std::string::npos);
+    const CsvTable table(folder / "fit/calibration.csv");
+    Words shares;
+    for (std::size_t row = 0; row < table.n_rows(); ++row) {
+        if (table.text("measure")[row] == "any_call")
+            shares.push_back(table.text("null")[row] + " " + table.text("test")[row] + " " +
+                             table.text("n")[row]);
+    }
+    EXPECT_EQ(shares, (Words{"toroidal_shift condition 4", "toroidal_shift pooled 4",
+                             "label_permutation condition 3"}));
+}
+
+TEST_F(CohortCommands, ATypeThatOneConditionLacksIsWarnedOf) {
+    ASSERT_TRUE(exits(simulate(set(small)), 0));
+    std::string cells = read_file(folder / "cohort/cells.csv");
+    for (std::size_t at = 0; (at = cells.find(",Responder,D,", at)) != std::string::npos;)
+        cells.replace(at, 13, ",Responder,C,");
+    folder.write("cohort/cells.csv", cells);
+
+    const Ended ended = fit("cohort", "ebslopes");
+
+    const std::string warning = "0 of 6 ";
+    EXPECT_TRUE(exits(ended, 0));
+    EXPECT_TRUE(says(ended.err, "index type \"D\": " + warning));
+    EXPECT_NE(read_file(folder / "fit/report.html").find(warning), std::string::npos);
+    const CsvTable table(folder / "fit/dropout.csv");
+    ASSERT_EQ(table.n_rows(), 4 * 12);
+    for (std::size_t row = 0; row < table.n_rows(); ++row) {
+        const bool is_d = table.text("index")[row] == "D";
+        EXPECT_EQ(table.text("follows_condition")[row], is_d ? "TRUE" : "FALSE");
+        EXPECT_EQ(table.text("status")[row],
+                  is_d && table.text("condition")[row] == "Responder" ? "too_few_cells" : "usable");
+    }
+}
+
 TEST_F(CohortCommands, BadInputIsRefusedWithItsCauseAndNothingIsWritten) {
     fs::copy(reference, folder / "cut");
     fs::resize_file(folder / "cut/matrix.mtx.gz", 100'000);
@@ -190,6 +256,10 @@ TEST_F(CohortCommands, BadInputIsRefusedWithItsCauseAndNothingIsWritten) {
         {fit(reference, "twostage", {"--fdr", "5"}), "between 0 and 1"},
         {fit(reference, "twostage", set({"sigma=50000"})), "too large for these coordinates"},
         {fit(reference, "ebslopes", set({"combine=brown"})), "ebslopes ignores combine"},
+        {fit(reference, "twostage", {"--maps", "5"}), "belong to --check"},
+        {fit(reference, "twostage", {"--check", "--maps", "0", "--permutations", "0"}), "nothing to do"},
+        {fit(reference, "twostage", {"--check", "--permutations", "1e9"}), "--permutations"},
+        {fit(reference, "twostage", {"--slopes-for", "0"}), "--slopes-for"},
         {simulate(set({"S=0"})), "S must be"},
         {simulate({"tiny.json"}), "--job"},
         {simulate({"tiny.json", "--job", "0123456789abcdef"}), "has no job"},

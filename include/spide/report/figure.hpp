@@ -19,7 +19,7 @@ struct Tick {
     std::string label;
 };
 
-/// Within a figure, axes with the same label have the same range.
+/// Within a figure, axes with the same label have the same range, unless they ask for their own.
 struct Axis {
     std::string label{};
     std::string column{};  ///< Its name in the CSV.
@@ -29,6 +29,7 @@ struct Axis {
     /// If not empty, the axis is one of categories, and the values along it are places in this list.
     std::vector<std::string> names{};
     std::vector<Tick> ticks{};  ///< If empty, the names or else round numbers.
+    bool own_range = false;
 };
 
 /// Within a figure, scales with the same label have the same range. One colour bar ends a row of panels.

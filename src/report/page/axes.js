@@ -50,7 +50,7 @@ class Ranges {
     }
 
     of(side, axis) {
-        const key = `${side} ${axis.label}`;
+        const key = axis.ownRange ? axis : `${side} ${axis.label}`;
         if (!this.spans.has(key)) this.spans.set(key, [Infinity, -Infinity]);
         return this.spans.get(key);
     }

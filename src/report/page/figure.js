@@ -48,8 +48,8 @@ class Sheet {
         const room = (panel) => axisOf('y', panel, ranges, 200).room;
         this.left = Math.max(...panels.map(room)) + 20;
         // Panels that repeat their neighbour's y axis need no room for it.
-        this.sharesY =
-            rows.every((row) => row.panels.every((panel) => panel.y?.label === row.panels[0].y?.label));
+        this.sharesY = rows.every(
+            (row) => row.panels.every(({y}) => !y?.ownRange && y?.label === row.panels[0].y?.label));
         this.gap = this.sharesY ? (panels[0].kind === 'heatmap' ? 22 : 14) : this.left + 12;
         const right = panels.some(hasBar) ? 80 : 12;
         const usable = width - this.left - right + this.gap;

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "spide/analysis/dropout.hpp"
+#include "spide/model/methods.hpp"
+#include "spide/model/testing.hpp"
+
+namespace spide {
+
+/// All that turns a cohort into tests.
+struct Procedure {
+    const Method& method;
+    FitOptions fit = {};
+    TestOptions test = {};
+    Seed seed = {};
+};
+
+/// The cells of an index type that a patient needs, to count in its tests.
+[[nodiscard]] std::size_t fewest_cells(const Procedure& procedure);
+
+struct AnalysisOptions {
+    double fdr = 0.05;
+    /// How many triplets are ranked, and keep their patients' slopes.
+    std::size_t n_leading = 5000;
+    /// The slopes of all triplets may take this many bytes. Beyond that, they come from a second fit of one
+    /// index type at a time, which doubles the time.
+    std::size_t slope_bytes = std::size_t{1} << 30;
+};
+
+/// One cohort's results.
+struct Analysis {
+    double fdr = 0;
+    Fit fit;                          ///< Without its patient_slopes.
+    std::vector<TripletTest> tests;   ///< genes × Fit::pairs
+    std::vector<TripletTest> pooled;  ///< Likewise; empty where the method has no such test.
+    /// The places in `tests` of the leading tested triplets: by q, then by p.
+    std::vector<std::size_t> leading;
+    /// `leading` × samples, triplet after triplet. Empty where the method has none.
+    std::vector<SampleSlope> slopes;
+    std::vector<Dropout> dropout;  ///< For each index type, in the order of Fit::pairs.
+
+    [[nodiscard]] std::size_t gene_of(std::size_t triplet) const { return triplet / fit.pairs.size(); }
+    [[nodiscard]] TypePair pair_of(std::size_t triplet) const {
+        return fit.pairs[triplet % fit.pairs.size()];
+    }
+    /// Each sample's slope in the triplet `leading[rank]`.
+    [[nodiscard]] std::span<const SampleSlope> slopes_of(std::size_t rank) const {
+        const std::size_t n_samples = slopes.size() / leading.size();
+        return std::span{slopes}.subspan(rank * n_samples, n_samples);
+    }
+};
+
+/// Throws InputError for a bandwidth that does not suit the coordinates, and for strata that the method would
+/// ignore or that leave no comparison of the conditions. It is quick, so call it before any other work.
+void check_procedure(const Cohort& cohort, const Procedure& procedure);
+
+/// Fits and tests a cohort, and finds who took part. Throws InputError where the procedure does not suit it.
+[[nodiscard]] Analysis analyse(const Cohort& cohort, const Procedure& procedure,
+                               const AnalysisOptions& options);
+
+/// The pairs of one index type, which are neighbours in Fit::pairs.
+struct IndexPairs {
+    std::uint32_t type = 0;
+    std::size_t first = 0;
+    std::size_t size = 0;
+
+    /// One gene's part of something that has an entry for each triplet of the fit.
+    template <class Entry>
+    [[nodiscard]] std::span<const Entry> of(const std::vector<Entry>& entries, const Fit& fit,
+                                            std::size_t gene) const {
+        return std::span{entries}.subspan(gene * fit.pairs.size() + first, size);
+    }
+};
+
+[[nodiscard]] std::vector<IndexPairs> index_pairs(const Fit& fit);
+
+[[nodiscard]] inline const std::string& condition_of(const Cohort& cohort, const Sample& sample) {
+    return sample.responder ? cohort.tested_condition : cohort.reference_condition;
+}
+
+}  // namespace spide

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "spide/analysis/calibration.hpp"
+
+/// An analysis in words, for the terminal and the report alike. Users' names are quoted and escaped.
+namespace spide {
+
+/// What became of some triplets.
+struct TripletCounts {
+    std::size_t n_tested = 0;
+    std::size_t n_called = 0;
+    std::size_t n_failed = 0;
+    std::map<TripletStatus, std::size_t> not_tested = {};
+
+    void add(std::span<const TripletTest> tests, double fdr);
+    [[nodiscard]] std::size_t n_not_tested() const;
+};
+
+/// The conditions, and the numbers of triplets tested and called, a line each.
+[[nodiscard]] std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis);
+
+/// What the reader must know before trusting the results: dropout that follows the condition, or no test at
+/// all.
+[[nodiscard]] std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analysis);
+
+/// The verdict and what it means, and then a line for each null with the reasons for its own.
+[[nodiscard]] std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis,
+                                                const Calibration& calibration);
+
+/// Such as "Toroidal shift, pooled test".
+[[nodiscard]] std::string title_of(const NullResult& null);
+
+}  // namespace spide

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "spide/data/cohort.hpp"
+#include "spide/numerics/random.hpp"
+
+namespace spide {
+
+/// A stratum that holds both conditions. Only there can they be compared, or shuffled.
+struct MixedStratum {
+    std::vector<std::size_t> samples;
+    std::size_t n_responders = 0;
+};
+
+[[nodiscard]] std::vector<MixedStratum> mixed_strata(std::span<const Sample> samples);
+
+struct Labellings {
+    std::vector<std::vector<bool>> labels;  ///< Each has Sample::responder for every sample.
+    bool are_all = false;                   ///< Whether there are no others.
+};
+
+/// Up to `n_wanted` different ways to shuffle the conditions within each stratum, none of them the real one.
+/// Where the conditions are equally many, swapping them only turns the signs; two such labellings count as
+/// one. Asking for more adds to the end of the list.
+[[nodiscard]] Labellings other_labellings(std::span<const Sample> samples, std::size_t n_wanted,
+                                          Stream stream);
+
+}  // namespace spide

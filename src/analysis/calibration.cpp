@@ -1,0 +1,169 @@
+#include "spide/analysis/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/null_tally.hpp"
+#include "spide/analysis/labellings.hpp"
+#include "spide/error.hpp"
+#include "spide/niche/toroidal_shift.hpp"
+#include "spide/numerics/parallel.hpp"
+
+namespace spide {
+namespace {
+
+constexpr auto toroidal_shift_purpose = static_cast<Purpose>(30);
+constexpr auto label_permutation_purpose = static_cast<Purpose>(31);
+
+constexpr double shift_call_limit = 0.10;
+constexpr double permutation_call_limit = 0.07;
+
+/// genes × types
+std::vector<double> totals_by_type(const Cohort& cohort) {
+    const std::size_t n_types = cohort.types.size();
+    std::vector<double> totals(cohort.counts.n_genes() * n_types);
+    parallel_for(cohort.counts.n_tiles(), [&](std::size_t tile) {
+        std::vector<Lanes<std::uint64_t>> sums(n_types);
+        const auto add = [&](const auto& counts) {
+            for (std::size_t cell = 0; cell < counts.size(); ++cell) {
+                auto& sum = sums[cohort.cells[cell].type];
+                for (std::size_t lane = 0; lane < tile_width; ++lane) sum[lane] += counts[cell][lane];
+            }
+        };
+        std::visit(add, cohort.counts.tile(tile));
+        for (std::size_t lane = 0; lane < genes_in_tile(tile, cohort.counts.n_genes()); ++lane) {
+            for (std::size_t type = 0; type < n_types; ++type)
+                totals[(tile * tile_width + lane) * n_types + type] = static_cast<double>(sums[type][lane]);
+        }
+    });
+    return totals;
+}
+
+/// Puts a part of the cohort back at the end of the scope.
+template <class Part>
+class Restore {
+public:
+    explicit Restore(Part& part) : part_(part), saved_(part) {}
+    Restore(const Restore&) = delete;
+    Restore& operator=(const Restore&) = delete;
+    ~Restore() { part_ = std::move(saved_); }
+
+private:
+    Part& part_;
+    Part saved_;
+};
+
+struct Tests {
+    std::vector<TripletTest> condition;
+    std::vector<TripletTest> pooled;
+};
+
+Tests refit(const Cohort& cohort, const Procedure& procedure) {
+    try {
+        const Fit fit = procedure.method.fit(cohort, procedure.fit, procedure.seed);
+        return {test_triplets(fit, procedure.test, check_level), test_pooled(fit)};
+    } catch (const InputError&) {
+        // The options suited the real data, so the method refuses this null data set. It is counted.
+        return {};
+    }
+}
+
+}  // namespace
+
+std::string_view name_of(NullKind kind) {
+    return kind == NullKind::toroidal_shift ? "toroidal_shift" : "label_permutation";
+}
+
+std::string_view name_of(CheckVerdict verdict) {
+    switch (verdict) {
+        case CheckVerdict::pass:
+            return "pass";
+        case CheckVerdict::conservative:
+            return "conservative";
+        case CheckVerdict::inconclusive:
+            return "inconclusive";
+        case CheckVerdict::fail:
+            break;
+    }
+    return "fail";
+}
+
+CheckVerdict NullResult::verdict() const {
+    CheckVerdict worst = calls.verdict;
+    for (const Criterion& band : spread) {
+        if (!std::isnan(band.value)) worst = std::max(worst, band.verdict);
+    }
+    return worst;
+}
+
+CheckVerdict Calibration::verdict() const {
+    if (nulls.empty()) return CheckVerdict::inconclusive;
+    return std::ranges::max_element(nulls, {}, &NullResult::verdict)->verdict();
+}
+
+Criterion judge_calls(Proportion with_calls, double limit) {
+    Criterion criterion{with_calls.share(), exact_interval(with_calls, 0.05)};
+    if (criterion.value <= limit && criterion.interval.high < 2 * limit)
+        criterion.verdict = CheckVerdict::pass;
+    if (criterion.value > limit && criterion.interval.low > check_level)
+        criterion.verdict = CheckVerdict::fail;
+    return criterion;
+}
+
+Criterion judge_spread(double value, Interval interval) {
+    const auto [least, most] = spread_limits;
+    Criterion criterion{value, interval};
+    if (value < least) {
+        if (interval.high < 1) criterion.verdict = CheckVerdict::conservative;
+    } else if (value > most) {
+        if (interval.low > 1) criterion.verdict = CheckVerdict::fail;
+    } else if (interval.low > 2 * least - 1 && interval.high < 2 * most - 1) {
+        criterion.verdict = CheckVerdict::pass;
+    }
+    return criterion;
+}
+
+Calibration check_calibration(Cohort& cohort, const Procedure& procedure, const Analysis& analysis,
+                              const CheckOptions& options) {
+    const auto real = test_triplets(analysis.fit, procedure.test, check_level);
+    const auto totals = totals_by_type(cohort);
+    const Labellings labellings =
+        other_labellings(cohort.samples, options.n_permutations, {procedure.seed, label_permutation_purpose});
+    const std::size_t n_refits = options.n_maps + labellings.labels.size();
+    std::size_t n_done = 0;
+    options.on_progress(n_done, n_refits);
+
+    Calibration calibration;
+    if (options.n_maps > 0) {
+        const Restore restore(cohort.density_donors);
+        NullResult blank{.kind = NullKind::toroidal_shift, .call_limit = shift_call_limit};
+        std::vector<NullTally> tallies{{analysis.fit, real, totals, blank}};
+        blank.is_pooled = true;
+        if (!analysis.pooled.empty()) tallies.emplace_back(analysis.fit, analysis.pooled, totals, blank);
+        for (std::size_t map = 0; map < options.n_maps; ++map) {
+            cohort.density_donors =
+                toroidal_donors(cohort.cells, {procedure.seed, toroidal_shift_purpose, map});
+            const Tests tests = refit(cohort, procedure);
+            tallies.front().add(tests.condition);
+            if (tallies.size() > 1) tallies.back().add(tests.pooled);
+            options.on_progress(++n_done, n_refits);
+        }
+        for (const NullTally& tally : tallies) calibration.nulls.push_back(tally.result());
+    }
+    if (options.n_permutations > 0) {
+        const Restore restore(cohort.samples);
+        NullTally tally(analysis.fit, real, totals,
+                        {.kind = NullKind::label_permutation,
+                         .is_exhaustive = labellings.are_all,
+                         .call_limit = permutation_call_limit});
+        for (const std::vector<bool>& labels : labellings.labels) {
+            for (std::size_t i = 0; i < labels.size(); ++i) cohort.samples[i].responder = labels[i];
+            tally.add(refit(cohort, procedure).condition);
+            options.on_progress(++n_done, n_refits);
+        }
+        calibration.nulls.push_back(tally.result());
+    }
+    return calibration;
+}
+
+}  // namespace spide

@@ -1,0 +1,1 @@
+spide_add_tests(analysis analysis_test.cpp calibration_test.cpp labellings_test.cpp)
