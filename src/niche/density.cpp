@@ -5,6 +5,7 @@
 #include <numbers>
 #include <span>
 
+#include "niche/gridded_sums.hpp"
 #include "niche/sections.hpp"
 #include "spide/numerics/parallel.hpp"
 
@@ -14,7 +15,6 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "niche/source.hpp"
 #include "numerics/simd_math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -45,17 +45,10 @@ HWY_EXPORT(add_kernels);
 
 namespace {
 
-/// A section is cut into bands of this height, in units of σ, each sorted by x. The sources within reach of
-/// a few neighbouring cells are then one range in each of a few bands, however sparse the tissue is.
-constexpr double band_height = 2;
-
-double band_of(double y) {
-    return std::floor(y / band_height);
-}
-
-std::pair<double, double> place_of(const Source& source) {
-    return {band_of(source.y), source.x};
-}
+/// Where a section's cells have more sources than this to look at, on average, its sums are taken on a grid.
+/// That would be quicker from about 1,000 on, but the plain sum is the definition, and is kept while it is
+/// cheap.
+constexpr std::size_t most_sources_per_cell = 10'000;
 
 /// The share of a standard normal centred on `at` that lies in [0, extent]. A window with no extent has no
 /// edge to correct for.
@@ -64,7 +57,7 @@ double share_inside(double at, double extent) {
     return (std::erf((extent - at) / std::numbers::sqrt2) + std::erf(at / std::numbers::sqrt2)) / 2;
 }
 
-/// A section's cells, weighed and sorted, in units of σ from the corner of its window.
+/// A section's cells, weighed and sorted.
 std::vector<Source> sources_of(std::span<const Cell> cells, const TissueSection& section, double sigma) {
     std::vector<Source> sources;
     sources.reserve(section.cells.size());
@@ -85,32 +78,48 @@ struct Group {
     std::span<const Source> targets;
 };
 
-void add_groups(std::span<const Source> section, std::vector<Group>& groups) {
+std::vector<Group> groups_of(std::span<const Source> section) {
+    std::vector<Group> groups;
     for (std::size_t begin = 0, end = 0; begin < section.size(); begin = end) {
         const double band = band_of(section[begin].y);
         while (end < std::min(section.size(), begin + tile_width) && band_of(section[end].y) == band) ++end;
         groups.push_back({section, section.subspan(begin, end - begin)});
     }
+    return groups;
+}
+
+/// Calls `body(sources)` for each band, with all of its sources that can be in reach of the group.
+template <class Body>
+void for_sources_in_reach(const Group& group, const Body& body) {
+    constexpr int bands_in_reach = static_cast<int>(kernel_reach / band_height);
+    for (int away = -bands_in_reach; away <= bands_in_reach; ++away) {
+        const double gap = std::max(std::abs(away) - 1, 0) * band_height;
+        const double reach = std::sqrt(kernel_reach * kernel_reach - gap * gap);
+        body(sources_in(group.section, band_of(group.targets.front().y) + away,
+                        group.targets.front().x - reach, group.targets.back().x + reach));
+    }
+}
+
+bool is_crowded(std::span<const Group> groups) {
+    const std::size_t n_cells = groups.front().section.size();
+    if (n_cells <= most_sources_per_cell) return false;
+    std::size_t n_pairs = 0;
+    for (const Group& group : groups) {
+        for_sources_in_reach(group, [&](auto sources) { n_pairs += sources.size() * group.targets.size(); });
+    }
+    return n_pairs > most_sources_per_cell * n_cells;
 }
 
 void sum_kernels(const Group& group, NicheDensities& densities) {
-    const auto section = group.section;
     const auto targets = group.targets;
     const auto target = [&](std::size_t lane) { return targets[std::min(lane, targets.size() - 1)]; };
     const auto x = make_lanes<double>([&](std::size_t lane) { return target(lane).x; });
     const auto y = make_lanes<double>([&](std::size_t lane) { return target(lane).y; });
 
     std::vector<Doubles> sums(densities.n_types);
-    constexpr int bands_in_reach = static_cast<int>(kernel_reach / band_height);
-    for (int away = -bands_in_reach; away <= bands_in_reach; ++away) {
-        const double band = band_of(y[0]) + away;
-        const double gap = std::max(std::abs(away) - 1, 0) * band_height;
-        const double reach = std::sqrt(kernel_reach * kernel_reach - gap * gap);
-        const auto first =
-            std::ranges::lower_bound(section, std::pair{band, x.front() - reach}, {}, place_of);
-        const auto last = std::ranges::upper_bound(section, std::pair{band, x.back() + reach}, {}, place_of);
-        HWY_DYNAMIC_DISPATCH(add_kernels)({first, last}, x, y, sums.data());
-    }
+    for_sources_in_reach(group, [&](auto sources) {
+        HWY_DYNAMIC_DISPATCH(add_kernels)(sources, x, y, sums.data());
+    });
 
     for (std::size_t lane = 0; lane < targets.size(); ++lane) {
         for (std::size_t type = 0; type < densities.n_types; ++type) {
@@ -139,10 +148,18 @@ NicheDensities niche_densities(const Cohort& cohort, double sigma) {
     });
 
     std::vector<Group> groups;
-    for (const auto& section : sources) add_groups(section, groups);
+    std::vector<Patch> patches;
+    for (const auto& section : sources) {
+        if (const auto own = groups_of(section); is_crowded(own)) {
+            add_patches(section, patches);
+        } else {
+            groups.insert(groups.end(), own.begin(), own.end());
+        }
+    }
     NicheDensities densities{cohort.types.size(),
                              std::vector<double>(cohort.cells.size() * cohort.types.size())};
     parallel_for(groups.size(), [&](std::size_t group) { sum_kernels(groups[group], densities); });
+    parallel_for(patches.size(), [&](std::size_t patch) { sum_on_grid(patches[patch], densities); });
     if (cohort.density_donors.empty()) return densities;
     return rows_of(densities, cohort.density_donors);
 }

@@ -19,19 +19,22 @@ Cohort one_sample(std::vector<Cell> cells) {
     return cohort;
 }
 
-/// The definition, over all pairs of one sample's cells.
-std::vector<double> plain_densities(const std::vector<Cell>& cells, double sigma) {
+/// The definition, over all pairs of one section's cells, at the first `n_targets` of them.
+std::vector<double> plain_densities(const std::vector<Cell>& cells, double sigma, std::size_t n_targets) {
+    const auto along_x = std::ranges::minmax(cells, {}, &Cell::x);
+    const auto along_y = std::ranges::minmax(cells, {}, &Cell::y);
     const auto share = [&](const Cell& cell, double Cell::*axis) {
-        const auto [low, high] = std::ranges::minmax(cells, {}, axis);
+        const Cell low = (axis == &Cell::x ? along_x : along_y).min;
+        const Cell high = (axis == &Cell::x ? along_x : along_y).max;
         const auto cdf = [&](double x) {
             return std::erfc((cell.*axis - x) / sigma / std::numbers::sqrt2) / 2;
         };
         return high.*axis == low.*axis ? 1 : cdf(high.*axis) - cdf(low.*axis);
     };
-    std::vector<double> densities(cells.size() * 3);
+    std::vector<double> densities(n_targets * 3);
     for (const Cell& source : cells) {
         const double edge = share(source, &Cell::x) * share(source, &Cell::y);
-        for (std::size_t i = 0; i < cells.size(); ++i) {
+        for (std::size_t i = 0; i < n_targets; ++i) {
             const double distance = std::hypot(cells[i].x - source.x, cells[i].y - source.y) / sigma;
             if (distance <= 8)
                 densities[i * 3 + source.type] += std::exp(-distance * distance / 2) / edge / 2;
@@ -65,7 +68,7 @@ TEST_P(Density, MissesNoNeighbourAtAnyBandwidth) {
                 static_cast<std::uint32_t>(stream.below(2))};
     }
     for (const double sigma : {0.5, 6.0, 30.0, 2000.0}) {
-        const auto expected = plain_densities(cells, sigma);
+        const auto expected = plain_densities(cells, sigma, cells.size());
 
         const auto densities = niche_densities(one_sample(cells), sigma);
 
@@ -94,13 +97,35 @@ TEST_P(Density, EachSectionStandsAloneWhateverItsShape) {
     const auto densities = niche_densities(cohort, 30);
 
     for (std::size_t place = 0; place < sections.size(); ++place) {
-        const auto expected = plain_densities(sections[place], 30);
+        const auto expected = plain_densities(sections[place], 30, 60);
         for (std::size_t i = 0; i < expected.size(); ++i) {
             // A stray at 10^6 costs the coordinates some digits.
             ASSERT_NEAR(densities.at(i / 3 * sections.size() + place, i % 3), expected[i],
                         1e-8 * expected[i]);
         }
     }
+}
+
+TEST(CrowdedDensity, StaysNearTheDefinition) {
+    // A crowd across a corner of four grids, with one type in a corner of it, amid a thin scatter and strays.
+    Stream stream{Seed{7}, Purpose::positions};
+    std::vector<Cell> cells{{0, 0, 0, 2}, {1e7, 1e6, 0, 2}, {320, 320, 0, 0}, {640, 320, 0, 0}};
+    while (cells.size() < 300) cells.push_back({stream.uniform(200, 450), stream.uniform(200, 450), 0, 0});
+    while (cells.size() < 16'000) {
+        const Cell cell{stream.uniform(295, 345), stream.uniform(295, 345)};
+        cells.push_back({cell.x, cell.y, 0, cell.x + cell.y < 620 ? 1U : 0U});
+    }
+    const auto expected = plain_densities(cells, 10, 500);
+
+    const auto densities = niche_densities(one_sample(cells), 10);
+
+    double largest_gap = 0;
+    for (std::size_t i = 0; i < expected.size(); ++i)
+        largest_gap =
+            std::max(largest_gap, std::abs(std::log1p(densities.values[i]) - std::log1p(expected[i])));
+    EXPECT_LT(largest_gap, 1e-6);
+    EXPECT_GT(largest_gap, 1e-10) << "the case is not crowded enough to reach the grid";
+    EXPECT_EQ(densities.at(2, 2), 0);
 }
 
 TEST_P(Density, ACellTakesItsDonorsRow) {

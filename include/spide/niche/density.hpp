@@ -19,7 +19,8 @@ struct NicheDensities {
 /// D_ik = ½ Σ_j exp(−d_ij² / 2σ²) / e_j over the cells j of type k in i's section within 8σ, i included.
 /// e_j is the share of j's kernel inside the bounding box of the section (Diggle's edge correction).
 /// Where Cohort::density_donors is set, cell i gets its donor's row instead.
-/// `sigma` is in the unit of the coordinates. At a given density of cells the cost is linear in them.
+/// `sigma` is in the unit of the coordinates. The cost is linear in the cells: where they have over 10,000
+/// others in reach, the sums come from a grid, and log(1 + D) is within about 10⁻⁶ of the definition's.
 [[nodiscard]] NicheDensities niche_densities(const Cohort& cohort, double sigma);
 
 }  // namespace spide
