@@ -1,8 +1,10 @@
 target_sources(spide_lib PRIVATE
     cell_sums.cpp
+    condition_contrast.cpp
     convergence.cpp
     count_histogram.cpp
     count_model.cpp
+    count_tally.cpp
     design.cpp
     dispersion.cpp
     dispersion_curve.cpp
@@ -16,7 +18,10 @@ target_sources(spide_lib PRIVATE
     log_expression.cpp
     methods.cpp
     mixed_model.cpp
+    mixture_sweep.cpp
+    moments.cpp
     one_step_slopes.cpp
+    patient_labels.cpp
     patient_scatter.cpp
     patient_slopes.cpp
     shared_fit.cpp

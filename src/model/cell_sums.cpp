@@ -77,11 +77,11 @@ std::vector<Floats> predictor_caps(const CountModel& model, std::span<const Tile
     constexpr float cap_in_mads = 4;
     std::vector<Floats> caps(fits.size(), NegativeBinomial::no_cap);
     parallel_for(fits.size(), [&](std::size_t tile) {
-        const auto terms = model.design().to_terms(fits[tile].coefficients);
+        const auto predictors = model.design().predictors(model.strata(), fits[tile].coefficients);
         std::vector<float> eta(model.n_rows() + tile_width);
         MedianFinder finder;
         for (std::size_t lane = 0; lane < genes_in_tile(tile, model.n_genes()); ++lane) {
-            predict_gene(model.strata(), terms, lane, eta);
+            predict_gene(model.strata(), predictors, lane, eta);
             const RobustSpread spread = finder.spread(std::span{eta}.first(model.n_rows()));
             caps[tile][lane] = spread.median + cap_in_mads * spread.mad;
         }

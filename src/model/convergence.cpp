@@ -9,15 +9,6 @@
 namespace spide {
 namespace {
 
-void copy_genes(const TileFit& from, TileFit& to, LaneSet genes) {
-    for (std::size_t lane = 0; lane < tile_width; ++lane) {
-        if (!genes[lane]) continue;
-        for (std::size_t j = 0; j < from.coefficients.size(); ++j)
-            to.coefficients[j][lane] = from.coefficients[j][lane];
-        to.psi[lane] = from.psi[lane];
-    }
-}
-
 /// Each type's log mean count in its own column, and 0 in all others.
 std::vector<Doubles> fresh_start(const CountModel& model, std::size_t tile) {
     const auto n_cells = type_sizes(model.strata(), model.cohort().types.size());
@@ -37,10 +28,10 @@ std::vector<Doubles> fresh_start(const CountModel& model, std::size_t tile) {
 LaneSet converge_tile(const GeneProblem& problem, TileFit& fit) {
     LaneSet genes = genes_with_counts(problem.model, problem.tile);
     const TileFit shared = fit;
-    LaneSet failed = maximise_coefficients(problem, genes, {.least_start = -10}, fit);
+    LaneSet failed = maximise_likelihood(problem, genes, {.least_start = -10}, fit);
     if (failed.any()) {
         copy_genes({fresh_start(problem.model, problem.tile), shared.psi}, fit, failed);
-        failed = maximise_coefficients(problem, failed, {}, fit);
+        failed = maximise_likelihood(problem, failed, {}, fit);
         copy_genes(shared, fit, failed);
         genes &= ~failed;
     }
@@ -54,7 +45,7 @@ LaneSet converge_tile(const GeneProblem& problem, TileFit& fit) {
             genes[lane] = genes[lane] && std::abs(log_psi[lane]) < inner_limit;
             if (genes[lane]) fit.psi[lane] = std::exp(log_psi[lane]);
         }
-        const LaneSet spoilt = maximise_coefficients(problem, genes, {.max_steps = 20}, fit);
+        const LaneSet spoilt = maximise_likelihood(problem, genes, {.max_steps = 20}, fit);
         copy_genes(before, fit, spoilt);
         genes &= ~spoilt;
     }

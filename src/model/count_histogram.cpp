@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/count_tally.hpp"
 #include "spide/stats/special.hpp"
 
 namespace spide {
@@ -11,40 +12,13 @@ namespace {
 /// From one count to the next, a product of up to this many factors is cheaper than gamma functions.
 constexpr double longest_product = 16;
 
-/// Counts below the table's size are tallied in it; the few above are listed.
-struct Tally {
-    std::vector<Lanes<std::uint32_t>> table;
-    std::array<std::vector<std::uint32_t>, tile_width> large;
-};
-
-template <class Count>
-Tally tally(const std::vector<Lanes<Count>>& counts, std::span<const std::uint32_t> cells) {
-    constexpr std::size_t table_size = sizeof(Count) == 1 ? 256 : 2048;
-    Tally tally{std::vector<Lanes<std::uint32_t>>(table_size), {}};
-    Lanes<std::uint32_t>* table = tally.table.data();
-    for (const std::uint32_t cell : cells) {
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            const std::uint32_t count = counts[cell][lane];
-            if (count < table_size) {
-                ++table[count][lane];
-            } else {
-                tally.large[lane].push_back(count);
-            }
-        }
-    }
-    while (tally.table.size() > 1 && tally.table.back() == Lanes<std::uint32_t>{}) tally.table.pop_back();
-    return tally;
-}
-
 }  // namespace
 
-CountHistogram::CountHistogram(const CountMatrix::Tile& tile, std::span<const std::uint32_t> cells) {
-    Tally tallied = std::visit([&](const auto& counts) { return tally(counts, cells); }, tile);
+CountHistogram::CountHistogram(const CountMatrix::Tile& tile, const Strata& strata) {
+    CountTally tallied = tally_counts(tile, strata);
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
-        auto n_left = static_cast<double>(cells.size() - tallied.table[0][lane]);
         const auto add_bin = [&](auto count, auto n_cells) {
-            bins_.push_back({static_cast<double>(count), static_cast<double>(n_cells), n_left});
-            n_left -= static_cast<double>(n_cells);
+            bins_.push_back({static_cast<double>(count), static_cast<double>(n_cells), 0});
         };
         for (std::size_t count = 1; count < tallied.table.size(); ++count) {
             if (tallied.table[count][lane] > 0) add_bin(count, tallied.table[count][lane]);
@@ -56,12 +30,21 @@ CountHistogram::CountHistogram(const CountMatrix::Tile& tile, std::span<const st
             add_bin(*first, last - first);
         }
         starts_[lane + 1] = bins_.size();
+        double n_at_least = 0;
+        for (std::size_t i = bins_.size(); i-- > starts_[lane];)
+            bins_[i].n_at_least = n_at_least += bins_[i].n_cells;
     }
 }
 
 double CountHistogram::total(std::size_t lane) const {
     double sum = 0;
     for (const Bin& bin : bins(lane)) sum += bin.n_cells * bin.count;
+    return sum;
+}
+
+double CountHistogram::pairs(std::size_t lane) const {
+    double sum = 0;
+    for (const Bin& bin : bins(lane)) sum += bin.n_cells * bin.count * (bin.count - 1);
     return sum;
 }
 

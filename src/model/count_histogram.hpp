@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "model/strata.hpp"
 #include "spide/data/count_matrix.hpp"
 
 namespace spide {
@@ -19,9 +20,11 @@ struct Derivatives {
 class CountHistogram {
 public:
     CountHistogram() = default;
-    CountHistogram(const CountMatrix::Tile& tile, std::span<const std::uint32_t> cells);
+    CountHistogram(const CountMatrix::Tile& tile, const Strata& strata);
 
     [[nodiscard]] double total(std::size_t lane) const;
+    /// Σ y(y − 1)
+    [[nodiscard]] double pairs(std::size_t lane) const;
 
     /// Σ log [Γ(y + r) / (Γ(r) y!)]: what the kernels of likelihood.hpp leave out.
     [[nodiscard]] double log_coefficients(std::size_t lane, double psi) const;

@@ -6,25 +6,26 @@
 #include "model/count_histogram.hpp"
 #include "model/design.hpp"
 #include "model/likelihood.hpp"
-#include "model/sweep.hpp"
+#include "model/moments.hpp"
 
 namespace spide {
 
 /// A negative-binomial regression of every gene on one design, over some of a cohort's cells.
-/// `offsets`, if any, adds to the linear predictor of each of the cohort's cells. They, the cohort and the
-/// covariates must outlive the model.
+/// The cohort and the covariates must outlive the model.
 class CountModel {
 public:
     CountModel(const Cohort& cohort, const NicheDensities& covariates, Strata strata,
-               std::vector<DesignColumn> columns, std::span<const float> offsets = {});
+               std::vector<DesignColumn> columns);
 
-    /// The same model over the given rows of strata().
+    void set_offsets(std::vector<float> offsets) { strata_.set_offsets(std::move(offsets)); }
+
+    /// The same model over the given rows of strata(), without offsets.
     [[nodiscard]] CountModel subset(std::span<const std::size_t> rows) const;
 
     [[nodiscard]] const Cohort& cohort() const { return *cohort_; }
     [[nodiscard]] const CountMatrix& counts() const { return cohort_->counts; }
     [[nodiscard]] const Strata& strata() const { return strata_; }
-    [[nodiscard]] std::span<const float> offsets() const { return offsets_; }
+    [[nodiscard]] const NicheDensities& covariates() const { return *covariates_; }
     [[nodiscard]] const Design& design() const { return design_; }
     [[nodiscard]] const CountHistogram& histogram(std::size_t tile) const { return histograms_[tile]; }
 
@@ -35,7 +36,6 @@ public:
 private:
     const Cohort* cohort_;
     const NicheDensities* covariates_;
-    std::span<const float> offsets_;
     Strata strata_;
     Design design_;
     std::vector<CountHistogram> histograms_;
@@ -47,22 +47,18 @@ struct TileFit {
     Doubles psi = Doubles::all(1);
 };
 
-/// Room for one run's counts and linear predictors.
-struct RunBuffers {
-    RunValues y;
-    RunValues eta;
-};
-
 /// The first two steps of a sweep, for one tile at given coefficients.
 class TilePredictor {
 public:
     TilePredictor(const CountModel& model, std::size_t tile, std::span<const Doubles> coefficients)
         : strata_(&model.strata()),
           counts_(&model.counts().tile(tile)),
-          offsets_(model.offsets()),
-          terms_(model.design().to_terms(coefficients)) {}
+          predictors_(model.design().predictors(model.strata(), coefficients)) {}
 
-    [[nodiscard]] Observed load(const Run& run, RunBuffers& buffers) const;
+    [[nodiscard]] Observed load(const Run& run, RunBuffers& buffers) const {
+        observe(*counts_, *strata_, run, predictors_, buffers);
+        return {std::span{buffers.y}.first(run.size), std::span{buffers.eta}.first(run.size)};
+    }
 
     /// Calls `visit(run, observed)` for every run in turn.
     template <class Visit>
@@ -74,8 +70,7 @@ public:
 private:
     const Strata* strata_;
     const CountMatrix::Tile* counts_;
-    std::span<const float> offsets_;
-    std::vector<Doubles> terms_;
+    std::vector<Floats> predictors_;
 };
 
 }  // namespace spide

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/sweep.hpp"
+#include "model/moments.hpp"
 
 namespace spide {
 namespace {
@@ -18,7 +18,7 @@ std::size_t term_of(const DesignColumn& column) {
 }  // namespace
 
 Design::Design(std::vector<DesignColumn> columns, const Strata& strata, std::span<const Sample> samples)
-    : columns_(std::move(columns)), n_stratum_terms_(strata.strata().size() * strata.n_terms()) {
+    : columns_(std::move(columns)) {
     std::vector<std::vector<std::size_t>> blocks(samples.size());
     std::vector<std::size_t> fixed;
     for (std::size_t j = 0; j < columns_.size(); ++j) {
@@ -48,12 +48,7 @@ Design::Design(std::vector<DesignColumn> columns, const Strata& strata, std::spa
             }
         }
     }
-}
-
-std::vector<Doubles> Design::to_terms(std::span<const Doubles> coefficients) const {
-    std::vector<Doubles> terms(n_stratum_terms_);
-    add_linked(columns_to_terms_, coefficients, terms);
-    return terms;
+    std::ranges::stable_sort(columns_to_terms_, {}, &Link::to);
 }
 
 std::vector<Doubles> Design::gradient(std::span<const Doubles> scores, std::span<const double> penalties,
@@ -76,13 +71,13 @@ ArrowMatrix Design::information(std::span<const Doubles> products, std::span<con
 }
 
 std::vector<Doubles> shared_products(const Strata& strata, std::span<const double> weights) {
-    std::vector<Doubles> products(strata.strata().size() * strata.n_products());
+    ProductSums products(strata, Precision::full);
     RunValues lanes;
     for (const Run& run : strata.runs()) {
         for (std::size_t i = 0; i < run.size; ++i) lanes[i].fill(static_cast<float>(weights[run.begin + i]));
-        add_products(strata, run, lanes, products);
+        products.add(run, lanes);
     }
-    return products;
+    return std::move(products).finish();
 }
 
 }  // namespace spide

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/strata.hpp"
+#include "model/sweep.hpp"
 #include "spide/numerics/arrow_matrix.hpp"
 
 namespace spide {
@@ -40,8 +40,11 @@ public:
     [[nodiscard]] std::size_t n_fixed() const { return n_columns() - n_random(); }
     [[nodiscard]] const ArrowShape& shape() const { return shape_; }
 
-    /// The coefficients of every stratum's terms, from those of the columns.
-    [[nodiscard]] std::vector<Doubles> to_terms(std::span<const Doubles> coefficients) const;
+    /// As stratum_predictors gives them. The strata are those that the design was made for.
+    [[nodiscard]] std::vector<Floats> predictors(const Strata& strata,
+                                                 std::span<const Doubles> coefficients) const {
+        return stratum_predictors(strata, columns_to_terms_, coefficients);
+    }
 
     /// Wᵀe − Λα, from the strata's Σ e·x. `penalties` is the diagonal of Λ, up to the last penalised column.
     [[nodiscard]] std::vector<Doubles> gradient(std::span<const Doubles> scores,
@@ -55,7 +58,7 @@ public:
 private:
     std::vector<DesignColumn> columns_;
     ArrowShape shape_;
-    std::size_t n_stratum_terms_;
+
     std::vector<Link> columns_to_terms_;
     std::vector<Link> terms_to_columns_;
     std::vector<Link> products_to_entries_;

@@ -89,7 +89,8 @@ std::vector<double> abundances(const CountModel& model, double psi) {
     std::vector<double> result(model.n_genes());
     parallel_for(model.n_tiles(), [&](std::size_t tile) {
         std::vector<Floats> y(model.n_rows());
-        load_counts(model.counts().tile(tile), model.strata().cells(), y);
+        for (const Run& run : model.strata().runs())
+            load_counts(model.counts().tile(tile), model.strata(), run, std::span{y}.subspan(run.begin));
         for (std::size_t row = 0; row < y.size(); ++row) {
             y[row] = make_lanes<float>([&](std::size_t lane) { return y[row][lane] + priors[row]; });
         }

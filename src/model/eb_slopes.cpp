@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "model/effect_prior.hpp"
 #include "model/mixed_model.hpp"
+#include "model/patient_labels.hpp"
+#include "model/patient_slopes.hpp"
 #include "model/size_factors.hpp"
 #include "model/type_selection.hpp"
 #include "spide/error.hpp"
+#include "spide/numerics/parallel.hpp"
 #include "spide/stats/multiple_testing.hpp"
 
 namespace spide {
@@ -16,29 +20,38 @@ namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
-/// A patient with fewer cells of the index type says nothing about a slope's variance.
-constexpr std::size_t min_cells = 3;
-
 /// A normal prior of SD 3 on the shared slopes, which keeps them finite in a gene with a handful of counts.
-constexpr double slope_penalty = 0.1;
+/// Patients' slopes are a further scoring step, so an error in the fit moves the tests only by its square.
+constexpr IndexOptions index_options{.slope_penalty = 0.1, .precision = Precision::single, .last_gain = 0.02};
 
 /// The shift and the prior are learned from the genes, and with fewer they would take up a gene's own effect.
 constexpr std::size_t min_genes = 20;
 
-/// Whether each condition has two patients that are `usable`.
+/// Whether the patients that are `usable` include two of each condition, can be compared within batches, and
+/// leave two for the residuals.
 template <class Usable>
 bool is_replicated(const Cohort& cohort, const Strata& patients, const Usable& usable) {
-    std::array<std::size_t, 2> n_patients{};
-    for (const Stratum& patient : patients.strata()) {
-        if (usable(patient)) ++n_patients[cohort.samples[patient.sample].responder ? 1 : 0];
-    }
-    return n_patients[0] >= 2 && n_patients[1] >= 2;
+    std::vector<Stratum> used;
+    std::ranges::copy_if(patients.strata(), std::back_inserter(used), usable);
+    const auto labels = labels_of(cohort, used);
+    const auto n_responders = std::ranges::count_if(labels, &PatientLabel::responder);
+    return n_responders >= 2 && std::ssize(labels) - n_responders >= 2 && contrast_precision(labels) > 0 &&
+           labels.size() >= count_batches(labels) + 3;
+}
+
+/// Whether each condition has, beyond one cell for each intercept, two cells for each slope.
+bool has_cells_for_slopes(const Cohort& cohort, const Strata& patients) {
+    std::array<std::size_t, 2> n_cells{};
+    for (const Stratum& patient : patients.strata())
+        n_cells[cohort.samples[patient.sample].responder ? 1 : 0] += patient.size() - 1;
+    return std::ranges::min(n_cells) >= 2 * patients.n_covariates();
 }
 
 /// Why the pair cannot be tested, or ok.
 TripletStatus status_of(const Cohort& cohort, const Strata& patients, TypePair pair) {
     if (!is_replicated(cohort, patients, [](const Stratum& /*patient*/) { return true; }))
         return TripletStatus::too_few_samples;
+    if (!has_cells_for_slopes(cohort, patients)) return TripletStatus::not_estimable;
     const auto density_varies = [&](const Stratum& patient) {
         const auto [least, most] =
             std::ranges::minmax(std::span{patients.centred(pair.niche) + patient.begin, patient.size()});
@@ -54,15 +67,14 @@ struct IndexResult {
 
 /// Genes that respond move the size factors, and with them every other gene's slope. The shift takes up most
 /// of that; a second fit, with size factors from the genes that seem not to respond, takes up the rest.
-IndexResult fit_index(const Cohort& cohort, const NicheDensities& covariates, const Strata& patients) {
+IndexResult fit_index(IndexModel& index) {
     const auto fit_with = [&](std::span<const double> shares) {
-        const auto offsets = log_size_factors(cohort.counts, patients, shares);
-        IndexResult result{slope_contrasts({cohort, covariates, patients.cells(), offsets, slope_penalty}),
-                           {}};
+        index.set_log_size_factors(log_size_factors(index.model(), shares));
+        IndexResult result{slope_contrasts(index), {}};
         result.effects = learn_effects(result.contrasts);
         return result;
     };
-    std::vector<double> shares(cohort.counts.n_genes(), 1);
+    std::vector<double> shares(index.model().n_genes(), 1);
     IndexResult first = fit_with(shares);
     for (std::size_t gene = 0, tested = 0; gene < shares.size(); ++gene) {
         if (first.contrasts.status[gene] == TripletStatus::ok)
@@ -101,11 +113,31 @@ void report_index(const IndexResult& index, std::span<const std::size_t> pairs, 
     for (std::size_t i = 0; i < rows.size(); ++i) fit.q[rows[i]] = q[i];
 }
 
+void report_patients(const IndexModel& index, std::span<const TileFit> fits,
+                     std::span<const std::size_t> pairs, Fit& fit) {
+    const Strata& patients = index.model().strata();
+    const std::size_t n_samples = index.model().cohort().samples.size();
+    parallel_for(fits.size(), [&](std::size_t tile) {
+        const auto slopes = reported_slopes(index, tile, fits[tile]);
+        for (std::size_t lane = 0; lane < genes_in_tile(tile, fit.n_genes); ++lane) {
+            for (const std::size_t pair : pairs) {
+                const std::size_t row = (tile * tile_width + lane) * fit.pairs.size() + pair;
+                if (fit.bandwidths[0].triplets[row].status != TripletStatus::ok) continue;
+                for (std::size_t h = 0; const Stratum& patient : patients.strata()) {
+                    fit.patient_slopes[row * n_samples + patient.sample] =
+                        slopes[h++ * patients.n_covariates() + fit.pairs[pair].niche][lane];
+                }
+            }
+        }
+    });
+}
+
 }  // namespace
 
 Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
     if (options.sigma.size() != 1)
         throw InputError("ebslopes takes one sigma. Fit each bandwidth on its own.");
+    check_strata(cohort);
     const TypeSelection types = select_types(cohort, options);
     const std::vector<double> blank(cohort.counts.n_genes() * types.pairs.size(), missing);
     Fit fit{cohort.counts.n_genes(),
@@ -117,11 +149,14 @@ Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/
     auto& triplets = fit.bandwidths[0].triplets;
     triplets.assign(blank.size(), TripletEstimate::untested(TripletStatus::not_estimable));
 
+    if (options.patient_slopes) fit.patient_slopes.resize(blank.size() * cohort.samples.size());
+
     const NicheDensities covariates = log_densities(cohort, options.sigma[0]);
-    const Strata strata(cohort, covariates);
+    std::vector<std::uint32_t> cells(cohort.cells.size());
+    std::iota(cells.begin(), cells.end(), 0);
 
     for (const std::uint32_t type : types.index) {
-        const Strata patients(cohort, covariates, index_cells(cohort, strata.cells(), type, min_cells));
+        const Strata patients(cohort, covariates, index_cells(cohort, cells, type, eb_slopes_min_cells));
         std::vector<std::size_t> pairs;
         for (std::size_t pair = 0; pair < fit.pairs.size(); ++pair) {
             if (fit.pairs[pair].index != type) continue;
@@ -130,7 +165,11 @@ Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/
             for (std::size_t row = pair; row < triplets.size(); row += fit.pairs.size())
                 triplets[row].status = status;
         }
-        if (!pairs.empty()) report_index(fit_index(cohort, covariates, patients), pairs, fit);
+        if (pairs.empty()) continue;
+        IndexModel index(cohort, covariates, patients.cells(), index_options);
+        const IndexResult result = fit_index(index);
+        report_index(result, pairs, fit);
+        if (options.patient_slopes) report_patients(index, result.contrasts.fits, pairs, fit);
     }
     return fit;
 }

@@ -6,6 +6,9 @@
 
 namespace spide {
 
+/// A patient with fewer cells of the index type says nothing about a slope's variance.
+inline constexpr std::size_t eb_slopes_min_cells = 3;
+
 /// spide's own estimator (docs/ebslopes.md): patients' slopes, contrasted between the conditions and called
 /// on local false discovery rates. It takes one bandwidth, and draws nothing at random.
 [[nodiscard]] Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed seed);

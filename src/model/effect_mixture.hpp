@@ -1,35 +1,27 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <vector>
+
+#include "model/mixture_sweep.hpp"
 
 namespace spide {
 
-/// Each gene's estimates x, normal around its true effects with precision P. Rows are genes.
 struct EffectData {
-    Eigen::MatrixXd scores;      ///< P x
-    Eigen::MatrixXd precisions;  ///< P, flattened
-    /// Genes come in bands of like abundance; band b is the rows from band_starts[b] up to band_starts[b +
-    /// 1].
-    std::vector<Eigen::Index> band_starts;
+    std::vector<EffectBand> bands;     ///< From faint to bright.
+    Eigen::VectorXd total_score;       ///< Σ P x over all genes.
+    Eigen::MatrixXd total_precision;   ///< Σ P
     Eigen::MatrixXd bright_precision;  ///< The mean P of the last band, which sets the scale of effects.
 
-    [[nodiscard]] Eigen::Index n_genes() const { return scores.rows(); }
-    [[nodiscard]] Eigen::Index n_slopes() const { return scores.cols(); }
-    [[nodiscard]] Eigen::Index n_bands() const { return static_cast<Eigen::Index>(band_starts.size()) - 1; }
-    /// The part of a column, or the rows of a matrix, that belong to a band.
-    template <class Values>
-    [[nodiscard]] auto band(Values&& values, Eigen::Index b) const {
-        const auto first = band_starts[static_cast<std::size_t>(b)];
-        return values.middleRows(first, band_starts[static_cast<std::size_t>(b) + 1] - first);
-    }
+    [[nodiscard]] Eigen::Index n_slopes() const { return total_score.size(); }
+    [[nodiscard]] Eigen::Index n_bands() const { return std::ssize(bands); }
 };
 
-/// A way of responding: the effects are t · mean, with t normal around 1. Only the `free` slopes are not 0.
-struct EffectComponent {
-    Eigen::VectorXd mean;
-    std::vector<Eigen::Index> free;
-    Eigen::ArrayXd shares;  ///< Of each band's genes.
+/// What the mixture says of one gene.
+struct GeneEffects {
+    double no_effect = 1;  ///< The posterior probability that all its effects are 0.
+    /// For each slope, the posterior probability that the effect is 0, or a minor part of a larger one.
+    Eigen::VectorXd null_probabilities;
+    Eigen::VectorXd means;  ///< Posterior means, without the shift.
 };
 
 /// A gene's effects are a shift that all genes share, plus either nothing or one of the components.
@@ -50,32 +42,14 @@ public:
     [[nodiscard]] double objective() const { return objective_; }
     [[nodiscard]] const Eigen::VectorXd& shift() const { return shift_; }
     [[nodiscard]] std::size_t n_components() const { return components_.size(); }
-    /// genes × slopes: the posterior probability that the effect is 0, or a minor part of a larger one.
-    [[nodiscard]] Eigen::MatrixXd null_probabilities() const;
-    /// For each gene, the posterior probability that all its effects are 0.
-    [[nodiscard]] Eigen::VectorXd no_effect_probabilities() const;
-    /// genes × slopes: posterior means, without the shift.
-    [[nodiscard]] Eigen::MatrixXd posterior_means() const;
+    /// Reuses the memory of `effects`.
+    void describe(std::size_t band, std::size_t gene, GeneEffects& effects) const;
 
 private:
-    /// For each gene under one component.
-    struct Posterior {
-        Eigen::ArrayXd log_bayes_factor;
-        Eigen::ArrayXd t;
-        Eigen::ArrayXd t_squared;
-        Eigen::ArrayXd probability = {};
-    };
-    /// The expected gradient and curvature of the log-likelihood in a component's mean.
-    struct MeanEquations {
-        Eigen::VectorXd right;
-        Eigen::MatrixXd matrix;
-    };
-
-    [[nodiscard]] Posterior posterior_of(const Eigen::VectorXd& mean) const;
+    /// A component's equations for its free slopes.
+    [[nodiscard]] Eigen::MatrixXd curvature_of(std::size_t component) const;
     /// In standard errors of a bright gene.
     [[nodiscard]] double size_of(const Eigen::VectorXd& mean) const;
-    [[nodiscard]] Eigen::MatrixXd weighted_precision(const Eigen::ArrayXd& weights) const;
-    [[nodiscard]] MeanEquations equations_of(const Posterior& posterior) const;
     void expect();
     void maximise();
     void refit();
@@ -84,9 +58,8 @@ private:
     Eigen::VectorXd shift_;
     std::vector<EffectComponent> components_;
 
-    Eigen::MatrixXd scores_;  ///< P (x − shift)
-    std::vector<Posterior> posteriors_;
-    Eigen::ArrayXd log_ratios_;  ///< Each gene's likelihood against that of no effect.
+    std::vector<BandPosterior> posteriors_;
+    std::vector<ComponentSums> sums_;  ///< Over all bands.
     double objective_ = 0;
 };
 

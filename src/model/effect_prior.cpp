@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "model/effect_mixture.hpp"
+#include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide {
 namespace {
 
 using Eigen::Index;
-using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Bright genes may respond more or less often than faint ones, whose own data say little about it.
 constexpr std::size_t max_bands = 10;
@@ -20,43 +21,54 @@ constexpr std::size_t max_components = 40;
 /// Above the error of a fit, so that a move and its reverse cannot both gain for ever.
 constexpr double least_gain = 0.1;
 
-/// Equal abundances stay in one band, so that the order of the genes does not matter.
-std::vector<Index> band_starts(std::span<const double> abundances, std::span<const std::size_t> order) {
+/// The genes of each band. Equal abundances stay together, so that the order of the genes does not matter.
+std::vector<std::span<const std::size_t>> cut_into_bands(std::span<const double> abundances,
+                                                         std::span<const std::size_t> order) {
     const std::size_t n_bands = std::clamp<std::size_t>(order.size() / least_band_size, 1, max_bands);
-    std::vector<Index> starts{0};
+    const auto abundance = [&](std::size_t gene) { return abundances[gene]; };
+    std::vector<std::span<const std::size_t>> bands;
+    auto start = order.begin();
     for (std::size_t b = 1; b < n_bands; ++b) {
-        const auto abundance = [&](std::size_t gene) { return abundances[gene]; };
-        const Index start =
-            std::ranges::lower_bound(order, abundance(order[b * order.size() / n_bands]), {}, abundance) -
-            order.begin();
-        if (start > starts.back()) starts.push_back(start);
+        const auto end =
+            std::ranges::lower_bound(order, abundance(order[b * order.size() / n_bands]), {}, abundance);
+        if (end > start) bands.emplace_back(std::exchange(start, end), end);
     }
-    starts.push_back(std::ssize(order));
-    return starts;
+    bands.emplace_back(start, order.end());
+    return bands;
 }
 
-EffectData sorted_data(const SlopeContrasts& contrasts, std::span<const std::size_t> order) {
+EffectData banded_data(const SlopeContrasts& contrasts, std::span<const std::span<const std::size_t>> bands) {
     const std::size_t n = contrasts.n_slopes;
-    const auto n_slopes = static_cast<Index>(n);
-    EffectData data{Eigen::MatrixXd(std::ssize(order), n_slopes),
-                    Eigen::MatrixXd(std::ssize(order), n_slopes * n_slopes),
-                    band_starts(contrasts.abundances, order),
-                    {}};
-    for (Index row = 0; const std::size_t gene : order) {
-        const Eigen::Map<const Eigen::MatrixXd> precision(&contrasts.precisions[gene * n * n], n_slopes,
-                                                          n_slopes);
-        const Eigen::Map<const Eigen::VectorXd> estimates(&contrasts.estimates[gene * n], n_slopes);
-        data.scores.row(row) = precision.lazyProduct(estimates);
-        data.precisions.row(row++) = precision.reshaped();
+    const auto size = static_cast<Index>(n);
+    EffectData data{{}, Eigen::VectorXd::Zero(size), Eigen::MatrixXd::Zero(size, size), {}};
+    Eigen::VectorXd score(size);
+    for (const auto genes : bands) {
+        const std::size_t n_tiles = tiles_for(genes.size());
+        EffectBand band{genes.size(), std::vector<Doubles>(n_tiles * n),
+                        std::vector<Doubles>(n_tiles * n * n)};
+        Eigen::MatrixXd total = Eigen::MatrixXd::Zero(size, size);
+        for (std::size_t i = 0; i < genes.size(); ++i) {
+            const Eigen::Map<const Eigen::MatrixXd> precision(&contrasts.precisions[genes[i] * n * n], size,
+                                                              size);
+            score = precision.lazyProduct(
+                Eigen::Map<const Eigen::VectorXd>(&contrasts.estimates[genes[i] * n], size));
+            data.total_score += score;
+            total += precision;
+            const std::size_t tile = i / tile_width;
+            for (std::size_t a = 0; a < n; ++a) band.scores[tile * n + a][i % tile_width] = score.data()[a];
+            for (std::size_t a = 0; a < n * n; ++a)
+                band.precisions[tile * n * n + a][i % tile_width] = precision.data()[a];
+        }
+        data.bands.push_back(std::move(band));
+        data.total_precision += total;
+        data.bright_precision = total / static_cast<double>(genes.size());
     }
-    const Eigen::VectorXd mean = data.band(data.precisions, data.n_bands() - 1).colwise().mean();
-    data.bright_precision = mean.reshaped(n_slopes, n_slopes);
     return data;
 }
 
-EffectMixture select_mixture(const EffectData& data) {
+EffectMixture select_mixture(const EffectData& data, std::size_t n_genes) {
     // Few genes do not make chance findings rarer, so the price has a floor.
-    const double price = std::max(std::log(static_cast<double>(data.n_genes())) / 2, 3.0);
+    const double price = std::max(std::log(static_cast<double>(n_genes)) / 2, 3.0);
     // There are many slopes to choose from, and a wrong one is wrong for all the component's genes.
     const double slope_price = 2 * price;
     EffectMixture mixture(data);
@@ -81,25 +93,30 @@ EffectMixture select_mixture(const EffectData& data) {
     return mixture;
 }
 
-std::vector<double> in_gene_order(const RowMatrix& sorted, std::span<const std::size_t> order) {
-    const auto n = static_cast<std::size_t>(sorted.cols());
-    std::vector<double> values(order.size() * n);
-    for (std::size_t row = 0; row < order.size(); ++row)
-        std::copy_n(sorted.data() + row * n, n, &values[order[row] * n]);
-    return values;
-}
-
 }  // namespace
 
 EffectPosteriors learn_effects(const SlopeContrasts& contrasts) {
     if (contrasts.abundances.empty()) return {};
     const auto order = ascending_order(contrasts.abundances);
-    const EffectData data = sorted_data(contrasts, order);
-    const EffectMixture mixture = select_mixture(data);
-    return {{mixture.shift().begin(), mixture.shift().end()},
-            in_gene_order(mixture.no_effect_probabilities(), order),
-            in_gene_order(mixture.null_probabilities(), order),
-            in_gene_order(mixture.posterior_means(), order)};
+    const auto bands = cut_into_bands(contrasts.abundances, order);
+    const EffectData data = banded_data(contrasts, bands);
+    const EffectMixture mixture = select_mixture(data, order.size());
+
+    const std::size_t n = contrasts.n_slopes;
+    EffectPosteriors result{{mixture.shift().begin(), mixture.shift().end()},
+                            std::vector<double>(order.size()),
+                            std::vector<double>(order.size() * n),
+                            std::vector<double>(order.size() * n)};
+    parallel_for(bands.size(), [&](std::size_t b) {
+        GeneEffects effects;
+        for (std::size_t i = 0; const std::size_t gene : bands[b]) {
+            mixture.describe(b, i++, effects);
+            result.no_effect[gene] = effects.no_effect;
+            std::ranges::copy(effects.null_probabilities, &result.local_fdr[gene * n]);
+            std::ranges::copy(effects.means, &result.means[gene * n]);
+        }
+    });
+    return result;
 }
 
 }  // namespace spide

@@ -19,41 +19,67 @@ struct Evaluation {
     NewtonSums sums;
     Doubles objective{};
     Doubles gain{};  ///< What the step would add if the objective were quadratic.
-    std::vector<Doubles> step;
+    TileFit step;
     LaneSet singular;
 };
 
-Evaluation evaluate(const GeneProblem& problem, const NegativeBinomial& genes,
-                    std::span<const Doubles> coefficients) {
+Evaluation evaluate(const GeneProblem& problem, const TileFit& fit) {
     const Strata& strata = problem.model.strata();
     const Design& design = problem.model.design();
+    const NegativeBinomial genes(fit.psi);
     Evaluation at;
     std::vector<Doubles> scores(strata.strata().size() * strata.n_terms());
-    std::vector<Doubles> products(strata.strata().size() * strata.n_products());
+    ProductSums products(strata, problem.precision);
     RunValues residuals;
     RunValues curvatures;
-    TilePredictor(problem.model, problem.tile, coefficients).sweep([&](const Run& run, const Observed& data) {
-        newton_terms(genes, data, residuals, curvatures, at.sums);
-        add_scores(strata, run, residuals, scores);
-        add_products(strata, run, curvatures, products);
-    });
+    TilePredictor(problem.model, problem.tile, fit.coefficients)
+        .sweep([&](const Run& run, const Observed& data) {
+            newton_terms(genes, data, residuals, curvatures, at.sums);
+            add_scores(strata, run, residuals, scores);
+            products.add(run, curvatures);
+        });
 
-    ArrowMatrix information = design.information(products, problem.penalties);
+    ArrowMatrix information = design.information(std::move(products).finish(), problem.penalties);
     information.factor();
-    const auto gradient = design.gradient(scores, problem.penalties, coefficients);
-    at.step = gradient;
-    information.solve(at.step);
+    const auto gradient = design.gradient(scores, problem.penalties, fit.coefficients);
+    at.step = {gradient, {}};
+    information.solve(at.step.coefficients);
 
     at.objective = at.sums.log_likelihood;
     for (std::size_t j = 0; j < design.n_columns(); ++j) {
         const double penalty = j < problem.penalties.size() ? problem.penalties[j] : 0;
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            at.objective[lane] -= penalty * coefficients[j][lane] * coefficients[j][lane] / 2;
-            at.gain[lane] += gradient[j][lane] * at.step[j][lane] / 2;
+            at.objective[lane] -= penalty * fit.coefficients[j][lane] * fit.coefficients[j][lane] / 2;
+            at.gain[lane] += gradient[j][lane] * at.step.coefficients[j][lane] / 2;
+        }
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
             if (information.dependent(j, lane)) at.singular.set(lane);
         }
     }
     return at;
+}
+
+/// Of the whole log-likelihood, with respect to log ψ.
+Derivatives dispersion_derivatives(const GeneProblem& problem, const DispersionSums& sums, std::size_t lane,
+                                   double psi) {
+    const Derivatives rest = problem.model.histogram(problem.tile).dispersion_derivatives(lane, psi);
+    return {sums.first[lane] + rest.first, sums.second[lane] + rest.second};
+}
+
+/// Adds Newton's step in log(ψ + c), with c = 1 / (1 + the mean count). The likelihood is nearly quadratic in
+/// that, down to ψ = 0, where in log ψ it is flat.
+void add_dispersion_step(const GeneProblem& problem, std::size_t lane, double psi, Evaluation& at) {
+    constexpr double longest_step = 1.5;
+    const auto n_rows = static_cast<double>(problem.model.n_rows());
+    const double c = n_rows / (n_rows + problem.model.histogram(problem.tile).total(lane));
+    const Derivatives in_log = dispersion_derivatives(problem, at.sums.dispersion, lane, psi);
+    const double share = psi / (psi + c);
+    const double slope = in_log.first / share;
+    const double curvature = ((1 - share) * in_log.first - in_log.second) / (share * share);
+    const double step = slope / std::max({curvature, std::abs(slope) / longest_step, 1e-12});
+    const double next = std::clamp((psi + c) * std::exp(step) - c, 1 / psi_limit, psi_limit);
+    at.step.psi[lane] = next - psi;
+    at.gain[lane] += slope * std::log((next + c) / (psi + c)) / 2;
 }
 
 /// Where one gene's line search stands.
@@ -63,8 +89,21 @@ struct Search {
     int n_steps = 0;
 };
 
-void copy_lane(std::span<const Doubles> from, std::span<Doubles> to, std::size_t lane) {
-    for (std::size_t j = 0; j < from.size(); ++j) to[j][lane] = from[j][lane];
+void copy_lane(const TileFit& from, TileFit& to, std::size_t lane) {
+    for (std::size_t j = 0; j < from.coefficients.size(); ++j)
+        to.coefficients[j][lane] = from.coefficients[j][lane];
+    to.psi[lane] = from.psi[lane];
+}
+
+/// to = from + length · step, in the lanes whose length is positive, and `from` in the others.
+void take_step(const TileFit& from, const TileFit& step, const Doubles& length, TileFit& to) {
+    const auto moved = [&](const Doubles& start, const Doubles& change) {
+        return make_lanes<double>([&](std::size_t lane) {
+            return start[lane] + (length[lane] > 0 ? length[lane] * change[lane] : 0);
+        });
+    };
+    std::ranges::transform(from.coefficients, step.coefficients, to.coefficients.begin(), moved);
+    to.psi = moved(from.psi, step.psi);
 }
 
 /// Newton's method on a function of one variable, kept inside a bracket of its maximum.
@@ -98,33 +137,43 @@ LaneSet genes_with_counts(const CountModel& model, std::size_t tile) {
     return genes;
 }
 
-LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const NewtonOptions& options,
-                              TileFit& fit) {
-    const NegativeBinomial distribution(fit.psi);
-    const auto constant = make_lanes<double>([&](std::size_t lane) {
-        return problem.model.histogram(problem.tile).log_coefficients(lane, fit.psi[lane]);
-    });
+void copy_genes(const TileFit& from, TileFit& to, LaneSet genes) {
+    for (std::size_t lane = 0; lane < tile_width; ++lane) {
+        if (genes[lane]) copy_lane(from, to, lane);
+    }
+}
+
+LaneSet maximise_likelihood(const GeneProblem& problem, LaneSet genes, const NewtonOptions& options,
+                            TileFit& fit) {
     std::array<Search, tile_width> searches;
-    std::vector<Doubles> trial = fit.coefficients;
-    std::vector<Doubles> steps(trial.size());
+    TileFit trial = fit;
+    TileFit steps = fit;
+    Doubles constant{};
+    Doubles last_length{};
     LaneSet failed;
     // All lanes share each sweep, though one may be halving its step while another takes a new one.
     while (genes.any()) {
-        const Evaluation at = evaluate(problem, distribution, trial);
+        Evaluation at = evaluate(problem, trial);
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             if (!genes[lane]) continue;
             Search& search = searches[lane];
+            if (search.n_steps == 0 || options.fit_dispersion)
+                constant[lane] =
+                    problem.model.histogram(problem.tile).log_coefficients(lane, trial.psi[lane]);
             const double objective = at.objective[lane] + constant[lane];
             if (search.n_steps == 0 &&
                 (at.sums.least_eta[lane] < options.least_start || !std::isfinite(objective))) {
                 failed.set(lane);
                 genes.reset(lane);
             } else if (objective >= search.objective - rounding_loss * std::abs(at.objective[lane])) {
-                copy_lane(trial, fit.coefficients, lane);
+                if (options.fit_dispersion) add_dispersion_step(problem, lane, trial.psi[lane], at);
+                copy_lane(trial, fit, lane);
                 copy_lane(at.step, steps, lane);
                 search = {objective, 1, search.n_steps + 1};
                 failed[lane] = at.singular[lane] || at.sums.greatest_eta[lane] > greatest_eta;
-                const bool converged = at.gain[lane] < least_gain * std::abs(objective);
+                if (at.gain[lane] < options.last_gain) last_length[lane] = 1;
+                const bool converged =
+                    at.gain[lane] < std::max(least_gain * std::abs(objective), options.last_gain);
                 genes[lane] =
                     !converged && search.n_steps <= options.max_steps && std::isfinite(at.gain[lane]);
                 if (options.must_converge && !converged && !genes[lane]) failed.set(lane);
@@ -133,13 +182,12 @@ LaneSet maximise_coefficients(const GeneProblem& problem, LaneSet genes, const N
                 genes[lane] = search.length >= least_step;
             }
         }
-        const auto length =
-            make_lanes<double>([&](std::size_t lane) { return genes[lane] ? searches[lane].length : 0; });
-        for (std::size_t j = 0; j < trial.size(); ++j) {
-            trial[j] = make_lanes<double>(
-                [&](std::size_t lane) { return fit.coefficients[j][lane] + length[lane] * steps[j][lane]; });
-        }
+        take_step(fit, steps, make_lanes<double>([&](std::size_t lane) {
+                      return genes[lane] ? searches[lane].length : last_length[lane];
+                  }),
+                  trial);
     }
+    fit = std::move(trial);
     return failed;
 }
 
@@ -158,10 +206,8 @@ Doubles best_log_dispersions(const GeneProblem& problem, LaneSet genes, const Ti
         });
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             if (!genes[lane]) continue;
-            const Derivatives rest =
-                problem.model.histogram(problem.tile).dispersion_derivatives(lane, psi[lane]);
-            genes[lane] = !ascents[lane].advance(
-                log_psi[lane], {sums.first[lane] + rest.first, sums.second[lane] + rest.second});
+            genes[lane] =
+                !ascents[lane].advance(log_psi[lane], dispersion_derivatives(problem, sums, lane, psi[lane]));
         }
     }
     return log_psi;

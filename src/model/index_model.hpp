@@ -24,35 +24,46 @@ struct PatientMoments {
     LaneMatrix spread;        ///< Σ e² z̃ z̃ᵀ
 };
 
+struct IndexOptions {
+    double slope_penalty = 0;  ///< The ridge on the slopes.
+    Precision precision = Precision::full;
+    double last_gain = 0;  ///< As in NewtonOptions.
+};
+
 /// Each gene's own negative-binomial regression in the cells of one type: an intercept for every patient, so
 /// that composition cannot leak into a slope, and one slope for each covariate. It does not see the
 /// conditions. The strata of model() are the patients. Its columns are their intercepts, then the slopes.
 class IndexModel {
 public:
-    /// `offsets` has a log size factor for each of the cohort's cells, or is empty. `slope_penalty` is the
-    /// ridge on the slopes. The cohort, the covariates and the offsets must outlive the model.
+    /// The cohort and the covariates must outlive the model.
     IndexModel(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells,
-               std::span<const float> offsets, double slope_penalty);
+               const IndexOptions& options);
 
     [[nodiscard]] const CountModel& model() const { return model_; }
 
-    struct Result {
-        TileFit fit;
-        LaneSet failed;
-    };
+    /// One for each row. They are 0 at first.
+    void set_log_size_factors(std::vector<float> factors);
 
-    /// Maximises over the coefficients and over ψ, between 10⁻³ and 10³, for the given genes.
-    [[nodiscard]] Result fit(std::size_t tile, LaneSet genes) const;
+    /// No slopes, and moment estimates of the rest.
+    [[nodiscard]] TileFit start(std::size_t tile) const;
+
+    /// Maximises over the coefficients and ψ of the given genes, from `fit`. Returns those that failed.
+    [[nodiscard]] LaneSet converge(std::size_t tile, LaneSet genes, TileFit& fit) const;
 
     /// One for each patient.
     [[nodiscard]] std::vector<PatientMoments> moments(std::size_t tile, const TileFit& fit) const;
 
 private:
-    [[nodiscard]] TileFit start(std::size_t tile) const;
+    /// Of a patient's size factors.
+    struct Exposure {
+        double sum = 0;
+        double squares = 0;
+    };
 
     CountModel model_;
+    IndexOptions options_;
     std::vector<double> penalties_;
-    std::vector<double> exposures_;  ///< Each patient's sum of size factors.
+    std::vector<Exposure> exposures_;
 };
 
 }  // namespace spide

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/strata.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/likelihood.cpp"
 #include <hwy/foreach_target.h>
@@ -28,6 +26,18 @@ struct Entry : Logistic {
     [[nodiscard]] HWY_INLINE FloatVec weight() const { return size * share; }
     [[nodiscard]] HWY_INLINE FloatVec score() const { return hn::MulSub(y, rest, weight()); }
     [[nodiscard]] HWY_INLINE FloatVec curvature() const { return (y + size) * share * rest; }
+};
+
+/// One run's sums for DispersionSums, in one vector of genes.
+struct DispersionTerms {
+    HWY_INLINE void add(const Entry& entry) {
+        const auto excess = entry.size * (entry.log1p_x() - entry.share);
+        first = first + hn::NegMulAdd(entry.y, entry.share, excess);
+        second = second - hn::MulAdd(entry.share, entry.score(), excess);
+    }
+
+    FloatVec first;
+    FloatVec second;
 };
 
 /// Calls `visit(i, entry)` for each cell, with the vector of genes that starts at `lane`.
@@ -101,10 +111,9 @@ void means_of(std::span<const Floats> eta, Floats* means) {
 }
 
 void working_residuals(Observed data, const float* factors, Floats* residuals) {
-    means_of(data.eta, residuals);
     for (std::size_t i = 0; i < data.y.size(); ++i) {
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-            const auto mean = load(residuals[i], lane);
+            const auto mean = mean_at(load(data.eta[i], lane));
             store(splat(factors[i]) * (load(data.y[i], lane) - mean) / (mean + splat(0.01F)), residuals[i],
                   lane);
         }
@@ -114,26 +123,33 @@ void working_residuals(Observed data, const float* factors, Floats* residuals) {
 void newton_terms(const NegativeBinomial& genes, Observed data, Floats* scores, Floats* curvatures,
                   NewtonSums& sums) {
     Floats log_likelihood;
+    Floats first;
+    Floats second;
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
         auto sum = splat(0.0F);
         auto least = load(sums.least_eta, lane);
         auto greatest = load(sums.greatest_eta, lane);
+        DispersionTerms dispersion{sum, sum};
         for_each_entry(genes, data, lane, splat(0.0F), [&](std::size_t i, const Entry& entry) {
             least = hn::Min(least, load(data.eta[i], lane));
             greatest = hn::Max(greatest, load(data.eta[i], lane));
             sum = sum + entry.log_likelihood();
+            dispersion.add(entry);
             store(entry.score(), scores[i], lane);
             store(entry.curvature(), curvatures[i], lane);
         });
         store(sum, log_likelihood, lane);
         store(least, sums.least_eta, lane);
         store(greatest, sums.greatest_eta, lane);
+        store(dispersion.first, first, lane);
+        store(dispersion.second, second, lane);
     }
     add_widened(log_likelihood, sums.log_likelihood);
+    add_widened(first, sums.dispersion.first);
+    add_widened(second, sums.dispersion.second);
 }
 
-void fisher_terms(const NegativeBinomial& genes, Observed data, Floats* scores, Floats* weights,
-                  FitSums& sums) {
+void fisher_terms(const NegativeBinomial& genes, Observed data, Floats* weights, FitSums& sums) {
     Floats log_likelihood;
     Floats weight;
     Floats pearson;
@@ -145,7 +161,6 @@ void fisher_terms(const NegativeBinomial& genes, Observed data, Floats* scores, 
             log_likelihood_sum = log_likelihood_sum + entry.log_likelihood();
             weight_sum = weight_sum + entry.weight();
             pearson_sum = hn::MulAdd(entry.score(), entry.score() / entry.weight(), pearson_sum);
-            store(entry.score(), scores[i], lane);
             store(entry.weight(), weights[i], lane);
         });
         store(log_likelihood_sum, log_likelihood, lane);
@@ -155,6 +170,17 @@ void fisher_terms(const NegativeBinomial& genes, Observed data, Floats* scores, 
     add_widened(log_likelihood, sums.log_likelihood);
     add_widened(weight, sums.weight);
     add_widened(pearson, sums.pearson);
+}
+
+void sandwich_terms(const NegativeBinomial& genes, Observed data, Floats* scores, Floats* weights,
+                    Floats* squares) {
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        for_each_entry(genes, data, lane, splat(0.0F), [=](std::size_t i, const Entry& entry) {
+            store(entry.score(), scores[i], lane);
+            store(entry.weight(), weights[i], lane);
+            store(entry.score() * entry.score(), squares[i], lane);
+        });
+    }
 }
 
 void add_shifted_fit(const NegativeBinomial& genes, Observed data, const Floats& intercept, FitSums& sums) {
@@ -178,15 +204,11 @@ void add_dispersion_derivatives(const NegativeBinomial& genes, Observed data, Di
     Floats first;
     Floats second;
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        auto first_sum = splat(0.0F);
-        auto second_sum = splat(0.0F);
-        for_each_entry(genes, data, lane, splat(0.0F), [&](std::size_t /*i*/, const Entry& entry) {
-            const auto excess = entry.size * (entry.log1p_x() - entry.share);
-            first_sum = first_sum + hn::NegMulAdd(entry.y, entry.share, excess);
-            second_sum = second_sum - hn::MulAdd(entry.share, entry.score(), excess);
-        });
-        store(first_sum, first, lane);
-        store(second_sum, second, lane);
+        DispersionTerms terms{splat(0.0F), splat(0.0F)};
+        for_each_entry(genes, data, lane, splat(0.0F),
+                       [&](std::size_t /*i*/, const Entry& entry) { terms.add(entry); });
+        store(terms.first, first, lane);
+        store(terms.second, second, lane);
     }
     add_widened(first, sums.first);
     add_widened(second, sums.second);
@@ -219,6 +241,7 @@ HWY_EXPORT(add_to_cells);
 HWY_EXPORT(working_residuals);
 HWY_EXPORT(newton_terms);
 HWY_EXPORT(fisher_terms);
+HWY_EXPORT(sandwich_terms);
 HWY_EXPORT(add_shifted_fit);
 HWY_EXPORT(add_dispersion_derivatives);
 HWY_EXPORT(means_of);
@@ -245,9 +268,14 @@ void newton_terms(const NegativeBinomial& genes, const Observed& data, std::span
     HWY_DYNAMIC_DISPATCH(newton_terms)(genes, data, scores.data(), curvatures.data(), sums);
 }
 
-void fisher_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> scores,
-                  std::span<Floats> weights, FitSums& sums) {
-    HWY_DYNAMIC_DISPATCH(fisher_terms)(genes, data, scores.data(), weights.data(), sums);
+void fisher_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights,
+                  FitSums& sums) {
+    HWY_DYNAMIC_DISPATCH(fisher_terms)(genes, data, weights.data(), sums);
+}
+
+void sandwich_terms(const NegativeBinomial& genes, const Observed& data, SandwichTerms& terms) {
+    HWY_DYNAMIC_DISPATCH(sandwich_terms)
+    (genes, data, terms.scores.data(), terms.weights.data(), terms.squares.data());
 }
 
 void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept,

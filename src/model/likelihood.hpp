@@ -3,7 +3,7 @@
 #include <limits>
 #include <span>
 
-#include "spide/numerics/lanes.hpp"
+#include "model/sweep.hpp"
 
 // Negative-binomial kernels, for one tile of genes and a run of cells. The variance is μ + ψμ² with μ = exp
 // η, and w = μ / (1 + ψμ). "Log-likelihood" means y·log [ψμ / (1 + ψμ)] − log(1 + ψμ) / ψ here; adding
@@ -37,8 +37,16 @@ void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Obse
 /// cell.
 void working_residuals(const Observed& data, std::span<const float> factors, std::span<Floats> residuals);
 
+/// The derivatives, with respect to log ψ, of the log-likelihood less y·log ψ.
+/// CountHistogram::dispersion_derivatives completes them.
+struct DispersionSums {
+    Doubles first{};
+    Doubles second{};
+};
+
 struct NewtonSums {
     Doubles log_likelihood{};
+    DispersionSums dispersion;
     Floats least_eta = Floats::all(std::numeric_limits<float>::infinity());
     Floats greatest_eta = Floats::all(-std::numeric_limits<float>::infinity());
 };
@@ -53,21 +61,22 @@ struct FitSums {
     Doubles pearson{};  ///< Σ (y − μ)² / (μ + ψμ²)
 };
 
-/// Each entry's score, (y − μ) / (1 + ψμ), and its w.
-void fisher_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> scores,
-                  std::span<Floats> weights, FitSums& sums);
+/// Each entry's w.
+void fisher_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights,
+                  FitSums& sums);
+
+struct SandwichTerms {
+    RunValues scores;   ///< e = (y − μ) / (1 + ψμ)
+    RunValues weights;  ///< w
+    RunValues squares;  ///< e²
+};
+
+void sandwich_terms(const NegativeBinomial& genes, const Observed& data, SandwichTerms& terms);
 
 /// Adds the log-likelihood and Σ w with `intercept` added to every η. Leaves the Pearson sum alone.
 void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept,
                      FitSums& sums);
 
-struct DispersionSums {
-    Doubles first{};
-    Doubles second{};
-};
-
-/// Adds the derivatives, with respect to log ψ, of the log-likelihood less y·log ψ.
-/// CountHistogram::dispersion_derivatives completes them.
 void add_dispersion_derivatives(const NegativeBinomial& genes, const Observed& data, DispersionSums& sums);
 
 /// exp η

@@ -18,8 +18,9 @@ Fit mixed(const Cohort& cohort, const FitOptions& options, Seed seed) {
     return fit_mixed_model({{groups...}, genes == Genes::converged}, cohort, options, seed);
 }
 
-Fit slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
-    return fit_slopes(cohort, options);
+template <std::size_t n_cells>
+std::size_t always(const FitOptions& /*options*/) {
+    return n_cells;
 }
 
 using enum RandomGroup;
@@ -28,12 +29,13 @@ constexpr std::array table{
     Method{"fixed", 1, 0.5, false, mixed<Genes::shared>},
     Method{"intercept", 1, 1, true, mixed<Genes::shared, sample_intercept>},
     Method{"slope", 1, 1.2, true, mixed<Genes::shared, sample_intercept, sample_slope>},
-    Method{"twostage", 1, 0.08, false, fit_two_stage},
+    Method{"twostage", 1, 0.08, false, fit_two_stage, true, false,
+           [](const FitOptions& options) { return options.min_cells; }},
     Method{"nested-only", 1, 1.2, true, mixed<Genes::shared, sample_intercept, stratum_intercept>},
     Method{"converged-only", 1, 1.5, true, mixed<Genes::converged, sample_intercept>},
     Method{"nested-converged", 1, 1.8, true, mixed<Genes::converged, sample_intercept, stratum_intercept>},
-    Method{"slopes", 1, 0.1, false, slopes, false},
-    Method{"ebslopes", 1, 0.55, false, fit_eb_slopes, false},
+    Method{"slopes", 1, 0.1, false, fit_slopes, false, true, always<slopes_min_cells>},
+    Method{"ebslopes", 1, 0.35, false, fit_eb_slopes, false, true, always<eb_slopes_min_cells>},
 };
 
 }  // namespace

@@ -11,6 +11,9 @@
 namespace spide {
 namespace {
 
+/// Plain maximum likelihood.
+constexpr IndexOptions exact_fit{.slope_penalty = 0, .precision = Precision::full, .last_gain = 1e-4};
+
 constexpr double largest_coefficient = 20;
 /// With fewer squares a patient's sandwich variance is too rough to use.
 constexpr std::size_t fewest_squares = 5;
@@ -45,7 +48,7 @@ Doubles largest_eigenvalues(LaneMatrix power) {
             product[lane] *= std::pow(scale[lane], std::ldexp(0.5, -squarings));
             scale[lane] = 1 / scale[lane];
         }
-        power = LaneMatrix(power.n_rows(), power.n_rows()).add(power * power, scale);
+        power = power * power * scale;
     }
     return product;
 }
@@ -120,8 +123,8 @@ public:
         for (std::size_t t = 0; t < squares.size(); ++t) {
             std::ranges::fill(own, Doubles{});
             for (const Run& run : squares[t]) {
-                fisher_terms(genes_, predictor_.load(run, buffers_), errors_, weights_, unused_);
-                add_scores(strata_, run, errors_, sums_);
+                sandwich_terms(genes_, predictor_.load(run, buffers_), terms_);
+                add_scores(strata_, run, terms_.scores, sums_);
             }
             for (std::size_t k = 0; k < n_niches; ++k) {
                 scores(k, t) = make_lanes<double>([&](std::size_t lane) {
@@ -135,9 +138,7 @@ public:
 
 private:
     RunBuffers buffers_;
-    RunValues errors_;
-    RunValues weights_;
-    FitSums unused_;
+    SandwichTerms terms_;
     NegativeBinomial genes_;
     const Strata& strata_;
     TilePredictor predictor_;
@@ -162,7 +163,8 @@ void fit_tile(const IndexModel& index, std::size_t tile, std::span<const Squares
     const std::size_t n_patients = squares.size();
     const std::size_t n_niches = result.niches.size();
     const std::size_t n_genes = genes_in_tile(tile, index.model().n_genes());
-    auto [fit, failed] = index.fit(tile, genes_with_counts(index.model(), tile));
+    TileFit fit = index.start(tile);
+    LaneSet failed = index.converge(tile, genes_with_counts(index.model(), tile), fit);
     const auto shared = std::span{fit.coefficients}.subspan(n_patients);
     failed |= beyond_bounds(shared);
     for (std::size_t lane = 0; lane < n_genes; ++lane) result.failed[tile * tile_width + lane] = failed[lane];
@@ -224,17 +226,17 @@ void inflate(std::span<const Squares> squares, std::vector<float>& ratios, std::
 OneStepSlopes one_step_slopes(const Cohort& cohort, const NicheDensities& covariates, std::size_t n_niches,
                               std::vector<std::uint32_t> cells, double square_side) {
     const auto square_of = [&](std::uint32_t cell) {
-        return std::pair{std::floor(cohort.cells[cell].x / square_side),
-                         std::floor(cohort.cells[cell].y / square_side)};
+        return std::tuple{cohort.cells[cell].section, std::floor(cohort.cells[cell].x / square_side),
+                          std::floor(cohort.cells[cell].y / square_side)};
     };
     std::ranges::stable_sort(cells, {}, square_of);
-    const IndexModel index(cohort, covariates, cells, {}, 0);
+    const IndexModel index(cohort, covariates, cells, exact_fit);
     const std::vector<Squares> squares = squares_of_patients(index.model().strata(), square_of);
 
     const std::size_t n_genes = cohort.counts.n_genes();
     const std::vector<float> missing(n_genes * squares.size(), NAN);
     OneStepSlopes result{{}, {n_niches, {missing, missing}}, std::vector<std::uint8_t>(n_genes)};
-    for (const Stratum& patient : index.model().strata().strata()) result.patients.push_back(patient.sample);
+    std::ranges::copy(index.model().strata().strata(), std::back_inserter(result.patients));
     Ratios ratios(n_niches, missing);
     parallel_for(cohort.counts.n_tiles(),
                  [&](std::size_t tile) { fit_tile(index, tile, squares, result, ratios); });

@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "spide/data/cohort.hpp"
-#include "spide/niche/density.hpp"
+#include "model/strata.hpp"
 
 namespace spide {
 
@@ -16,14 +15,15 @@ struct NicheSlopes {
 };
 
 struct OneStepSlopes {
-    std::vector<std::uint32_t> patients;  ///< Into Cohort::samples.
+    std::vector<Stratum> patients;
     std::vector<NicheSlopes> niches;
     std::vector<std::uint8_t> failed;  ///< For each gene, whether its shared fit failed.
 };
 
 /// The first stage of `slopes`. Each gene is fitted over `cells`, which are of one type, and each patient's
 /// slopes are one scoring step from that fit. The first `n_niches` covariates are the niches; any others keep
-/// their shared coefficient. Residuals are summed over squares of the given side, for a sandwich variance.
+/// their shared coefficient. Residuals are summed over squares of the given side in each section, for a
+/// sandwich variance.
 [[nodiscard]] OneStepSlopes one_step_slopes(const Cohort& cohort, const NicheDensities& covariates,
                                             std::size_t n_niches, std::vector<std::uint32_t> cells,
                                             double square_side);

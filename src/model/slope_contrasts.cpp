@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/condition_contrast.hpp"
 #include "model/patient_scatter.hpp"
-#include "model/patient_slopes.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
 #include "spide/stats/variance_prior.hpp"
@@ -21,41 +21,48 @@ struct Tile {
     LaneSet has_counts;
     LaneSet usable;
     TileFit fit;
-    TileSlopes kept_slopes;
+    std::vector<PatientSlope> kept_slopes;
 
     LaneMatrix between;  ///< The covariance between patients that the rest was computed at.
     LaneMatrix difference;
+    LaneMatrix precision;
     LaneMatrix variance;
-    ConditionMeans::Residuals residuals;
+    ConditionContrast::Scale scale;
+    ConditionContrast::Residuals residuals;
 };
 
-Tile fit_tile(const IndexModel& index, std::size_t number) {
-    Tile tile;
-    tile.has_counts = genes_with_counts(index.model(), number);
-    IndexModel::Result result = index.fit(number, tile.has_counts);
-    tile.usable = tile.has_counts & ~result.failed;
-    tile.fit = std::move(result.fit);
-    const std::size_t n = index.model().strata().n_covariates();
-    tile.between = {n, n};
-    return tile;
-}
+enum class Pass { first, again, last };
 
-void contrast_tiles(const IndexModel& index, std::span<Tile> tiles) {
+/// The first pass also fits the genes, while their counts are in the cache.
+void contrast_tiles(const IndexModel& index, Pass pass, std::span<Tile> tiles) {
     const Strata& strata = index.model().strata();
+    const auto labels = labels_of(index.model().cohort(), strata.strata());
     const std::size_t tile_bytes =
         strata.strata().size() * 2 * strata.n_terms() * strata.n_covariates() * sizeof(Doubles);
     parallel_for(tiles.size(), [&](std::size_t number) {
         Tile& tile = tiles[number];
-        if (tile.kept_slopes.empty())
-            tile.kept_slopes = patient_slopes(index, index.moments(number, tile.fit));
-        const ConditionMeans means(tile.kept_slopes, tile.between);
-        tile.difference = means.difference();
-        tile.variance = means.difference_variance();
-        tile.residuals = means.residuals();
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            if (!std::isfinite(tile.residuals.scale[lane])) tile.usable.reset(lane);
+        if (pass == Pass::first) {
+            tile.has_counts = genes_with_counts(index.model(), number);
+            tile.fit = index.start(number);
+            tile.usable = tile.has_counts & ~index.converge(number, tile.has_counts, tile.fit);
         }
-        if (number * tile_bytes > slopes_budget) tile.kept_slopes.clear();
+        if (tile.kept_slopes.empty()) tile.kept_slopes = patient_slopes(index, number, tile.fit);
+        const ConditionContrast contrast(tile.kept_slopes, labels, tile.between);
+        tile.difference = contrast.difference();
+        tile.variance = contrast.variance();
+        tile.precision = tile.variance.inverse();
+        Doubles check{};
+        if (pass == Pass::last) {
+            tile.scale = contrast.scale();
+            check = tile.scale.ratio;
+        } else {
+            tile.residuals = contrast.residuals();
+            check = inner(tile.residuals.excess, tile.residuals.sensitivity);
+        }
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
+            if (!std::isfinite(check[lane])) tile.usable.reset(lane);
+        }
+        if (pass == Pass::last || number * tile_bytes > slopes_budget) tile.kept_slopes.clear();
     });
 }
 
@@ -70,12 +77,16 @@ void for_each_usable(std::span<Tile> tiles, const Visit& visit) {
 }
 
 /// The symmetric part of one of the residuals' matrices, summed over the usable genes.
-Eigen::MatrixXd total(std::span<Tile> tiles, LaneMatrix ConditionMeans::Residuals::*member, Eigen::Index n) {
+Eigen::MatrixXd total(std::span<const Tile> tiles, LaneMatrix ConditionContrast::Residuals::*member,
+                      Eigen::Index n) {
     Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(n, n);
-    for_each_usable(tiles, [&](const Tile& tile, std::size_t lane) {
-        for (Eigen::Index i = 0; i < sum.size(); ++i)
-            sum(i) += (tile.residuals.*member)(0, static_cast<std::size_t>(i))[lane];
-    });
+    for (const Tile& tile : tiles) {
+        for (double* entry = sum.data(); const Doubles& genes : (tile.residuals.*member).entries()) {
+            double part = 0;
+            for (std::size_t lane = 0; lane < tile_width; ++lane) part += tile.usable[lane] ? genes[lane] : 0;
+            *entry++ += part;
+        }
+    }
     return (sum + sum.transpose()) / 2;
 }
 
@@ -88,13 +99,12 @@ void contrast_at_shared_covariance(const IndexModel& index, std::span<Tile> tile
     const auto n = static_cast<Eigen::Index>(index.model().strata().n_covariates());
     Eigen::MatrixXd between = Eigen::MatrixXd::Zero(n, n);
     for (int step = 0; step < max_steps; ++step) {
-        for (Tile& tile : tiles) {
-            for (Eigen::Index i = 0; i < between.size(); ++i)
-                tile.between(0, static_cast<std::size_t>(i)).fill(between(i));
-        }
-        contrast_tiles(index, tiles);
+        LaneMatrix shared(index.model().strata().n_covariates(), index.model().strata().n_covariates());
+        std::ranges::transform(between.reshaped(), shared.entries().begin(), Doubles::all);
+        for (Tile& tile : tiles) tile.between = shared;
+        contrast_tiles(index, step == 0 ? Pass::first : Pass::again, tiles);
 
-        const Solver sensitivity(total(tiles, &ConditionMeans::Residuals::sensitivity, n));
+        const Solver sensitivity(total(tiles, &ConditionContrast::Residuals::sensitivity, n));
         const double largest = sensitivity.eigenvalues().maxCoeff();
         if (!(largest > 0)) return;
         const Eigen::ArrayXd roots = sensitivity.eigenvalues().array().max(1e-12 * largest).sqrt().sqrt();
@@ -104,7 +114,7 @@ void contrast_at_shared_covariance(const IndexModel& index, std::span<Tile> tile
         // A scoring step, then the nearest matrix that is a covariance.
         const Eigen::MatrixXd before = whiten * between * whiten.transpose();
         const Solver stepped(before + colour.transpose() *
-                                          total(tiles, &ConditionMeans::Residuals::excess, n) * colour);
+                                          total(tiles, &ConditionContrast::Residuals::excess, n) * colour);
         const Eigen::MatrixXd after = stepped.eigenvectors() *
                                       stepped.eigenvalues().cwiseMax(0).asDiagonal() *
                                       stepped.eigenvectors().transpose();
@@ -130,17 +140,13 @@ LaneMatrix usual_difference(std::span<Tile> tiles) {
 /// covariance.
 void contrast_at_own_covariances(const IndexModel& index, std::span<Tile> tiles) {
     // With equal patients, this times the contrast's precision is a patient's weight.
-    const auto patients = index.model().strata().strata();
-    const auto n_responders =
-        static_cast<double>(std::ranges::count_if(patients, [&](const Stratum& patient) {
-            return index.model().cohort().samples[patient.sample].responder;
-        }));
-    const double share = 1 / n_responders + 1 / (static_cast<double>(patients.size()) - n_responders);
+    const double share =
+        1 / contrast_precision(labels_of(index.model().cohort(), index.model().strata().strata()));
 
     const LaneMatrix usual = usual_difference(tiles);
     std::vector<GeneScatter> genes;
     for (const Tile& tile : tiles) {
-        const LaneMatrix precision = tile.variance.inverse();
+        const LaneMatrix& precision = tile.precision;
         const LaneMatrix score = precision * (tile.difference - usual);
         const LaneMatrix product = tile.between * precision;
         const std::array contrast{inner(score, tile.between * score), inner(tile.between, precision),
@@ -157,11 +163,10 @@ void contrast_at_own_covariances(const IndexModel& index, std::span<Tile> tiles)
     const auto multipliers = scatter_multipliers(genes);
     std::size_t gene = 0;
     for_each_usable(tiles, [&](Tile& tile, std::size_t lane) {
-        for (std::size_t i = 0; i < usual.n_rows() * usual.n_rows(); ++i)
-            tile.between(0, i)[lane] *= multipliers[gene];
+        for (Doubles& entry : tile.between.entries()) entry[lane] *= multipliers[gene];
         ++gene;
     });
-    contrast_tiles(index, tiles);
+    contrast_tiles(index, Pass::last, tiles);
 }
 
 /// Raises each gene's variances by its moderated scale, where that is above 1.
@@ -183,16 +188,17 @@ SlopeContrasts slope_contrasts(const IndexModel& index) {
     const CountModel& model = index.model();
     const std::size_t n = model.strata().n_covariates();
     std::vector<Tile> tiles(model.n_tiles());
-    parallel_for(tiles.size(), [&](std::size_t tile) { tiles[tile] = fit_tile(index, tile); });
+
     contrast_at_shared_covariance(index, tiles);
     contrast_at_own_covariances(index, tiles);
 
     SlopeContrasts result;
     result.n_slopes = n;
     std::vector<double> scales;
+    std::vector<double> df;
     for (std::size_t number = 0; number < tiles.size(); ++number) {
-        const Tile& tile = tiles[number];
-        const LaneMatrix precision = tile.variance.inverse();
+        Tile& tile = tiles[number];
+        result.fits.push_back(std::move(tile.fit));
         for (std::size_t lane = 0; lane < genes_in_tile(number, model.n_genes()); ++lane) {
             const auto unusable = tile.has_counts[lane] ? TripletStatus::failed : TripletStatus::no_counts;
             result.status.push_back(tile.usable[lane] ? TripletStatus::ok : unusable);
@@ -200,14 +206,15 @@ SlopeContrasts slope_contrasts(const IndexModel& index) {
             for (std::size_t a = 0; a < n; ++a) {
                 result.estimates.push_back(tile.difference(a)[lane]);
                 result.variances.push_back(tile.variance(a, a)[lane]);
-                for (std::size_t b = 0; b < n; ++b) result.precisions.push_back(precision(a, b)[lane]);
+                for (std::size_t b = 0; b < n; ++b) result.precisions.push_back(tile.precision(a, b)[lane]);
             }
             result.abundances.push_back(
                 std::log(model.histogram(number).total(lane) / static_cast<double>(model.n_rows())));
-            scales.push_back(tile.residuals.scale[lane]);
+            scales.push_back(tile.scale.ratio[lane]);
+            df.push_back(tile.scale.df[lane]);
         }
     }
-    moderate(scales, static_cast<double>((model.strata().strata().size() - 2) * n), result);
+    if (!scales.empty()) moderate(scales, std::round(median(df)), result);
     return result;
 }
 

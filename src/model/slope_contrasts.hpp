@@ -17,11 +17,13 @@ struct SlopeContrasts {
     std::vector<double> precisions;  ///< genes × slopes × slopes: its inverse
     std::vector<double> df;          ///< Of the variances.
     std::vector<double> abundances;  ///< log mean count
+    std::vector<TileFit> fits;       ///< Of all genes.
 };
 
 /// Treats patients as the replicates. The covariance of true slopes between patients is estimated from all
 /// genes together, and each gene gets its own multiple of it. Scatter that is left raises a gene's variances
-/// by a moderated factor. Each condition must have two patients.
+/// by a moderated factor. Some batch must hold both conditions, and a patient must be left over
+/// for the residuals.
 [[nodiscard]] SlopeContrasts slope_contrasts(const IndexModel& index);
 
 }  // namespace spide

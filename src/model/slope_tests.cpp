@@ -83,16 +83,16 @@ TripletEstimate compare_conditions(std::span<const WeightedSlope> patients, std:
     std::array<WeightSums, 2> conditions;
     for (const auto& [slope, weight, label] : patients) {
         conditions[label.responder ? 1 : 0].add(weight);
-        strata[label.stratum].weight += weight;
-        strata[label.stratum].responders += label.responder ? weight : 0;
-        strata[label.stratum].slopes += weight * slope;
+        strata[label.batch].weight += weight;
+        strata[label.batch].responders += label.responder ? weight : 0;
+        strata[label.batch].slopes += weight * slope;
     }
     if (!(conditions[0].effective_size() >= fewest_compared &&
           conditions[1].effective_size() >= fewest_compared))
         return TripletEstimate::untested(TripletStatus::too_few_samples);
 
     const auto centred = [&](PatientLabel label) {
-        return (label.responder ? 1 : 0) - strata[label.stratum].responders / strata[label.stratum].weight;
+        return (label.responder ? 1 : 0) - strata[label.batch].responders / strata[label.batch].weight;
     };
     double information = 0;
     double score = 0;
@@ -108,7 +108,7 @@ TripletEstimate compare_conditions(std::span<const WeightedSlope> patients, std:
     double trace_of_square = 0;
     double k_r_r = 0;
     for (const auto& [slope, weight, label] : patients) {
-        Sums& stratum = strata[label.stratum];
+        Sums& stratum = strata[label.batch];
         const double r = centred(label);
         const double leverage = weight * (1 / stratum.weight + r * r / information);
         if (!(leverage < 1 - 1e-8)) return TripletEstimate::untested(TripletStatus::not_estimable);
@@ -162,7 +162,7 @@ void moderate(std::span<const WeightedMean> means, std::span<const double> abund
 std::vector<SlopeTests> test_slopes(const NicheSlopes& niche, std::span<const PatientLabel> patients,
                                     std::span<const double> abundances) {
     constexpr auto too_few = TripletEstimate::untested(TripletStatus::too_few_samples);
-    const std::size_t n_strata = std::ranges::max(patients, {}, &PatientLabel::stratum).stratum + 1;
+    const std::size_t n_strata = std::ranges::max(patients, {}, &PatientLabel::batch).batch + 1;
     std::vector<SlopeTests> tests(abundances.size(), {too_few, too_few, 0, NAN});
     std::vector<WeightedMean> means(tests.size());
     for_gene_blocks(tests.size(), [&](std::size_t begin, std::size_t end) {

@@ -4,14 +4,10 @@
 #include <vector>
 
 #include "model/one_step_slopes.hpp"
+#include "model/patient_labels.hpp"
 #include "spide/model/fit.hpp"
 
 namespace spide {
-
-struct PatientLabel {
-    bool responder = false;
-    std::uint32_t stratum = 0;  ///< A slide or a batch, numbered from 0.
-};
 
 /// What the patients' slopes say of one triplet.
 struct SlopeTests {

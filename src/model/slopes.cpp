@@ -17,7 +17,6 @@
 namespace spide {
 namespace {
 
-constexpr std::size_t fewest_cells = 10;
 constexpr std::size_t fewest_patients = 6;
 /// A gene is tested if one cell in this many has a count.
 constexpr std::size_t cells_per_detection = 10;
@@ -31,31 +30,15 @@ struct Inputs {
     const Cohort& cohort;
     double sigma;
     NicheDensities z;
-    std::vector<PatientLabel> labels;
     std::vector<std::uint32_t> cells;
     std::vector<double> libraries;  ///< Of all the cohort's cells; empty if depth is left out.
 };
 
-std::vector<PatientLabel> labels_of(const Cohort& cohort, std::span<const std::uint32_t> strata) {
-    std::vector<PatientLabel> labels;
-    std::set<std::pair<std::uint32_t, bool>> seen;
-    bool mixed = strata.empty();
-    for (const Sample& sample : cohort.samples) {
-        labels.push_back({sample.responder, strata.empty() ? 0 : strata[labels.size()]});
-        seen.emplace(labels.back().stratum, sample.responder);
-        mixed = mixed || seen.contains({labels.back().stratum, !sample.responder});
-    }
-    if (!mixed)
-        throw InputError(
-            "no stratum holds both conditions, so they cannot be compared. Leave out the strata.");
-    return labels;
-}
-
-Inputs prepare(const Cohort& cohort, const FitOptions& options, std::span<const std::uint32_t> strata) {
+Inputs prepare(const Cohort& cohort, const FitOptions& options) {
     Inputs inputs{cohort,
                   options.sigma[0],
                   log_densities(cohort, options.sigma[0]),
-                  labels_of(cohort, strata),
+
                   std::vector<std::uint32_t>(cohort.cells.size()),
                   {}};
     std::iota(inputs.cells.begin(), inputs.cells.end(), 0);
@@ -129,9 +112,18 @@ void mark_untested(Fit& fit, std::size_t gene, std::uint32_t index, TripletStatu
     }
 }
 
+void report_patients(const OneStepSlopes& slopes, std::size_t niche, std::size_t gene,
+                     std::span<SampleSlope> samples) {
+    const NicheSlopes& own = slopes.niches[niche];
+    for (std::size_t i = gene * slopes.patients.size(); const Stratum& patient : slopes.patients) {
+        samples[patient.sample] = {own.slopes[i], std::sqrt(own.variances[i])};
+        ++i;
+    }
+}
+
 void fit_index(const Inputs& inputs, std::uint32_t index, Fit& fit) {
     const Cohort& cohort = inputs.cohort;
-    const auto cells = index_cells(cohort, inputs.cells, index, fewest_cells);
+    const auto cells = index_cells(cohort, inputs.cells, index, slopes_min_cells);
     std::set<std::uint32_t> patients;
     for (const std::uint32_t cell : cells) patients.insert(cohort.cells[cell].sample);
     if (patients.size() < fewest_patients) {
@@ -161,8 +153,7 @@ void fit_index(const Inputs& inputs, std::uint32_t index, Fit& fit) {
     const Cohort kept{cohort.counts.select_genes(genes), {}, cohort.cells, cohort.samples, cohort.types};
     const OneStepSlopes slopes = one_step_slopes(kept, covariates_of(inputs, cells, niches), niches.size(),
                                                  cells, square_side * inputs.sigma);
-    std::vector<PatientLabel> labels;
-    for (const std::uint32_t sample : slopes.patients) labels.push_back(inputs.labels[sample]);
+    const auto labels = labels_of(cohort, slopes.patients);
     for (std::size_t k = 0; k < niches.size(); ++k) {
         const auto pair = std::ranges::find(fit.pairs, TypePair{index, niches[k]});
         if (pair == fit.pairs.end()) continue;
@@ -174,6 +165,9 @@ void fit_index(const Inputs& inputs, std::uint32_t index, Fit& fit) {
             fit.pooled[i] = tests[j].pooled;
             fit.own_columns[n_patients_column].values[i] = static_cast<double>(tests[j].n_patients);
             fit.own_columns[heterogeneity_column].values[i] = tests[j].p_heterogeneity;
+            if (!fit.patient_slopes.empty())
+                report_patients(slopes, k, j,
+                                std::span{fit.patient_slopes}.subspan(i * cohort.samples.size()));
         }
     }
     for (std::size_t j = 0; j < genes.size(); ++j) {
@@ -195,7 +189,8 @@ std::vector<double> screen_of(const Fit& fit, Screen screen) {
 
 }  // namespace
 
-Fit fit_slopes(const Cohort& cohort, const FitOptions& options, std::span<const std::uint32_t> strata) {
+Fit fit_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
+    check_strata(cohort);
     if (options.sigma.size() != 1) throw InputError("slopes takes one sigma. Fit each bandwidth on its own.");
     const TypeSelection types = select_types(cohort, options);
     Fit fit{cohort.counts.n_genes(), types.pairs, std::vector<BandwidthFit>(1), Gate::screened};
@@ -204,7 +199,9 @@ Fit fit_slopes(const Cohort& cohort, const FitOptions& options, std::span<const 
     fit.pooled.assign(missing.size(), TripletEstimate::untested(TripletStatus::not_estimable));
     fit.bandwidths[0].triplets = fit.pooled;
 
-    const Inputs inputs = prepare(cohort, options, strata);
+    if (options.patient_slopes) fit.patient_slopes.resize(missing.size() * cohort.samples.size());
+
+    const Inputs inputs = prepare(cohort, options);
     for (const std::uint32_t index : types.index) {
         if (std::ranges::count(fit.pairs, index, &TypePair::index) > 0) fit_index(inputs, index, fit);
     }

@@ -1,16 +1,16 @@
 #pragma once
 
-#include <span>
-
 #include "spide/model/fit.hpp"
 #include "spide/model/options.hpp"
+#include "spide/numerics/random.hpp"
 
 namespace spide {
 
+/// A patient with fewer cells of the index type is left out.
+inline constexpr std::size_t slopes_min_cells = 10;
+
 /// The estimator of spiDE 0.99.37 (Bhuva and Tan): a slope for each patient, and tests between patients.
-/// `strata` numbers each sample's slide or batch from 0, or is empty. Throws InputError for several
-/// bandwidths, or if no stratum holds both conditions.
-[[nodiscard]] Fit fit_slopes(const Cohort& cohort, const FitOptions& options,
-                             std::span<const std::uint32_t> strata = {});
+/// Throws InputError for several bandwidths, or if no stratum holds both conditions.
+[[nodiscard]] Fit fit_slopes(const Cohort& cohort, const FitOptions& options, Seed seed = {});
 
 }  // namespace spide

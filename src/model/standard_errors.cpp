@@ -26,7 +26,7 @@ public:
             if (!column.is_triplet()) continue;
             const auto pair = std::ranges::find(pairs, TypePair{column.type.value(), column.niche.value()});
             pair_of_.push_back(static_cast<std::size_t>(pair - pairs.begin()));
-            has_contrast_.push_back(has_contrast(model.strata(), model.cohort().samples, *pair));
+            has_contrast_.push_back(has_contrast(model.cohort(), model.covariates(), *pair));
         }
     }
 
@@ -62,14 +62,14 @@ private:
         const NegativeBinomial genes(fit.psi,
                                      options_.caps.empty() ? NegativeBinomial::no_cap : options_.caps[tile]);
         TileErrors errors{{}, std::vector<Doubles>(pair_of_.size() * pair_of_.size())};
-        std::vector<Doubles> products(strata.strata().size() * strata.n_products());
-        RunValues scores;
+        ProductSums products(strata, Precision::full);
+
         RunValues weights;
         TilePredictor(model_, tile, fit.coefficients).sweep([&](const Run& run, const Observed& data) {
-            fisher_terms(genes, data, scores, weights, errors.sums);
-            add_products(strata, run, weights, products);
+            fisher_terms(genes, data, weights, errors.sums);
+            products.add(run, weights);
         });
-        ArrowMatrix information = inverted_.information(products, options_.penalties);
+        ArrowMatrix information = inverted_.information(std::move(products).finish(), options_.penalties);
         information.factor();
         information.invert_last(pair_of_.size(), errors.covariance);
         return errors;

@@ -18,7 +18,10 @@ std::vector<std::uint32_t> every_cell(const Cohort& cohort) {
 Strata::Strata(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells)
     : n_covariates_(covariates.n_types),
       cells_(cells.begin(), cells.end()),
-      centred_(n_covariates_ * (cells.size() + tile_width)) {
+      centred_(n_covariates_ * (cells.size() + tile_width)),
+      offsets_(cells.size()) {
+    auto& [narrow, wide] = terms_;
+    wide.assign(n_rows() * n_terms(), 1);
     const auto key = [&](std::uint32_t cell) {
         return std::pair{cohort.cells[cell].sample, cohort.cells[cell].type};
     };
@@ -28,6 +31,8 @@ Strata::Strata(const Cohort& cohort, const NicheDensities& covariates, std::span
         while (end < cells_.size() && key(cells_[end]) == own) ++end;
         add_stratum({own.first, own.second, begin, end}, covariates);
     }
+    narrow.resize(wide.size());
+    std::ranges::transform(wide, narrow.begin(), [](double term) { return static_cast<float>(term); });
 }
 
 Strata::Strata(const Cohort& cohort, const NicheDensities& covariates)
@@ -41,17 +46,14 @@ void Strata::add_stratum(const Stratum& stratum, const NicheDensities& covariate
     }
     strata_.push_back(stratum);
 
-    for (std::size_t row = stratum.begin; row < stratum.end; ++row) {
-        terms_.push_back(1);
-        for (std::size_t k = 0; k < n_covariates_; ++k) terms_.push_back(covariates.at(cells_[row], k));
-    }
     for (std::size_t k = 0; k < n_covariates_; ++k) {
         double sum = 0;
         for (std::size_t row = stratum.begin; row < stratum.end; ++row) sum += covariates.at(cells_[row], k);
         const double centre = centres_.emplace_back(sum / static_cast<double>(stratum.size()));
         for (std::size_t row = stratum.begin; row < stratum.end; ++row) {
-            centred_[k * (n_rows() + tile_width) + row] =
-                static_cast<float>(covariates.at(cells_[row], k) - centre);
+            const double centred = covariates.at(cells_[row], k) - centre;
+            std::get<std::vector<double>>(terms_)[row * n_terms() + 1 + k] = centred;
+            centred_[k * (n_rows() + tile_width) + row] = static_cast<float>(centred);
         }
     }
 }
@@ -62,17 +64,15 @@ std::vector<double> type_sizes(const Strata& strata, std::size_t n_types) {
     return sizes;
 }
 
-bool has_contrast(const Strata& strata, std::span<const Sample> samples, TypePair pair) {
+bool has_contrast(const Cohort& cohort, const NicheDensities& covariates, TypePair pair) {
     std::array<std::optional<double>, 2> seen;
     std::array<bool, 2> varies{};
-    for (const Stratum& stratum : strata.strata()) {
-        if (stratum.type != pair.index) continue;
-        const std::size_t condition = samples[stratum.sample].responder ? 1 : 0;
-        for (std::size_t row = stratum.begin; row < stratum.end && !varies[condition]; ++row) {
-            const double density = strata.terms(row)[1 + pair.niche];
-            varies[condition] = seen[condition].value_or(density) != density;
-            seen[condition] = density;
-        }
+    for (std::size_t cell = 0; cell < cohort.cells.size() && !(varies[0] && varies[1]); ++cell) {
+        if (cohort.cells[cell].type != pair.index) continue;
+        const std::size_t condition = cohort.samples[cohort.cells[cell].sample].responder ? 1 : 0;
+        const double density = covariates.at(cell, pair.niche);
+        varies[condition] = varies[condition] || seen[condition].value_or(density) != density;
+        seen[condition] = density;
     }
     return varies[0] && varies[1];
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "spide/data/cohort.hpp"
@@ -24,7 +25,7 @@ struct Stratum {
 /// Rows of one stratum that a sweep handles at once: few enough for its buffers to stay in the L1 cache,
 /// and for single-precision sums to stay accurate.
 struct Run {
-    static constexpr std::size_t max_size = 96;
+    static constexpr std::size_t max_size = 128;
 
     std::size_t stratum = 0;
     std::size_t begin = 0;
@@ -59,9 +60,10 @@ public:
         return cells().subspan(run.begin, run.size);
     }
 
-    /// x: 1, then the row's covariates. The next row's follow.
-    [[nodiscard]] std::span<const double> terms(std::size_t row) const {
-        return std::span{terms_}.subspan(row * n_terms(), n_terms());
+    /// 1, then the row's covariates less their means in its stratum. The next row's follow.
+    template <class T>
+    [[nodiscard]] const T* terms(std::size_t row) const {
+        return std::get<std::vector<T>>(terms_).data() + row * n_terms();
     }
     /// The means of the covariates in a stratum.
     [[nodiscard]] std::span<const double> centres(std::size_t stratum) const {
@@ -73,6 +75,10 @@ public:
         return centred_.data() + covariate * (n_rows() + tile_width);
     }
 
+    /// What each row adds to every gene's linear predictor: 0 unless set.
+    [[nodiscard]] std::span<const float> offsets() const { return offsets_; }
+    void set_offsets(std::vector<float> offsets) { offsets_ = std::move(offsets); }
+
 private:
     void add_stratum(const Stratum& stratum, const NicheDensities& covariates);
 
@@ -80,9 +86,10 @@ private:
     std::vector<std::uint32_t> cells_;
     std::vector<Stratum> strata_;
     std::vector<Run> runs_;
-    std::vector<double> terms_;
+    std::tuple<std::vector<float>, std::vector<double>> terms_;
     std::vector<double> centres_;
     std::vector<float> centred_;
+    std::vector<float> offsets_;
 };
 
 /// The rows of each of the cohort's types.
@@ -90,6 +97,6 @@ private:
 
 /// Whether the niche's covariate varies among the index cells of each condition. If not, a design may still
 /// have full rank by borrowing slopes from other types, but it holds no contrast between the conditions.
-[[nodiscard]] bool has_contrast(const Strata& strata, std::span<const Sample> samples, TypePair pair);
+[[nodiscard]] bool has_contrast(const Cohort& cohort, const NicheDensities& covariates, TypePair pair);
 
 }  // namespace spide

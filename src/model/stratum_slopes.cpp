@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "model/log_expression.hpp"
-#include "model/sweep.hpp"
+#include "model/moments.hpp"
 #include "spide/numerics/arrow_matrix.hpp"
 #include "spide/numerics/parallel.hpp"
 
@@ -56,7 +56,7 @@ Sums sweep(const CountMatrix::Tile& counts, const Strata& strata, std::span<cons
     Floats origin{};
     for (const Run& run : strata.runs()) {
         const auto scales = row_scales.subspan(run.begin, run.size);
-        load_counts(counts, strata.cells(run), values);
+        load_counts(counts, strata, run, values);
         // Measured from the stratum's first cell, a bright gene's squares do not cancel in single precision.
         if (run.begin == strata.strata()[run.stratum].begin) {
             origin = values[0];

@@ -70,6 +70,10 @@ HWY_INLINE void add_widened(const Floats& sum, Doubles& total) {
     }
 }
 
+HWY_INLINE void add_widened(const Doubles& sum, Doubles& total) {
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) add_to(load(sum, lane), total, lane);
+}
+
 /// c0 + c1·x + c2·x² + ...
 template <class... Higher>
 HWY_INLINE FloatVec polynomial(FloatVec x, float c0, Higher... higher) {

@@ -1,7 +1,9 @@
 spide_add_tests(model
+    condition_contrast_test.cpp
     dispersion_test.cpp
     eb_slopes_test.cpp
     effect_prior_test.cpp
+    index_model_test.cpp
     likelihood_test.cpp
     methods_test.cpp
     reference_arm.cpp
@@ -11,3 +13,5 @@ spide_add_tests(model
     testing_test.cpp
     two_stage_test.cpp
 )
+target_link_libraries(test_model PRIVATE Eigen3::Eigen)
+target_compile_definitions(test_model PRIVATE EIGEN_NO_CPUID EIGEN_DONT_PARALLELIZE)

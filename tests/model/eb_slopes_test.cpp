@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/patient_slopes.hpp"
 #include "spide/error.hpp"
 #include "spide/model/testing.hpp"
 #include "spide/simulate/cohort.hpp"
@@ -26,30 +25,6 @@ CohortParameters few_genes(double beta) {
 
 std::vector<TripletTest> tests_of(const Cohort& cohort) {
     return test_triplets(fit_eb_slopes(cohort, {}, Seed{}), {});
-}
-
-LaneMatrix scalar(double value) {
-    LaneMatrix matrix(1, 1);
-    matrix(0).fill(value);
-    return matrix;
-}
-
-TEST(ConditionMeans, EqualACaseDoneByHand) {
-    const auto patient = [](bool responder, double slope, double variance) {
-        return PatientSlope{responder, scalar(slope), scalar(variance), scalar(variance)};
-    };
-    const TileSlopes patients{patient(true, 4, 1), patient(true, 1, 3), patient(false, 1, 1),
-                              patient(false, -1, 1)};
-
-    const LaneMatrix between = scalar(1);
-
-    const ConditionMeans means(patients, between);
-
-    // The weights are ½, ¼, ½, ½ and the means 3 and 0. Cochran's Q is 1.5 + 1, on 2 df.
-    EXPECT_NEAR(means.difference()(0)[0], 3, 1e-12);
-    EXPECT_NEAR(means.difference_variance()(0)[0], 4.0 / 3 + 1, 1e-12);
-    EXPECT_NEAR(means.residuals().scale[0], 2.5 / 2, 1e-12);
-    EXPECT_NEAR(means.residuals().excess(0)[0], 4 * 0.25 - 2.0 / 6 - 2.0 / 4, 1e-12);
 }
 
 TEST(EbSlopes, IsCalibratedOnFewGenesWhetherOrNotSomeRespond) {
@@ -125,6 +100,54 @@ TEST(EbSlopes, TestsNothingWithoutTwoPatientsInEachCondition) {
     }
 }
 
+TEST(EbSlopes, StrataKeepABatchEffectOutOfTheContrast) {
+    // The planted effect stands for a batch effect here: ten of the twelve patients that have it are then
+    // called responders, and two of the others.
+    auto parameters = few_genes(3);
+    parameters.n_samples = 24;
+    auto [cohort, truth] = simulate_cohort(parameters, Seed{26});
+    Cohort stratified = cohort;
+    for (std::size_t s = 0; s < cohort.samples.size(); ++s) {
+        stratified.samples[s].stratum = cohort.samples[s].responder ? 7 : 3;
+        stratified.samples[s].responder = cohort.samples[s].responder =
+            cohort.samples[s].responder != (s < 4);
+    }
+    const auto n_significant = [&genes = truth.genes](const std::vector<TripletTest>& tests) {
+        int n = 0;
+        for (std::size_t g = 0; g < genes.size(); ++g)
+            n += genes[g].effect == GeneEffect::planted && tests[g * n_pairs].p < 0.05;
+        return n;
+    };
+
+    // Of 45 genes. The limit is three binomial standard errors above 5%.
+    EXPECT_GT(n_significant(tests_of(cohort)), 15);
+    EXPECT_LE(n_significant(tests_of(stratified)), 6);
+}
+
+TEST(EbSlopes, ReportsPatientsSlopesThatDifferAsTheEstimateSays) {
+    const auto [cohort, truth] = simulate_cohort(few_genes(3), Seed{27});
+    FitOptions options;
+    options.patient_slopes = true;
+
+    const Fit fit = fit_eb_slopes(cohort, options, Seed{});
+
+    std::array<double, 2> differences{};
+    for (std::size_t g = 0; g < fit.n_genes; ++g) {
+        const TripletEstimate& triplet = fit.bandwidths[0].triplets[g * n_pairs];
+        if (truth.genes[g].effect != GeneEffect::planted || triplet.se > 0.3) continue;
+        differences[0] += triplet.estimate;
+        for (std::size_t s = 0; s < cohort.samples.size(); ++s) {
+            const SampleSlope own = fit.patient_slopes[g * n_pairs * cohort.samples.size() + s];
+            ASSERT_GT(own.se, 0);
+            differences[1] += (cohort.samples[s].responder ? own.slope : -own.slope) / 8;
+        }
+    }
+    // Plain means against weighted ones, over a dozen genes.
+    EXPECT_GT(differences[0], 5);
+    EXPECT_NEAR(differences[1] / differences[0], 1, 0.25);
+    EXPECT_EQ(fit.q, fit_eb_slopes(cohort, {}, Seed{}).q);
+}
+
 TEST(EbSlopes, RefusesSeveralBandwidths) {
     FitOptions options;
     options.sigma = {30, 50};
@@ -178,6 +201,33 @@ TEST(EbSlopes, DoesNotTestANicheThatOnlyOnePatientOfEachConditionHas) {
 
     EXPECT_EQ(tests[100 * n_pairs].status, TripletStatus::ok);
     EXPECT_EQ(tests[100 * n_pairs + 1].status, TripletStatus::not_estimable);
+}
+
+TEST(EbSlopes, StaysCalibratedWherePatientsHaveFewerCellsThanThereAreTypes) {
+    CohortParameters parameters{.n_samples = 24,
+                                .n_types = 12,
+                                .n_genes = 300,
+                                .n_markers = 0,
+                                .n_housekeeping = 300,
+                                .n_planted = 0,
+                                .housekeeping_min = 1,
+                                .housekeeping_max = 3};
+    double n_tested = 0;
+    double n_significant = 0;
+    for (const std::size_t n_per : {50U, 100U, 150U}) {
+        parameters.n_per = n_per;
+
+        const auto tests = tests_of(simulate_cohort(parameters, Seed{n_per}).cohort);
+
+        for (const TripletTest& test : tests) {
+            ASSERT_NE(test.status, TripletStatus::failed);
+            ASSERT_FALSE(test.called(0.01));
+            n_tested += test.status == TripletStatus::ok;
+            n_significant += test.p < 0.05;
+        }
+    }
+    EXPECT_GT(n_tested, 50'000);
+    EXPECT_LT(n_significant / n_tested, 0.06);
 }
 
 TEST(EbSlopes, DoesNotTestAHandfulOfGenes) {

@@ -1,7 +1,6 @@
 #include "model/likelihood.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "model/count_histogram.hpp"
 #include "model/sweep.hpp"
@@ -36,10 +35,11 @@ protected:
                                                       stream.uniform()));
             }
         }
-        std::vector<std::uint32_t> cells(n);
-        std::iota(cells.begin(), cells.end(), 0);
-        load_counts(counts.tile(0), cells, y);
-        histogram = {counts.tile(0), cells};
+        Cohort cohort;
+        cohort.cells.resize(n);
+        const Strata strata(cohort, {1, std::vector<double>(n)});
+        load_counts(counts.tile(0), strata, strata.runs()[0], y);
+        histogram = {counts.tile(0), strata};
     }
 
     [[nodiscard]] double plain_total(std::size_t lane, double shift, double dispersion) const {
@@ -73,13 +73,14 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
     RunValues scores;
     RunValues curvatures;
     RunValues weights;
-    RunValues fisher_scores;
+    SandwichTerms sandwich;
     NewtonSums newton;
     FitSums fisher;
 
     working_residuals(data, std::vector(n, 0.5F), residuals);
     newton_terms(genes, data, scores, curvatures, newton);
-    fisher_terms(genes, data, fisher_scores, weights, fisher);
+    fisher_terms(genes, data, weights, fisher);
+    sandwich_terms(genes, data, sandwich);
 
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         double pearson = 0;
@@ -92,7 +93,9 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
             ASSERT_NEAR(curvatures[i][lane] * inflation * inflation / (mu * (1 + psi[lane] * count)), 1,
                         2e-6);
             ASSERT_NEAR(weights[i][lane] * inflation / mu, 1, 2e-6);
-            ASSERT_EQ(fisher_scores[i][lane], scores[i][lane]);
+            ASSERT_EQ(sandwich.scores[i][lane], scores[i][lane]);
+            ASSERT_EQ(sandwich.weights[i][lane], weights[i][lane]);
+            ASSERT_EQ(sandwich.squares[i][lane], scores[i][lane] * scores[i][lane]);
             ASSERT_TRUE(newton.least_eta[lane] <= eta[i][lane] && eta[i][lane] <= newton.greatest_eta[lane]);
             pearson += (count - mu) * (count - mu) / (mu * inflation);
         }
@@ -141,8 +144,14 @@ TEST_P(Likelihood, InterceptsAreMaximaFromAFarStart) {
 
 TEST_P(Likelihood, DispersionDerivativesEqualFiniteDifferences) {
     DispersionSums sums;
+    NewtonSums newton;
+    RunValues unused;
 
     add_dispersion_derivatives(NegativeBinomial(psi), data, sums);
+    newton_terms(NegativeBinomial(psi), data, unused, unused, newton);
+
+    EXPECT_EQ(newton.dispersion.first, sums.first);
+    EXPECT_EQ(newton.dispersion.second, sums.second);
 
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         constexpr double h = 2e-3;
@@ -152,6 +161,20 @@ TEST_P(Likelihood, DispersionDerivativesEqualFiniteDifferences) {
         const double tolerance = 1e-3 + 1e-6 * histogram.total(lane);
         EXPECT_NEAR(sums.first[lane] + rest.first, (at(h) - at(-h)) / (2 * h), tolerance);
         EXPECT_NEAR(sums.second[lane] + rest.second, (at(h) - 2 * at(0) + at(-h)) / (h * h), tolerance);
+    }
+}
+
+TEST_P(Likelihood, HistogramHoldsEveryCount) {
+    for (std::size_t lane = 0; lane < tile_width; ++lane) {
+        double total = 0;
+        double pairs = 0;
+        for (const Floats& count : y) {
+            total += count[lane];
+            pairs += count[lane] * (count[lane] - 1.0);
+        }
+
+        EXPECT_EQ(histogram.total(lane), total);
+        EXPECT_EQ(histogram.pairs(lane), pairs);
     }
 }
 

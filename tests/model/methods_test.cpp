@@ -137,7 +137,7 @@ TEST(Methods, KeepTheResultsOfTheirVersions) {
         {"intercept", {1, 1955.3455}},        {"slope", {1, 1972.9732}},
         {"nested-only", {1, 1938.1015}},      {"converged-only", {1, 1940.8876}},
         {"nested-converged", {1, 1906.2571}}, {"slopes", {1, 462.2652}},
-        {"ebslopes", {1, 2029.4467}}};
+        {"ebslopes", {1, 2029.0432}}};
     for (const Method& method : methods()) {
         double sum = 0;
         for (const auto& test : fit_and_test(method, small_cohort(method))) {

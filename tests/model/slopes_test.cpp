@@ -87,13 +87,13 @@ TEST(Slopes, MatchesRsTable) {
 
 TEST(Slopes, MatchesRWithinStrata) {
     const CsvTable slides(folder / "strata.csv");
-    std::vector<std::uint32_t> strata;
-    for (const Sample& sample : slopes_case().samples) {
-        ASSERT_EQ(slides.text("sample_id")[strata.size()], sample.name);
-        strata.push_back(static_cast<std::uint32_t>(slides.text("stratum")[strata.size()].back() - '1'));
+    Cohort cohort = slopes_case();
+    for (std::size_t row = 0; Sample & sample : cohort.samples) {
+        ASSERT_EQ(slides.text("sample_id")[row], sample.name);
+        sample.stratum = static_cast<std::uint32_t>(slides.text("stratum")[row++].back() - '1');
     }
 
-    const CsvTable ours = triplet_table(fit_slopes(slopes_case(), {}, strata));
+    const CsvTable ours = triplet_table(fit_slopes(cohort, {}));
 
     expect_rows(ours, CsvTable(folder / "tests_strata.csv.gz"));
 }
@@ -221,11 +221,11 @@ TEST(Slopes, EqualWeightsGiveWelchsStandardErrorAndTheTextbookDf) {
 TEST(Slopes, RefusesSeveralBandwidthsAndStrataThatFollowTheCondition) {
     FitOptions options;
     options.sigma = {30, 50};
-    std::vector<std::uint32_t> strata;
-    for (const Sample& sample : slopes_case().samples) strata.push_back(sample.responder ? 1 : 0);
+    Cohort cohort = slopes_case();
+    for (Sample& sample : cohort.samples) sample.stratum = sample.responder ? 1 : 0;
 
     EXPECT_THROW(std::ignore = fit_slopes(slopes_case(), options), InputError);
-    EXPECT_THROW(std::ignore = fit_slopes(slopes_case(), {}, strata), InputError);
+    EXPECT_THROW(std::ignore = fit_slopes(cohort, {}), InputError);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/moments.hpp"
 #include "spide/numerics/random.hpp"
 #include "support/simd_targets.hpp"
 
@@ -55,9 +56,16 @@ TEST_P(Sweep, LoadsCountsOfEveryWidth) {
     for (const std::uint32_t count : {255U, 65'535U, 4'000'000'000U}) {
         CountMatrix counts(16, 3);
         counts.set(9, 2, count);
+        Cohort cohort;
+        cohort.cells.resize(3);
+        const Strata strata(cohort, {1, std::vector<double>(3)}, std::array{2U, 0U});
         RunValues y;
+        RunBuffers buffers;
 
-        load_counts(counts.tile(0), std::array{2U, 0U}, y);
+        load_counts(counts.tile(0), strata, strata.runs()[0], y);
+        observe(counts.tile(0), strata, strata.runs()[0], std::vector<Floats>(2), buffers);
+
+        EXPECT_EQ(buffers.y[0], y[0]);
 
         EXPECT_EQ(y[0], make_lanes<float>([&](std::size_t lane) { return lane == 9 ? count : 0; }));
         EXPECT_EQ(y[1], Floats{});
@@ -67,27 +75,36 @@ TEST_P(Sweep, LoadsCountsOfEveryWidth) {
 TEST_P(Sweep, PredictorsEqualTheDotProduct) {
     for (const std::size_t n_covariates : covariate_counts) {
         RandomCase c(n_covariates);
-        const Strata strata(c.cohort, c.covariates);
+        Strata strata(c.cohort, c.covariates);
+        std::vector<float> offsets(strata.n_rows());
+        for (float& offset : offsets) offset = static_cast<float>(c.stream.normal());
+        strata.set_offsets(offsets);
+        const CountMatrix counts(1, strata.n_rows());
         std::vector<Doubles> coefficients(strata.strata().size() * strata.n_terms());
         for (auto& lanes : coefficients)
             lanes = make_lanes<double>([&](std::size_t) { return c.stream.normal(); });
         std::vector<float> of_gene(strata.n_rows() + tile_width);
+        std::vector<Link> links;
+        for (std::uint32_t term = 0; term < coefficients.size(); ++term) links.push_back({term, term});
 
-        predict_gene(strata, coefficients, 13, of_gene);
+        const auto predictors = stratum_predictors(strata, links, coefficients);
+        predict_gene(strata, predictors, 13, of_gene);
         for (const spide::Run& run : strata.runs()) {
-            RunValues eta;
-            predict(strata, run, coefficients, eta);
+            RunBuffers buffers;
+            observe(counts.tile(0), strata, run, predictors, buffers);
+            const RunValues& eta = buffers.eta;
 
             for (std::size_t i = 0; i < run.size; ++i) {
                 for (std::size_t lane = 0; lane < tile_width; ++lane) {
-                    double expected = 0;
+                    double expected = offsets[run.begin + i];
                     for (std::size_t a = 0; a < strata.n_terms(); ++a) {
                         expected += coefficients[run.stratum * strata.n_terms() + a][lane] *
                                     c.term(strata.cells(run)[i], a);
                     }
                     ASSERT_NEAR(eta[i][lane], expected, 1e-6 * (10 + std::abs(expected)));
                 }
-                ASSERT_NEAR(of_gene[run.begin + i], eta[i][13], 1e-6 * (10 + std::abs(eta[i][13])));
+                ASSERT_NEAR(of_gene[run.begin + i] + offsets[run.begin + i], eta[i][13],
+                            1e-6 * (10 + std::abs(eta[i][13])));
             }
         }
     }
@@ -98,15 +115,17 @@ TEST_P(Sweep, MomentsEqualPlainSums) {
         RandomCase c(n_covariates);
         const Strata strata(c.cohort, c.covariates);
         std::vector<Doubles> scores(strata.strata().size() * strata.n_terms());
-        std::vector<Doubles> products(strata.strata().size() * strata.n_products());
-        auto plain = products;
+        std::vector<Doubles> plain(strata.strata().size() * strata.n_products());
+        ProductSums full(strata, Precision::full);
+        ProductSums single(strata, Precision::single);
 
         for (const spide::Run& run : strata.runs()) {
             RunValues weights;
             for (auto& lanes : weights)
                 lanes = make_lanes<float>([&](std::size_t) { return c.stream.uniform(); });
             add_scores(strata, run, weights, scores);
-            add_products(strata, run, weights, products);
+            full.add(run, weights);
+            single.add(run, weights);
             for (std::size_t i = 0; const auto cell : strata.cells(run)) {
                 for (std::size_t a = 0; a < strata.n_terms(); ++a) {
                     for (std::size_t b = 0; b <= a; ++b) {
@@ -120,9 +139,13 @@ TEST_P(Sweep, MomentsEqualPlainSums) {
             }
         }
 
+        const auto products = std::move(full).finish();
+        const auto rough_products = std::move(single).finish();
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            for (std::size_t i = 0; i < plain.size(); ++i)
-                ASSERT_NEAR(products[i][lane] / plain[i][lane], 1, 1e-6);
+            for (std::size_t i = 0; i < plain.size(); ++i) {
+                ASSERT_NEAR(products[i][lane] / plain[i][lane], 1, 1e-12);
+                ASSERT_NEAR(rough_products[i][lane] / plain[i][lane], 1, 1e-6);
+            }
             for (std::size_t i = 0; i < scores.size(); ++i) {
                 const std::size_t at =
                     i / strata.n_terms() * strata.n_products() + Strata::product(i % strata.n_terms(), 0);

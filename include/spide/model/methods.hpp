@@ -25,6 +25,10 @@ struct Method {
     bool combines_bandwidths = true;
     /// Whether it compares the conditions within Sample::stratum. The others would ignore the strata.
     bool uses_strata = false;
+    /// The cells of an index type that a patient needs to take part.
+    std::size_t (*fewest_cells)(const FitOptions&) = [](const FitOptions& /*options*/) {
+        return std::size_t{1};
+    };
 };
 
 [[nodiscard]] std::span<const Method> methods();

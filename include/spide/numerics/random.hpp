@@ -29,6 +29,8 @@ enum class Purpose : std::uint32_t {
     stressed_genes = 22,
     sample_slopes = 23,
     smooth_field = 24,
+    toroidal_shift = 30,
+    label_permutation = 31,
 
     image_sds = 100,
     image_residuals = 101,

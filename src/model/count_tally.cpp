@@ -1,0 +1,73 @@
+#include "model/count_tally.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/count_tally.cpp"
+#include <hwy/foreach_target.h>
+
+#include "model/counts-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace spide::HWY_NAMESPACE {
+namespace {
+
+/// Most counts are at most this, and are tallied in registers. The rest are listed, and tallied one by one.
+constexpr std::uint32_t largest_common = 4;
+
+template <class Count>
+void tally_run(RunCounts<Count> counts, std::size_t n_rows, CountTally& tally) {
+    std::array<std::uint32_t, (Run::max_size + 1) * tile_width> listed;
+    std::array<std::uint32_t, listed.size()> listed_lanes;
+    std::size_t n_listed = 0;
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        const auto lanes = hn::Iota(UintTag{}, static_cast<std::uint32_t>(lane));
+        std::array<UintVec, largest_common> n_cells;
+        n_cells.fill(splat(0U));
+        for (std::size_t i = 0; i < n_rows; ++i) {
+            const auto count = counts.whole(i, lane);
+            for (std::uint32_t k = 0; k < largest_common; ++k)
+                n_cells[k] = hn::IfThenElse(count == splat(k + 1), n_cells[k] + splat(1U), n_cells[k]);
+            const auto rare = count > splat(largest_common);
+            hn::StoreU(hn::Compress(count, rare), UintTag{}, &listed[n_listed]);
+            hn::StoreU(hn::Compress(lanes, rare), UintTag{}, &listed_lanes[n_listed]);
+            n_listed += hn::CountTrue(UintTag{}, rare);
+        }
+        for (std::uint32_t k = 0; k < largest_common; ++k) add_to(n_cells[k], tally.table[k + 1], lane);
+    }
+    const std::span table = tally.table;
+    for (std::size_t i = 0; i < n_listed; ++i) {
+        if (listed[i] < table.size()) {
+            ++table[listed[i]][listed_lanes[i]];
+        } else {
+            tally.large[listed_lanes[i]].push_back(listed[i]);
+        }
+    }
+}
+
+}  // namespace
+
+void tally_counts(const CountMatrix::Tile& tile, const Strata& strata, CountTally& tally) {
+    std::visit(
+        [&]<class Count>(const std::vector<Lanes<Count>>& cells) {
+            tally.table.resize(sizeof(Count) == 1 ? 256 : 2048);
+            for (const Run& run : strata.runs()) tally_run(RunCounts(cells, strata, run), run.size, tally);
+        },
+        tile);
+}
+
+}  // namespace spide::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spide {
+
+HWY_EXPORT(tally_counts);
+
+CountTally tally_counts(const CountMatrix::Tile& tile, const Strata& strata) {
+    CountTally tally;
+    HWY_DYNAMIC_DISPATCH(tally_counts)(tile, strata, tally);
+    while (!tally.table.empty() && tally.table.back() == Lanes<std::uint32_t>{}) tally.table.pop_back();
+    return tally;
+}
+
+}  // namespace spide
+#endif

@@ -1,0 +1,178 @@
+#include "model/moments.hpp"
+
+#include "numerics/groups.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/moments.cpp"
+#include <hwy/foreach_target.h>
+
+#include "numerics/simd_math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace spide::HWY_NAMESPACE {
+namespace {
+
+/// Terms are taken up to this many at a time, which keeps their sums in registers.
+constexpr std::size_t group_size = 4;
+
+/// Σ residual · centred covariate for each of one group, and last Σ residual itself.
+template <std::size_t Size>
+HWY_INLINE auto centred_scores(const Strata& strata, const Run& run, std::size_t first,
+                               const Floats* residuals) {
+    std::array<const float*, Size> x;
+    for (std::size_t k = 0; k < Size; ++k) x[k] = strata.centred(first + k) + run.begin;
+    std::array<Floats, Size + 1> sums;
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        // Even and odd rows have their own sums, so that an addition need not wait for the last one.
+        std::array<FloatVec, Size + 1> even;
+        even.fill(splat(0.0F));
+        auto odd = even;
+        const auto add_row = [&](std::size_t i, auto& sum) {
+            const auto residual = load(residuals[i], lane);
+            for (std::size_t k = 0; k < Size; ++k) sum[k] = hn::MulAdd(residual, splat(x[k][i]), sum[k]);
+            sum[Size] = sum[Size] + residual;
+        };
+        for (std::size_t i = 0; i + 1 < run.size; i += 2) {
+            add_row(i, even);
+            add_row(i + 1, odd);
+        }
+        if (run.size % 2 == 1) add_row(run.size - 1, even);
+        for (std::size_t k = 0; k <= Size; ++k) store(even[k] + odd[k], sums[k], lane);
+    }
+    return sums;
+}
+
+/// One run's weights and centred terms, in single or double precision.
+template <class T>
+struct WeightedRows {
+    static constexpr std::size_t step = hn::MaxLanes(hn::CappedTag<T, tile_width>{});
+    using Vector = decltype(splat(T{}));
+
+    [[nodiscard]] HWY_INLINE Vector weight(std::size_t i, std::size_t lane) const {
+        if constexpr (std::is_same_v<T, float>) {
+            return load(weights[i], lane);
+        } else {
+            return load_widened(weights[i], lane);
+        }
+    }
+
+    const Floats* weights;
+    const T* terms;
+    std::size_t n_rows;
+    std::size_t n_terms;
+};
+
+/// Adds the products of `Rows` terms from `first_row` on with `Columns` terms from `first_column` on. A block
+/// on the diagonal has only its lower triangle.
+template <std::size_t Rows, std::size_t Columns, bool Diagonal, class T>
+void add_block(WeightedRows<T> rows, std::size_t first_row, std::size_t first_column, Doubles* products) {
+    const auto for_each_product = [](const auto& visit) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t a = 0; a < Rows; ++a) {
+#pragma GCC unroll 4
+            for (std::size_t b = 0; b < (Diagonal ? a + 1 : Columns); ++b) visit(a, b);
+        }
+    };
+    std::array<Lanes<T>, Rows * Columns> block;
+    for (std::size_t lane = 0; lane < tile_width; lane += rows.step) {
+        std::array<typename WeightedRows<T>::Vector, Rows * Columns> sums;
+        for_each_product([&](std::size_t a, std::size_t b) { sums[a * Columns + b] = splat(T{}); });
+        const T* x = rows.terms;
+        for (std::size_t i = 0; i < rows.n_rows; ++i, x += rows.n_terms) {
+            const auto weight = rows.weight(i, lane);
+            for_each_product([&](std::size_t a, std::size_t b) {
+                auto& sum = sums[a * Columns + b];
+                sum = hn::MulAdd(weight * splat(x[first_row + a]), splat(x[first_column + b]), sum);
+            });
+        }
+        for_each_product([&](std::size_t a, std::size_t b) {
+            store(sums[a * Columns + b], block[a * Columns + b], lane);
+        });
+    }
+    for_each_product([&](std::size_t a, std::size_t b) {
+        add_widened(block[a * Columns + b], products[Strata::product(first_row + a, first_column + b)]);
+    });
+}
+
+template <class T>
+HWY_INLINE void add_blocks(WeightedRows<T> rows, Doubles* products) {
+    for_each_group<group_size>(rows.n_terms, [&](std::size_t first_row, auto size) {
+        for (std::size_t first_column = 0; first_column < first_row; first_column += group_size)
+            add_block<size, group_size, false>(rows, first_row, first_column, products);
+        add_block<size, size, true>(rows, first_row, first_row, products);
+    });
+}
+
+}  // namespace
+
+void add_scores(const Strata& strata, const Run& run, const Floats* residuals, Doubles* scores) {
+    const auto centres = strata.centres(run.stratum);
+    for_each_group<group_size>(centres.size(), [&](std::size_t first, auto size) {
+        const auto sums = centred_scores<size>(strata, run, first, residuals);
+        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+            const auto total = load_widened(sums.back(), lane);
+            if (first == 0) add_to(total, scores[0], lane);
+            for (std::size_t k = 0; k < size; ++k) {
+                add_to(hn::MulAdd(splat(centres[first + k]), total, load_widened(sums[k], lane)),
+                       scores[1 + first + k], lane);
+            }
+        }
+    });
+}
+
+void add_products(const Strata& strata, const Run& run, const Floats* weights, Precision precision,
+                  Doubles* products) {
+    if (precision == Precision::single) {
+        add_blocks<float>({weights, strata.terms<float>(run.begin), run.size, strata.n_terms()}, products);
+    } else {
+        add_blocks<double>({weights, strata.terms<double>(run.begin), run.size, strata.n_terms()}, products);
+    }
+}
+
+void uncentre(const Strata& strata, Doubles* products) {
+    for (std::size_t h = 0; h < strata.strata().size(); ++h, products += strata.n_products()) {
+        const auto centres = strata.centres(h);
+        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+            const auto sum = [&](std::size_t a, std::size_t b) {
+                return load(products[Strata::product(a, b)], lane);
+            };
+            for (std::size_t a = 1; a <= centres.size(); ++a) {
+                const auto centred = sum(a, 0);
+                const auto centre = splat(centres[a - 1]);
+                store(hn::MulAdd(centre, sum(0, 0), centred), products[Strata::product(a, 0)], lane);
+                for (std::size_t b = 1; b <= a; ++b) {
+                    store(
+                        hn::MulAdd(centre, sum(b, 0), hn::MulAdd(splat(centres[b - 1]), centred, sum(a, b))),
+                        products[Strata::product(a, b)], lane);
+                }
+            }
+        }
+    }
+}
+
+}  // namespace spide::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spide {
+
+HWY_EXPORT(add_scores);
+HWY_EXPORT(add_products);
+HWY_EXPORT(uncentre);
+
+void add_scores(const Strata& strata, const Run& run, const RunValues& residuals, std::span<Doubles> scores) {
+    HWY_DYNAMIC_DISPATCH(add_scores)(strata, run, residuals.data(), &scores[run.stratum * strata.n_terms()]);
+}
+
+void ProductSums::add(const Run& run, const RunValues& weights) {
+    HWY_DYNAMIC_DISPATCH(add_products)
+    (*strata_, run, weights.data(), precision_, &sums_[run.stratum * strata_->n_products()]);
+}
+
+std::vector<Doubles> ProductSums::finish() && {
+    HWY_DYNAMIC_DISPATCH(uncentre)(*strata_, sums_.data());
+    return std::move(sums_);
+}
+
+}  // namespace spide
+#endif

@@ -1,0 +1,42 @@
+#include "model/patient_labels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "spide/error.hpp"
+
+namespace spide {
+
+std::vector<PatientLabel> labels_of(const Cohort& cohort, std::span<const Stratum> patients) {
+    std::map<std::uint32_t, std::uint32_t> batches;
+    std::vector<PatientLabel> labels;
+    for (const Stratum& patient : patients) {
+        const Sample& sample = cohort.samples[patient.sample];
+        labels.push_back({sample.responder, batches.emplace(sample.stratum, batches.size()).first->second});
+    }
+    return labels;
+}
+
+std::size_t count_batches(std::span<const PatientLabel> patients) {
+    return patients.empty() ? 0 : std::ranges::max(patients, {}, &PatientLabel::batch).batch + 1;
+}
+
+double contrast_precision(std::span<const PatientLabel> patients) {
+    std::vector<std::array<double, 2>> sizes(count_batches(patients));
+    for (const PatientLabel& patient : patients) ++sizes[patient.batch][patient.responder ? 1 : 0];
+    double precision = 0;
+    for (const auto& [reference, tested] : sizes) precision += reference * tested / (reference + tested);
+    return precision;
+}
+
+void check_strata(const Cohort& cohort) {
+    std::vector<Stratum> samples(cohort.samples.size());
+    for (std::uint32_t sample = 0; sample < samples.size(); ++sample) samples[sample].sample = sample;
+    const auto labels = labels_of(cohort, samples);
+    if (count_batches(labels) > 1 && contrast_precision(labels) == 0)
+        throw InputError(
+            "no stratum holds both conditions, so they cannot be compared. Leave out the strata.");
+}
+
+}  // namespace spide
