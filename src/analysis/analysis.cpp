@@ -6,7 +6,6 @@
 #include <cmath>
 #include <tuple>
 
-#include "spide/analysis/labellings.hpp"
 #include "spide/error.hpp"
 #include "spide/niche/bandwidth.hpp"
 
@@ -92,11 +91,6 @@ Fit refit_for_slopes(const Cohort& cohort, const Procedure& procedure, std::uint
 
 }  // namespace
 
-std::size_t fewest_cells(const Procedure& procedure) {
-    const std::string_view name = procedure.method.name;
-    return name == "ebslopes" ? 3 : name == "slopes" ? 10 : name == "twostage" ? procedure.fit.min_cells : 1;
-}
-
 std::vector<IndexPairs> index_pairs(const Fit& fit) {
     std::vector<IndexPairs> indexes;
     for (std::size_t pair = 0; pair < fit.pairs.size(); ++pair) {
@@ -110,22 +104,14 @@ std::vector<IndexPairs> index_pairs(const Fit& fit) {
 void check_procedure(const Cohort& cohort, const Procedure& procedure) {
     check_bandwidths(cohort, procedure.fit.sigma);
     const auto [first, last] = std::ranges::minmax(cohort.samples, {}, &Sample::stratum);
-    if (first.stratum == last.stratum) return;
-    if (!procedure.method.uses_strata) {
-        std::vector<std::string_view> able;
-        for (const Method& method : methods()) {
-            if (method.uses_strata) able.push_back(method.name);
-        }
-        throw InputError(
-            fmt::format("the samples have strata, which {} would ignore. Choose --method {}, or give "
-                        "--strata-column none.",
-                        procedure.method.name, fmt::join(able, " or ")));
+    if (first.stratum == last.stratum || procedure.method.uses_strata) return;
+    std::vector<std::string_view> able;
+    for (const Method& method : methods()) {
+        if (method.uses_strata) able.push_back(method.name);
     }
-    if (mixed_strata(cohort.samples).empty()) {
-        throw InputError(
-            "no stratum holds both conditions, so a difference between them cannot be told from one between "
-            "strata. To compare them all the same, give --strata-column none.");
-    }
+    throw InputError(fmt::format(
+        "the samples have strata, which {} would ignore. Choose --method {}, or give --strata-column none.",
+        procedure.method.name, fmt::join(able, " or ")));
 }
 
 Analysis analyse(const Cohort& cohort, const Procedure& procedure, const AnalysisOptions& options) {
@@ -156,7 +142,7 @@ Analysis analyse(const Cohort& cohort, const Procedure& procedure, const Analysi
             n_slopes = slopes.count(contributions[index.type]);
         }
         analysis.dropout.push_back(find_dropout(cohort.samples, index.type, contributions[index.type],
-                                                fewest_cells(procedure), n_slopes));
+                                                procedure.method.fewest_cells(procedure.fit), n_slopes));
     }
     analysis.fit.patient_slopes = std::vector<SampleSlope>{};
     return analysis;

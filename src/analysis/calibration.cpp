@@ -12,9 +12,6 @@
 namespace spide {
 namespace {
 
-constexpr auto toroidal_shift_purpose = static_cast<Purpose>(30);
-constexpr auto label_permutation_purpose = static_cast<Purpose>(31);
-
 constexpr double shift_call_limit = 0.10;
 constexpr double permutation_call_limit = 0.07;
 
@@ -127,8 +124,8 @@ Calibration check_calibration(Cohort& cohort, const Procedure& procedure, const 
                               const CheckOptions& options) {
     const auto real = test_triplets(analysis.fit, procedure.test, check_level);
     const auto totals = totals_by_type(cohort);
-    const Labellings labellings =
-        other_labellings(cohort.samples, options.n_permutations, {procedure.seed, label_permutation_purpose});
+    const Labellings labellings = other_labellings(cohort.samples, options.n_permutations,
+                                                   {procedure.seed, Purpose::label_permutation});
     const std::size_t n_refits = options.n_maps + labellings.labels.size();
     std::size_t n_done = 0;
     options.on_progress(n_done, n_refits);
@@ -142,7 +139,7 @@ Calibration check_calibration(Cohort& cohort, const Procedure& procedure, const 
         if (!analysis.pooled.empty()) tallies.emplace_back(analysis.fit, analysis.pooled, totals, blank);
         for (std::size_t map = 0; map < options.n_maps; ++map) {
             cohort.density_donors =
-                toroidal_donors(cohort.cells, {procedure.seed, toroidal_shift_purpose, map});
+                toroidal_donors(cohort.cells, {procedure.seed, Purpose::toroidal_shift, map});
             const Tests tests = refit(cohort, procedure);
             tallies.front().add(tests.condition);
             if (tallies.size() > 1) tallies.back().add(tests.pooled);

@@ -8,6 +8,27 @@
 namespace spide {
 namespace {
 
+/// A stratum that holds both conditions. Nothing moves in the others.
+struct MixedStratum {
+    std::vector<std::size_t> samples;
+    std::size_t n_responders = 0;
+};
+
+std::vector<MixedStratum> mixed_strata(std::span<const Sample> samples) {
+    std::map<std::uint32_t, MixedStratum> strata;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        MixedStratum& group = strata[samples[i].stratum];
+        group.samples.push_back(i);
+        group.n_responders += samples[i].responder ? 1 : 0;
+    }
+    std::vector<MixedStratum> mixed;
+    for (auto& [stratum, group] : strata) {
+        if (group.n_responders > 0 && group.n_responders < group.samples.size())
+            mixed.push_back(std::move(group));
+    }
+    return mixed;
+}
+
 /// Exact while it is small enough to matter; it may be infinite.
 double count_labellings(std::span<const MixedStratum> groups) {
     double count = 1;
@@ -27,21 +48,6 @@ std::vector<bool> swapped(std::vector<bool> labels, std::span<const MixedStratum
 }
 
 }  // namespace
-
-std::vector<MixedStratum> mixed_strata(std::span<const Sample> samples) {
-    std::map<std::uint32_t, MixedStratum> strata;
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-        MixedStratum& group = strata[samples[i].stratum];
-        group.samples.push_back(i);
-        group.n_responders += samples[i].responder ? 1 : 0;
-    }
-    std::vector<MixedStratum> mixed;
-    for (auto& [stratum, group] : strata) {
-        if (group.n_responders > 0 && group.n_responders < group.samples.size())
-            mixed.push_back(std::move(group));
-    }
-    return mixed;
-}
 
 Labellings other_labellings(std::span<const Sample> samples, std::size_t n_wanted, Stream stream) {
     const auto groups = mixed_strata(samples);

@@ -147,7 +147,8 @@ TextTable dropout_table(const Cohort& cohort, const Procedure& procedure, const 
             "A sample is usable with {} or more cells of the index type{}. ▲ marks a type in which that "
             "follows the condition: p is below 0.05, or one condition keeps all its samples and the other "
             "none.",
-            fewest_cells(procedure), analysis.slopes.empty() ? "" : ", and at least half of the slopes"),
+            procedure.method.fewest_cells(procedure.fit),
+            analysis.slopes.empty() ? "" : ", and at least half of the slopes"),
         {{"Index"},
          {cohort.reference_condition, true, "Usable"},
          {cohort.tested_condition, true, "Usable"},

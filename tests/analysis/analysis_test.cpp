@@ -63,18 +63,52 @@ TEST(Analysis, RanksTheCallsFirst) {
     }
 }
 
-TEST(Procedure, IsRefusedWhereStrataWouldBeIgnoredOrHideTheCondition) {
+TEST(Analysis, KeepsTheEstimatorsSlopesWithOrWithoutRoomForAll) {
+    FitOptions options;
+    options.patient_slopes = true;
+    const Cohort cohort = small_cohort(10, 2);
+    for (const char* name : {"ebslopes", "slopes"}) {
+        const Method& method = *find_method(name);
+        const Fit fit = method.fit(cohort, options, {});
+        for (const std::size_t slope_bytes : {0, 1 << 30}) {
+            const Analysis analysis =
+                analyse(cohort, {method}, {.n_leading = 50, .slope_bytes = slope_bytes});
+
+            ASSERT_EQ(analysis.slopes.size(), 50 * 10);
+            for (std::size_t i = 0; i < analysis.slopes.size(); ++i) {
+                const SampleSlope& expected = fit.patient_slopes[analysis.leading[i / 10] * 10 + i % 10];
+                ASSERT_EQ(analysis.slopes[i].slope, expected.slope) << name;
+                ASSERT_EQ(analysis.slopes[i].se, expected.se) << name;
+            }
+        }
+    }
+    EXPECT_TRUE(analyse(cohort, {*find_method("twostage")}, {.slope_bytes = 0}).slopes.empty());
+}
+
+TEST(Analysis, LeavesOutThePatientsThatTheEstimatorDoes) {
+    for (const char* name : {"ebslopes", "slopes"}) {
+        Procedure procedure{*find_method(name)};
+        procedure.fit.index = {"A"};
+        Cohort cohort = small_cohort(12);
+        thin(cohort, 0, procedure.method.fewest_cells({}) - 1);
+        thin(cohort, 1, procedure.method.fewest_cells({}));
+
+        const Analysis analysis = analyse(cohort, procedure, {});
+
+        EXPECT_EQ(analysis.dropout.at(0).participation[0], Participation::too_few_cells) << name;
+        EXPECT_NE(analysis.dropout[0].participation[1], Participation::too_few_cells) << name;
+        EXPECT_TRUE(std::isnan(analysis.slopes_of(0)[0].slope)) << name;
+        EXPECT_FALSE(std::isnan(analysis.slopes_of(0)[1].slope)) << name;
+    }
+}
+
+TEST(Procedure, IsRefusedWhereStrataWouldBeIgnored) {
     Cohort cohort = small_cohort(8);
-    Method stratified = *find_method("slopes");
-    stratified.uses_strata = true;
     for (std::uint32_t i = 0; i < 8; ++i) cohort.samples[i].stratum = i / 4;
 
-    EXPECT_NO_THROW(check_procedure(cohort, {stratified}));
+    EXPECT_NO_THROW(check_procedure(cohort, {*find_method("ebslopes")}));
     EXPECT_TRUE(test::refuses([&] { check_procedure(cohort, {*find_method("intercept")}); },
-                              "intercept would ignore"));
-
-    for (std::uint32_t i = 0; i < 8; ++i) cohort.samples[i].stratum = i % 4;
-    EXPECT_TRUE(test::refuses([&] { check_procedure(cohort, {stratified}); }, "no stratum holds both"));
+                              "intercept would ignore. Choose --method slopes or ebslopes"));
 }
 
 }  // namespace

@@ -215,6 +215,30 @@ TEST_F(CohortCommands, TheCheckGivesOneVerdictEverywhereAndChangesNoResult) {
                              "label_permutation condition 3"}));
 }
 
+TEST_F(CohortCommands, PatientsSlopesStandUnderTheirOwnNames) {
+    const Words planted{"S=12",        "n_per=150", "n_genes=70", "n_markers=5", "n_housekeeping=30",
+                        "n_planted=3", "beta=4"};
+    ASSERT_TRUE(exits(simulate(set(planted)), 0));
+
+    const Ended ended = fit("cohort", "ebslopes", {"--slopes-for", "1"});
+
+    EXPECT_TRUE(says(ended.out, "--slopes-for gives more"));
+    const CsvTable table(folder / "fit/patient_slopes.csv");
+    ASSERT_EQ(table.n_rows(), 12);
+    std::map<std::string, std::vector<double>> slopes;
+    for (std::size_t row = 0; const double slope : table.numbers("slope")) {
+        EXPECT_EQ(table.text("condition")[row],
+                  std::stoi(table.text("sample")[row].substr(1)) % 2 == 1 ? "Responder" : "Non-responder");
+        slopes[table.text("condition")[row++]].push_back(slope);
+    }
+    EXPECT_EQ(table.text("index")[0] + table.text("niche")[0], "AB");
+    EXPECT_GT(mean(slopes["Responder"]), mean(slopes["Non-responder"]) + 0.5);
+
+    ASSERT_TRUE(exits(fit("cohort", "ebslopes", {"--slopes-for", "all", "--force"}), 0));
+    EXPECT_EQ(CsvTable(folder / "fit/patient_slopes.csv").n_rows(),
+              12 * summarise(triplets().numbers("p")).n);
+}
+
 TEST_F(CohortCommands, ATypeThatOneConditionLacksIsWarnedOf) {
     ASSERT_TRUE(exits(simulate(set(small)), 0));
     std::string cells = read_file(folder / "cohort/cells.csv");

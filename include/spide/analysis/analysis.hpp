@@ -18,9 +18,6 @@ struct Procedure {
     Seed seed = {};
 };
 
-/// The cells of an index type that a patient needs, to count in its tests.
-[[nodiscard]] std::size_t fewest_cells(const Procedure& procedure);
-
 struct AnalysisOptions {
     double fdr = 0.05;
     /// How many triplets are ranked, and keep their patients' slopes.
@@ -54,7 +51,7 @@ struct Analysis {
 };
 
 /// Throws InputError for a bandwidth that does not suit the coordinates, and for strata that the method would
-/// ignore or that leave no comparison of the conditions. It is quick, so call it before any other work.
+/// ignore. It is quick, so call it before any other work.
 void check_procedure(const Cohort& cohort, const Procedure& procedure);
 
 /// Fits and tests a cohort, and finds who took part. Throws InputError where the procedure does not suit it.

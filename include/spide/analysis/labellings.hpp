@@ -8,14 +8,6 @@
 
 namespace spide {
 
-/// A stratum that holds both conditions. Only there can they be compared, or shuffled.
-struct MixedStratum {
-    std::vector<std::size_t> samples;
-    std::size_t n_responders = 0;
-};
-
-[[nodiscard]] std::vector<MixedStratum> mixed_strata(std::span<const Sample> samples);
-
 struct Labellings {
     std::vector<std::vector<bool>> labels;  ///< Each has Sample::responder for every sample.
     bool are_all = false;                   ///< Whether there are no others.
