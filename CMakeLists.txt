@@ -28,7 +28,7 @@ target_compile_options(spide_lib PRIVATE -ffp-contract=off -fno-math-errno)
 target_compile_definitions(spide_lib PRIVATE EIGEN_NO_CPUID EIGEN_DONT_PARALLELIZE
                            "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
 
-foreach(area numerics stats data io niche simulate model analysis segment study store runner report)
+foreach(area numerics stats data io niche simulate model analysis segment spawn study store runner report)
     add_subdirectory(src/${area})
 endforeach()
 add_subdirectory(drivers)

@@ -86,8 +86,11 @@ StudyArguments parse_study_arguments(Arguments arguments) {
     add("dry-run", po::bool_switch(&result.dry_run), "estimate the time and memory of the jobs left");
     add("replay", text("JOB", [&](auto& value) { result.replay = parse_job_id(value); }),
         "run one job in this process and print its record");
+    add("keep", po::value(&result.keep)->value_name("DIR"),
+        "with --replay: a new folder for the input and output of the job's command");
     result.scenario = parse(arguments, usage, options).front();
     if (result.dry_run && result.replay) throw InputError("give --dry-run or --replay, not both.");
+    if (!result.keep.empty() && !result.replay) throw InputError("--keep needs --replay JOB.");
 
     run.store = store ? std::filesystem::path(*store) : default_store(result.scenario, shard);
     run.shard = shard.value_or(Shard{});

@@ -14,6 +14,7 @@ struct StudyArguments {
     RunOptions options;
     bool dry_run = false;
     std::optional<JobId> replay;
+    std::string keep;  ///< As CommandSite::keep, for the replay.
 };
 
 /// Reads the command line of spide_mpi, or throws InputError.

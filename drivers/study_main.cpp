@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "outputs.hpp"
 #include "report_file.hpp"
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
@@ -37,24 +38,52 @@ ExitCode dry_run(const Study& study, const RunOptions& options) {
     const double seconds = study.estimate_seconds(jobs);
     const auto largest = std::ranges::max(jobs, {}, &Job::memory_bytes).memory_bytes;
     const auto memory = std::max(baseline + largest, peak_bytes());
+    const auto runs_command = [&](const Job& job) { return study.runs_command(job); };
     fmt::print("Core-hours:         {:.3g} ({} on one core like this one, {})\n", seconds / 3600,
                duration_text(seconds), simd_target());
     fmt::print("Memory for a rank:  {} MB\n", memory / 1'000'000 + 1);
+    if (const auto command = std::ranges::find_if(jobs, runs_command); command != jobs.end()) {
+        fmt::print(
+            "Not counted:        the time of the jobs that run a command ({}), and its memory. "
+            "Time one with --replay {}\n",
+            std::ranges::count_if(jobs, runs_command), to_string(command->id));
+    }
     return ExitCode::done;
 }
 
-ExitCode replay(const Study& study, JobId id, const RunOptions& options, const JobFunction& compute) {
+void check_programs(const Study& study, std::span<const Job> jobs, const std::string& scenario) {
+    try {
+        study.check_programs(jobs);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", scenario, error.what()));
+    }
+}
+
+void create_keep_folder(const Study& study, const Job& job, const std::string& folder) {
+    if (!study.runs_command(job)) {
+        throw InputError(
+            "--keep is for a job that runs a command. spide simulate --job writes any job's data.");
+    }
+    std::error_code unknown;
+    if (std::filesystem::exists(folder, unknown))
+        throw InputError(fmt::format("{} exists already. Give --keep a new folder.", folder));
+    create_output_folder(folder);
+}
+
+ExitCode replay(const Study& study, JobId id, const StudyArguments& arguments, const JobFunction& compute) {
     const auto* job = study.find(id);
     if (job == nullptr) {
         throw InputError(fmt::format(
             "the scenario has no job {}. Give the scenario and the --replicates of the run that named it.",
             to_string(id)));
     }
-    set_thread_count(options.threads.value_or(1));
+    check_programs(study, {job, 1}, arguments.scenario);
+    if (!arguments.keep.empty()) create_keep_folder(study, *job, arguments.keep);
+    set_thread_count(arguments.options.threads.value_or(1));
     fmt::print("Job {}: {}\nData: {}\nThreads: {}, {}\n", to_string(id), study.label(*job),
                fmt::join(study.data_set(*job).assignments, " "), thread_count(), simd_target());
     std::fflush(stdout);
-    const auto record = compute(study, *job);
+    const auto record = compute(study.at({study.site().folder, true, arguments.keep}), *job);
     if (record.error)
         throw std::runtime_error(fmt::format("job {} failed: {}", to_string(id), *record.error));
     fmt::print("Done in {:.3f} s\n", record.seconds);
@@ -113,8 +142,9 @@ int study_main(int argc, char** argv, const JobFunction& compute) {
         return run_main("spide_mpi", argc, argv, [&](Arguments words) {
             const auto arguments = parse_study_arguments(words);
             const auto study = load_study(arguments.scenario, arguments.selection);
+            if (arguments.replay) return replay(study, *arguments.replay, arguments, compute);
+            check_programs(study, jobs_to_run(study, {}), arguments.scenario);
             if (arguments.dry_run) return dry_run(study, arguments.options);
-            if (arguments.replay) return replay(study, *arguments.replay, arguments.options, compute);
             const auto kept =
                 keep_raised_replicates(study, arguments.selection, read_resumable(arguments.options.store));
             return conclude(run_study(kept, arguments.options), arguments);

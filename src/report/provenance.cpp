@@ -172,7 +172,7 @@ void add_gene_outcomes(Section& section, const Results& results) {
     std::vector<std::array<double, metrics.size()>> largest;
     for (std::size_t row = 0; row < outcomes.n_rows(); ++row) {
         const std::size_t arm = place_of(arms, outcomes.text(row, "method"));
-        largest.resize(arms.size());
+        largest.resize(arms.size(), {NAN, NAN, NAN});
         for (std::size_t i = 0; i < metrics.size(); ++i) {
             const double share = outcomes.number(row, metrics[i]) / outcomes.number(row, "n_genes");
             largest[arm][i] = std::fmax(largest[arm][i], share);
@@ -190,7 +190,8 @@ void add_gene_outcomes(Section& section, const Results& results) {
     for (std::size_t arm = 0; arm < arms.size(); ++arm) {
         table.rows.push_back({{{arms[arm]}}, arms[arm]});
         for (const double share : largest[arm]) {
-            table.rows.back().cells.push_back({fmt::format("{:.3g}%", 100 * share)});
+            table.rows.back().cells.push_back(
+                {std::isnan(share) ? "unknown" : fmt::format("{:.3g}%", 100 * share)});
         }
     }
     section.blocks.emplace_back(std::move(table));

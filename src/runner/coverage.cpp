@@ -39,7 +39,7 @@ Study keep_raised_replicates(const Study& study, Selection selection, const Stor
     });
     if (!raised) return study;
     selection.replicates = selection.replicates.value_or(own);
-    return {store.scenario, "the store's scenario", selection};
+    return Study(store.scenario, "the store's scenario", selection).at(study.site());
 }
 
 std::string note_of_unnamed_results(const Study& study, const StoreContents& store) {

@@ -70,8 +70,13 @@ Crew::Roster Crew::muster(const Study& study, const RunOptions& options) {
         places.push_back(message::decode<message::Hello>(hear(rank)).place);
     }
     Roster roster{plan_threads(places, {options.threads, process::thread_limit()}), {simd_target()}};
+    std::vector<JobId> commands;
+    for (const Job& job : study.jobs()) {
+        if (job.selected && job.replicate == 1 && study.runs_command(job)) commands.push_back(job.id);
+    }
     const auto setup = [&](std::size_t rank) {
-        return message::Setup{study.resolved(), options.simd, roster.threads.ranks[rank]};
+        return message::Setup{study.resolved(), study.site().folder, options.simd, roster.threads.ranks[rank],
+                              commands};
     };
     for (std::size_t rank = 1; rank < size(); ++rank) tell(rank, message::encode(setup(rank)));
     for (std::size_t rank = 1; rank < size(); ++rank) {

@@ -135,7 +135,10 @@ private:
         }
         timed([&] { store_.flush(); });
         for (const auto worker : workers) {
-            const auto& [job, isolation] = slots_[worker].assignment;
+            auto& [job, isolation] = slots_[worker].assignment;
+            // Worker 0 is a thread beside this one, which may save the store at any time.
+            if (worker == 0 && study_.uses_hdf5(*study_.find(job.id)))
+                isolation = std::max(isolation, Isolation::own_process);
             crew_.assign(worker, {job.id, isolation});
         }
     }

@@ -26,11 +26,14 @@ struct Hello {
 
 struct Setup {
     std::string scenario;
-    std::string simd;  ///< Empty for the fastest.
+    std::string folder;  ///< As CommandSite::folder.
+    std::string simd;    ///< Empty for the fastest.
     RankThreads threads;
+    std::vector<JobId> commands{};  ///< A job of each task whose command may have to run.
 
     static void fields(auto& self, auto& visit) {
-        visit(self.scenario, self.simd, self.threads.n_threads, self.threads.unbind);
+        visit(self.scenario, self.folder, self.simd, self.threads.n_threads, self.threads.unbind,
+              self.commands);
     }
 };
 

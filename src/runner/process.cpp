@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <omp.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,8 +11,9 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
-#include <set>
 #include <thread>
+
+#include "spawn/affinity.hpp"
 
 namespace spide::process {
 namespace {
@@ -37,30 +37,6 @@ bool started_by_mpirun() {
     return is_set("OMPI_COMM_WORLD_SIZE");
 }
 
-/// Room for the 8,192 CPUs that Linux can be built for.
-using CpuSet = std::array<cpu_set_t, 8192 / CPU_SETSIZE>;
-
-std::set<std::uint32_t> affinity_of(pid_t pid) {
-    CpuSet mask{};
-    std::set<std::uint32_t> cpus;
-    if (::sched_getaffinity(pid, sizeof mask, mask.data()) != 0) return cpus;
-    for (std::uint32_t cpu = 0; cpu < 8 * sizeof mask; ++cpu) {
-        if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.insert(cpu);
-    }
-    return cpus;
-}
-
-std::set<std::uint32_t> own_cpus() {
-    auto cpus = affinity_of(0);
-    // Under OMP_PROC_BIND, OpenMP has already narrowed this thread to the first of its places.
-    for (int place = 0; place < omp_get_num_places(); ++place) {
-        std::vector<int> ids(static_cast<std::size_t>(omp_get_place_num_procs(place)));
-        omp_get_place_proc_ids(place, ids.data());
-        cpus.insert(ids.begin(), ids.end());
-    }
-    return cpus;
-}
-
 }  // namespace
 
 bool has_launcher() {
@@ -76,9 +52,9 @@ double uptime() {
 RankPlace place() {
     std::array<char, 256> host{};
     ::gethostname(host.data(), host.size() - 1);
-    const auto cpus = own_cpus();
+    const auto cpus = spawn::own_cpus();
     auto offered = cpus;
-    if (started_by_mpirun()) offered.merge(affinity_of(::getppid()));
+    if (started_by_mpirun()) offered.merge(spawn::affinity_of(::getppid()));
     return {.host = host.data(),
             .cpus = {cpus.begin(), cpus.end()},
             .launcher_cpus = {offered.begin(), offered.end()},
@@ -90,10 +66,7 @@ RankPlace place() {
 }
 
 void unbind() {
-    CpuSet mask{};
-    // If either call fails the threads share fewer cores, which changes no result.
-    if (::sched_getaffinity(::getppid(), sizeof mask, mask.data()) == 0)
-        ::sched_setaffinity(0, sizeof mask, mask.data());
+    spawn::bind_to(spawn::affinity_of(::getppid()));
 }
 
 std::optional<std::size_t> thread_limit() {

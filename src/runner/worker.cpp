@@ -8,27 +8,40 @@
 #include "spide/numerics/simd.hpp"
 
 namespace spide {
+namespace {
+
+const Job& job_of(const Study& study, JobId id) {
+    if (const Job* job = study.find(id)) return *job;
+    throw std::runtime_error("this rank does not know the job; do all run one build?");
+}
+
+}  // namespace
 
 Worker::Worker(Study study, message::Setup setup, JobFunction compute)
     : study_(std::move(study)), setup_(std::move(setup)), compute_(std::move(compute)) {
     // A job's own process inherits the wider mask, and its parent is no launcher.
     if (std::exchange(setup_.threads.unbind, false)) process::unbind();
+    // Nor need it look for every program again.
+    setup_.commands.clear();
     set_thread_count(setup_.threads.n_threads);
 }
 
 Worker Worker::from_setup(const message::Setup& setup, const JobFunction& compute) {
     if (!setup.simd.empty()) use_simd_target(setup.simd);
-    return {Study(setup.scenario, "the scenario"), setup, compute};
+    const Study study = Study(setup.scenario, "the scenario").at({setup.folder});
+    std::vector<Job> commands;
+    commands.reserve(setup.commands.size());
+    for (const JobId id : setup.commands) commands.push_back(job_of(study, id));
+    study.check_programs(commands);
+    return {study, setup, compute};
 }
 
 message::Outcome Worker::carry_out(const message::Order& order) const {
     message::Outcome outcome;
     try {
-        const auto* job = study_.find(order.job);
-        if (job == nullptr)
-            throw std::runtime_error("this rank does not know the job; do all run one build?");
+        const Job& job = job_of(study_, order.job);
         if (order.isolation == Isolation::none) {
-            outcome.record = compute_(study_, *job);
+            outcome.record = compute_(study_, job);
         } else {
             outcome = run_in_own_process(setup_, order.job);
         }

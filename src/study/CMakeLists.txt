@@ -6,3 +6,5 @@ target_sources(spide_lib PRIVATE
     image/domain.cpp image/job.cpp image/kinds.cpp image/rois.cpp image/settings.cpp)
 target_link_libraries(spide_lib PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 target_sources(spide_lib PRIVATE outline.cpp placement.cpp)
+target_sources(spide_lib PRIVATE
+    command/command.cpp command/environment.cpp command/files.cpp command/job.cpp command/output.cpp)

@@ -11,6 +11,7 @@
 
 namespace spide::planning {
 
+struct Command;
 struct Domain;
 
 /// What planning knows of a method.
@@ -21,6 +22,7 @@ struct DomainMethod {
     Names ignored_options{};
     /// The method that tables compare it with, if any. The first such arm of its family is its reference.
     std::string_view partner{};
+    bool has_df_methods = false;  ///< Whether the option `df.method` changes its tests.
 };
 
 /// All that decides a job's record, but for the seed and the replicate.
@@ -32,6 +34,7 @@ struct Task {
     std::vector<double> fdr;  ///< The levels to score at, ascending: the usual four and the scenario's.
     /// Whether a table compares this job with another gene by gene, so that its record must be large.
     bool keep_statistics = false;
+    const Command* command = nullptr;  ///< If set, it runs in place of Domain::run.
 };
 
 /// A kind of data, with its simulator, its methods and its scoring.

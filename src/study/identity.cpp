@@ -8,6 +8,7 @@
 #include "spide/error.hpp"
 #include "spide/io/text_file.hpp"
 #include "spide/study/job_id.hpp"
+#include "study/command/command.hpp"
 
 namespace spide::planning {
 namespace {
@@ -27,7 +28,9 @@ TaskIdentity::TaskIdentity(const Task& task, std::uint64_t study_seed)
       analysis_(fmt::format("simulator {}\n{} {} {}\nscoring {} {}{}\n", task.domain->simulator_version,
                             task.method->name, task.method->version,
                             fmt::join(to_assignments(task.options), " "), scoring_version,
-                            fmt::join(task.fdr, ","), task.keep_statistics ? " statistics" : "")) {}
+                            fmt::join(task.fdr, ","), task.keep_statistics ? " statistics" : "")) {
+    if (task.command) analysis_ += fmt::format("command {}\n", task.command->digest);
+}
 
 Seed TaskIdentity::data_seed(std::size_t replicate) const {
     return {hash(fmt::format("{}replicate {}", data_, replicate))};

@@ -105,6 +105,10 @@ bool JsonNode::is_object() const {
     return json_->is_object();
 }
 
+bool JsonNode::is_text() const {
+    return json_->is_string();
+}
+
 std::vector<JsonNode> JsonNode::members() const {
     if (!is_object()) expected("an object in { }");
     std::vector<JsonNode> nodes;
@@ -143,7 +147,7 @@ std::vector<JsonNode> JsonNode::items() const {
 }
 
 std::string JsonNode::text() const {
-    if (!json_->is_string()) expected("text in double quotes");
+    if (!is_text()) expected("text in double quotes");
     return json_->get<std::string>();
 }
 

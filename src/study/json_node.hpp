@@ -22,6 +22,7 @@ public:
     /// The key of a member of an object.
     [[nodiscard]] const std::string& key() const { return key_; }
     [[nodiscard]] bool is_object() const;
+    [[nodiscard]] bool is_text() const;
 
     /// An object's members, in the order of the file.
     [[nodiscard]] std::vector<JsonNode> members() const;
@@ -42,12 +43,6 @@ public:
 
     [[noreturn]] void fail(std::string_view problem) const;
 
-private:
-    using Json = nlohmann::ordered_json;
-
-    JsonNode(std::shared_ptr<const Json> json, std::string path, std::string key);
-    [[noreturn]] void expected(std::string_view what) const;
-
     /// Returns read(), and puts the path before the message of an InputError.
     template <class Read>
     auto located(Read read) const {
@@ -57,6 +52,12 @@ private:
             fail(error.what());
         }
     }
+
+private:
+    using Json = nlohmann::ordered_json;
+
+    JsonNode(std::shared_ptr<const Json> json, std::string path, std::string key);
+    [[noreturn]] void expected(std::string_view what) const;
 
     std::shared_ptr<const Json> json_;
     std::string path_;

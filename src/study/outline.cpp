@@ -1,7 +1,10 @@
 #include "spide/study/outline.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "study/command/command.hpp"
 #include "study/scenario.hpp"
 
 namespace spide {
@@ -46,8 +49,9 @@ Outline::Family outline_family(const Family& family) {
     });
     outline.data = to_assignments(data);
     for (const auto& [arm, changes] : family.arms) {
-        outline.arms.push_back(
-            {arm.name, std::string(arm.method->name), texts_of(arm.options), texts_of(changes)});
+        const std::string method =
+            arm.command ? fmt::to_string(fmt::join(arm.command->words, " ")) : std::string(arm.method->name);
+        outline.arms.push_back({arm.name, method, texts_of(arm.options), texts_of(changes)});
     }
     return outline;
 }

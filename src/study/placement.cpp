@@ -6,6 +6,7 @@
 
 #include "spide/error.hpp"
 #include "spide/io/text_file.hpp"
+#include "study/command/command.hpp"
 #include "study/family_kind.hpp"
 
 namespace spide::planning {
@@ -30,6 +31,7 @@ Homes scenario_homes() {
     homes.add(
         Names{"method", "arm"},
         R"(A family lists its methods under "arms", as names or as {"arm": NAME}; the top-level "arms" defines new ones, each with a "method".)");
+    homes.add(command_keys, R"(It belongs to an arm that has a "command", under the top-level "arms".)");
     for (const Domain* domain : domains()) {
         homes.add(
             names_of(domain->data),

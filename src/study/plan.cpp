@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "spide/error.hpp"
+#include "study/command/command.hpp"
 #include "study/identity.hpp"
 
 namespace spide::planning {
@@ -94,6 +95,8 @@ Task task_of(const Arm& arm, const Settings& settings, const std::vector<double>
     for (const std::string_view name : joined(domain.test_options, arm.method->ignored_options)) {
         task.options.erase(std::string(name));
     }
+    task.command = arm.command.get();
+    if (task.command && !task.command->uses_sigma()) task.options.erase("sigma");
     return task;
 }
 
@@ -113,9 +116,14 @@ void assign_tasks(Plan& plan) {
     std::map<std::tuple<std::string_view, Settings, Settings>, std::uint32_t> known;
     const auto task_index = [&](const Arm& arm, const Settings& settings) {
         Task task = task_of(arm, settings, fdr);
-        const auto [found, is_new] = known.try_emplace({arm.method->name, task.data, task.options},
+        const std::string_view method =
+            arm.command ? std::string_view(arm.command->digest) : arm.method->name;
+        const auto [found, is_new] = known.try_emplace({method, task.data, task.options},
                                                        static_cast<std::uint32_t>(plan.tasks.size()));
         if (is_new) plan.tasks.push_back(std::move(task));
+        // Arms that differ only in their timeout share their jobs, which get the longer.
+        const Command*& command = plan.tasks[found->second].command;
+        if (command && command->timeout < arm.command->timeout) command = arm.command.get();
         return found->second;
     };
     for (Case& each : plan.cases) each.task = task_index(each.use->arm, each.settings);

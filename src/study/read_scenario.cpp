@@ -5,6 +5,8 @@
 #include <limits>
 #include <set>
 
+#include "study/cohort/domain.hpp"
+#include "study/command/command.hpp"
 #include "study/json_node.hpp"
 #include "study/placement.hpp"
 #include "study/scenario.hpp"
@@ -34,14 +36,13 @@ Settings read_settings(const JsonNode& node, Parameters parameters, std::string_
     return settings;
 }
 
-/// The options that an object sets on an arm, beside its key `other`.
-Settings read_options(const JsonNode& node, const Arm& arm, std::string_view other) {
-    Settings options = read_settings(node, arm.domain->options, "arm option", {other});
-    try {
+/// The options that an object sets on an arm, beside its `other` keys.
+Settings read_options(const JsonNode& node, const Arm& arm, const Names& other) {
+    Settings options = read_settings(node, arm.domain->options, "arm option", other);
+    node.located([&] {
+        if (arm.command) return refuse_ignored(*arm.command, options);
         refuse_ignored(*arm.domain, arm.method->name, options);
-    } catch (const InputError& error) {
-        node.fail(error.what());
-    }
+    });
     return options;
 }
 
@@ -76,15 +77,27 @@ std::vector<Arm> method_arms() {
     return arms;
 }
 
-Arm read_arm(const JsonNode& node) {
+Arm read_command_arm(const JsonNode& node, const std::string& folder) {
+    if (node.find("method")) node.fail(R"(an arm has a "method" or a "command". Keep one.)");
+    Arm arm{.name = own_name(node),
+            .domain = &cohort_domain(),
+            .method = &command_method(),
+            .command = std::make_shared<const Command>(read_command(node, folder))};
+    arm.options = read_options(node, arm, {command_keys.begin(), command_keys.end()});
+    return arm;
+}
+
+Arm read_arm(const JsonNode& node, const std::string& folder) {
+    if (node.find("command")) return read_command_arm(node, folder);
     const std::vector<Arm> methods = method_arms();
     const Names names = names_of(methods);
     const std::optional<JsonNode> method = node.find("method");
     const auto index = method ? method->choice(names, "method") : find_name(node.key(), names);
-    if (!index) node.fail(fmt::format("add a \"method\", one of: {}.", fmt::join(names, ", ")));
+    if (!index)
+        node.fail(fmt::format("add a \"method\", one of: {}; or a \"command\".", fmt::join(names, ", ")));
     Arm arm = methods[*index];
     arm.name = own_name(node);
-    arm.options = read_options(node, arm, "method");
+    arm.options = read_options(node, arm, {"method"});
     return arm;
 }
 
@@ -119,7 +132,7 @@ ArmUse read_arm_use(const JsonNode& node, const Family& family, const std::vecto
     const std::optional<JsonNode> name = node.is_object() ? node.find("arm") : node;
     if (!name) node.fail("add an \"arm\" with the name of the arm that these options change.");
     ArmUse use{known[name->choice(names_of(known), "arm")]};
-    if (node.is_object()) use.changes = read_options(node, use.arm, "arm");
+    if (node.is_object()) use.changes = read_options(node, use.arm, {"arm"});
     check_not_varied(node, family, use);
     for (const ArmUse& earlier : family.arms) {
         if (earlier.arm.name == use.arm.name && earlier.changes == use.changes) {
@@ -239,7 +252,7 @@ std::vector<Family> read_families(const JsonNode& root, std::vector<Arm> known) 
 
 }  // namespace
 
-Scenario read_scenario(std::string_view text) {
+Scenario read_scenario(std::string_view text, const std::string& folder) {
     const JsonNode root = JsonNode::parse(text);
     Scenario scenario;
     for (const JsonNode& member : root.members(scenario_keys, "key")) {
@@ -252,7 +265,7 @@ Scenario read_scenario(std::string_view text) {
         } else if (member.key() == "fdr") {
             scenario.fdr = read_fdr(member);
         } else if (member.key() == "arms") {
-            for (const JsonNode& arm : member.members()) scenario.arms.push_back(read_arm(arm));
+            for (const JsonNode& arm : member.members()) scenario.arms.push_back(read_arm(arm, folder));
         }
     }
     scenario.families = read_families(root, scenario.arms);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,7 @@ struct Arm {
     const Domain* domain = nullptr;
     const DomainMethod* method = nullptr;
     Settings options{};
+    std::shared_ptr<const Command> command{};  ///< Null for a built-in method.
 };
 
 /// An entry of a family's `arms`.
@@ -61,8 +63,8 @@ struct Scenario {
     std::vector<Family> families;
 };
 
-/// Throws InputError with the JSON path; the caller adds the file.
-[[nodiscard]] Scenario read_scenario(std::string_view text);
+/// `folder` is as for a Study. Throws InputError with the JSON path; the caller adds the file.
+[[nodiscard]] Scenario read_scenario(std::string_view text, const std::string& folder = {});
 
 /// JSON that reads back as the same scenario, with every data parameter written out.
 [[nodiscard]] std::string write_scenario(const Scenario& scenario);

@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <fstream>
 #include <map>
+#include <set>
 #include <system_error>
 
 #include "spide/error.hpp"
+#include "study/command/files.hpp"
+#include "study/command/job.hpp"
 #include "study/identity.hpp"
 #include "study/plan.hpp"
 #include "study/stopwatch.hpp"
@@ -18,24 +22,25 @@ namespace {
 
 using namespace planning;
 
-std::shared_ptr<const Plan> make_plan(std::string_view text, const Selection& selection) {
+std::shared_ptr<const Plan> make_plan(std::string_view text, const Selection& selection,
+                                      const std::string& folder) {
     if (text.size() > max_scenario_bytes) {
         throw InputError(
             fmt::format("a scenario has at most {} bytes. Is this the right file?", max_scenario_bytes));
     }
     if (selection.replicates == 0) throw InputError("--replicates must be at least 1.");
-    Scenario scenario = read_scenario(text);
+    Scenario scenario = read_scenario(text, folder);
     scenario.replicates = std::max(scenario.replicates, selection.replicates.value_or(0));
     auto plan = std::make_shared<Plan>(std::move(scenario));
     select_jobs(*plan, selection);
     return plan;
 }
 
-Record run_task(const Task& task, Seed seed, std::size_t replicate) {
+Record run_task(const Task& task, Seed seed, std::size_t replicate, const CommandSite& site = {}) {
     const Stopwatch stopwatch;
     Record record;
     try {
-        record = task.domain->run(task, seed, replicate);
+        record = task.command ? run_command_job(task, seed, site) : task.domain->run(task, seed, replicate);
     } catch (const std::bad_alloc&) {
         record.error = "out of memory";
     } catch (const std::exception& error) {
@@ -67,11 +72,34 @@ double probe(Task task, double cost) {
 
 }  // namespace
 
-Study::Study(std::string_view text, std::string_view source, const Selection& selection) {
+Study::Study(std::string_view text, std::string_view source, const Selection& selection,
+             const std::string& folder)
+    : site_{folder} {
     try {
-        plan_ = make_plan(text, selection);
+        plan_ = make_plan(text, selection, folder);
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}: {}", source, error.what()));
+    }
+}
+
+Study Study::at(CommandSite site) const {
+    Study moved = *this;
+    moved.site_ = std::move(site);
+    return moved;
+}
+
+void Study::check_programs(std::span<const Job> jobs) const {
+    std::set<const Command*> checked{nullptr};
+    for (const Job& job : jobs) {
+        const Command* command = plan_->tasks.at(job.task).command;
+        if (!checked.insert(command).second) continue;
+        try {
+            std::ignore = find_program(*command, site_.folder);
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("$.arms.{}.command: {}",
+                                         plan_->cases_of_task[job.task].front()->use->arm.name,
+                                         error.what()));
+        }
     }
 }
 
@@ -106,15 +134,25 @@ DataSet Study::data_set(const Job& job) const {
             TaskIdentity(task, plan_->scenario.seed).data_seed(job.replicate)};
 }
 
+bool Study::runs_command(const Job& job) const {
+    return plan_->tasks.at(job.task).command != nullptr;
+}
+
+bool Study::uses_hdf5(const Job& job) const {
+    return runs_command(job) && plan_->tasks[job.task].command->input == InputFormat::h5ad;
+}
+
 Record Study::run(const Job& job) const {
-    Record record = run_task(plan_->tasks.at(job.task), data_set(job).seed, job.replicate);
+    Record record = run_task(plan_->tasks.at(job.task), data_set(job).seed, job.replicate, site_);
     record.job = job.id;
     return record;
 }
 
 double Study::estimate_seconds(std::span<const Job> jobs) const {
     std::map<std::string_view, std::vector<Job>> by_method;
-    for (const Job& job : jobs) by_method[plan_->tasks.at(job.task).method->name].push_back(job);
+    for (const Job& job : jobs) {
+        if (!runs_command(job)) by_method[plan_->tasks[job.task].method->name].push_back(job);
+    }
 
     // A method's jobs, in order of cost, fall into strata of equal total cost. The middle of each is timed.
     constexpr std::size_t n_strata = 3;
@@ -144,7 +182,8 @@ Study load_study(const std::string& path, const Selection& selection) {
             fmt::format("{}: cannot read the scenario: {}.", path, std::generic_category().message(errno)));
     }
     text.resize(static_cast<std::size_t>(file.gcount()));
-    return {text, path, selection};
+    const auto folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path());
+    return {text, path, selection, folder};
 }
 
 }  // namespace spide

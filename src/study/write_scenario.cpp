@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "spide/study/study.hpp"
+#include "study/command/command.hpp"
 #include "study/scenario.hpp"
 
 namespace spide {
@@ -29,6 +30,17 @@ Json value_json(const Value& value) {
 Json with_settings(Json object, const Settings& settings) {
     for (const auto& [name, value] : settings) object[name] = value_json(value);
     return object;
+}
+
+Json arm_json(const Arm& arm) {
+    if (!arm.command) return with_settings({{"method", arm.method->name}}, arm.options);
+    const Command& command = *arm.command;
+    Json object{{"command", command.words},
+                {"timeout", number_json(command.timeout)},
+                {"input", input_formats.at(static_cast<std::size_t>(command.input))}};
+    if (!command.files.empty()) object["files"] = command.files;
+    object["hashes"] = command.hashes;
+    return with_settings(object, arm.options);
 }
 
 Json grid_json(const Grid& grid) {
@@ -93,6 +105,26 @@ Json type_schema(const Parameter& parameter) {
     return parameter.type == ValueType::numbers ? either(number, list_of(number)) : number;
 }
 
+Json parameter_schema(const Parameter& parameter) {
+    return with(with(type_schema(parameter), "description", parameter.help), "default",
+                value_json(parameter.default_value));
+}
+
+Json command_arm_schema() {
+    const Json text{{"type", "string"}};
+    const Json texts{{"type", "array"}, {"minItems", 1}, {"maxItems", max_set_size}, {"items", text}};
+    const Json arm = object_of({
+        {"command",
+         with(texts, "description", "A program and its arguments, with {input} and {output} among them")},
+        {"timeout", parameter_schema(timeout_parameter())},
+        {"input", {{"enum", input_formats}, {"default", input_formats.front()}}},
+        {"files", with(texts, "description", "Further files whose change runs the arm's jobs again")},
+        {"hashes", with(named(text), "description", "Of the command's files; spide fills it in")},
+        {"sigma", reference("sigma")},
+    });
+    return with(arm, "required", Json::array({"command"}));
+}
+
 }  // namespace
 
 std::string planning::write_scenario(const Scenario& scenario) {
@@ -101,9 +133,7 @@ std::string planning::write_scenario(const Scenario& scenario) {
     root["seed"] = scenario.seed;
     root["replicates"] = scenario.replicates;
     root["fdr"] = scenario.fdr;
-    for (const Arm& arm : scenario.arms) {
-        root["arms"][arm.name] = with_settings({{"method", arm.method->name}}, arm.options);
-    }
+    for (const Arm& arm : scenario.arms) root["arms"][arm.name] = arm_json(arm);
     for (const Family& family : scenario.families) root["families"][family.name] = family_json(family);
     return root.dump(indent) + "\n";
 }
@@ -117,8 +147,7 @@ std::string scenario_schema() {
     const auto define = [&](Parameters parameters, Json& properties) {
         for (const Parameter& parameter : parameters) {
             const std::string name(parameter.name);
-            const Json schema = with(with(type_schema(parameter), "description", parameter.help), "default",
-                                     value_json(parameter.default_value));
+            const Json schema = parameter_schema(parameter);
             // Two domains may give one name different meanings.
             definitions[name] = definitions.contains(name) ? either(definitions[name], schema) : schema;
             properties[name] = reference(name);
@@ -152,7 +181,8 @@ std::string scenario_schema() {
         {"fdr", with(with(list_of(range_schema("number", fdr_range)), "maxItems", max_fdr_levels), "default",
                      defaults.fdr)},
         {"data", reference("data")},
-        {"arms", named(object_of(with(options, "method", {{"enum", methods}})))},
+        {"arms",
+         named(either(object_of(with(options, "method", {{"enum", methods}})), command_arm_schema()))},
         {"families", with(named(family), "minProperties", 1)},
     }));
     schema["required"] = Json::array({"families"});

@@ -43,6 +43,13 @@ struct DataSet {
     Seed seed;
 };
 
+/// Where and how the arms that are commands run.
+struct CommandSite {
+    std::string folder;  ///< The scenario's, absolute. Commands start there. If empty, none may run.
+    bool echo = false;   ///< Whether to show each command and all that it prints, on standard error.
+    std::string keep{};  ///< If not empty, a folder that gets a job's input and output, and keeps them.
+};
+
 namespace planning {
 struct Plan;
 }
@@ -51,8 +58,17 @@ struct Plan;
 class Study {
 public:
     /// `text` is a scenario, or what resolved() returned; `source` names it in messages.
-    /// Throws InputError where the scenario or the selection is wrong.
-    Study(std::string_view text, std::string_view source, const Selection& selection = {});
+    /// Given the scenario's absolute `folder`, it hashes the files that commands name. Without, it takes
+    /// their hashes from the text, opens no file and runs no command. Throws InputError where the scenario or
+    /// the selection is wrong.
+    Study(std::string_view text, std::string_view source, const Selection& selection = {},
+          const std::string& folder = {});
+
+    [[nodiscard]] const CommandSite& site() const { return site_; }
+    /// The same jobs, with another site. One whose command's files have changed since their hashing fails.
+    [[nodiscard]] Study at(CommandSite site) const;
+    /// Throws InputError if this host lacks the program of one of the jobs.
+    void check_programs(std::span<const Job> jobs) const;
 
     /// The scenario as JSON with its defaults filled in. It alone rebuilds the same jobs and tables.
     [[nodiscard]] const std::string& resolved() const;
@@ -66,11 +82,14 @@ public:
     /// The names of the families that use the job.
     [[nodiscard]] std::vector<std::string> families(const Job& job) const;
     [[nodiscard]] DataSet data_set(const Job& job) const;
+    [[nodiscard]] bool runs_command(const Job& job) const;
+    /// Whether the job calls HDF5, which only one thread of a process may do at a time.
+    [[nodiscard]] bool uses_hdf5(const Job& job) const;
 
     /// Simulates, fits and scores on this thread's OpenMP team. An exception becomes Record::error.
     [[nodiscard]] Record run(const Job& job) const;
     /// The wall seconds that `jobs` would take one after another with this thread's OpenMP team, from
-    /// timing cut-down copies of a sample of them for a few seconds.
+    /// timing cut-down copies of a sample of them for a few seconds. Jobs that run a command are left out.
     [[nodiscard]] double estimate_seconds(std::span<const Job> jobs) const;
 
     /// The summary tables. Records that the scenario does not name are left out, and so are rows and
@@ -83,6 +102,7 @@ public:
 
 private:
     std::shared_ptr<const planning::Plan> plan_;
+    CommandSite site_;
 };
 
 /// Reads a scenario file. Throws InputError where it is missing, unreadable or wrong.

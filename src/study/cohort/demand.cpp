@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "spide/numerics/lanes.hpp"
+
 namespace spide::planning {
 namespace {
 
@@ -50,7 +52,7 @@ double cohort_bytes(const CohortParameters& parameters) {
            8 * n.cells * spilling_cells(parameters);
 }
 
-Demand cohort_demand(const CohortParameters& parameters, const Method& method, const FitOptions& options) {
+Demand cohort_demand(const CohortParameters& parameters, double relative_cost, const FitOptions& options) {
     const Sizes n(parameters);
     const double pairs = n.types * (n.types - 1);
     const auto bandwidths = static_cast<double>(options.sigma.size());
@@ -65,7 +67,7 @@ Demand cohort_demand(const CohortParameters& parameters, const Method& method, c
         25 * (passes + 3) * dispersion_cells + 50 * n.samples * pairs;
     const double ns_per_count = 2.5 + (parameters.smooth_sd > 0 ? 2.5 : 0) + 0.1 * spilling_cells(parameters);
     const double ns_per_gene =
-        ns_per_count * n.cells + bandwidths * (method.relative_cost * fit_ns_per_gene + 1'000 * pairs);
+        ns_per_count * n.cells + bandwidths * (relative_cost * fit_ns_per_gene + 1'000 * pairs);
 
     const double bytes_per_gene =
         bandwidths * (100 * pairs + 2 * pairs * pairs) + 24 * n.samples * (pairs + 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spide/model/methods.hpp"
+#include "spide/model/options.hpp"
 #include "spide/simulate/cohort_parameters.hpp"
 #include "study/demand.hpp"
 
@@ -9,8 +9,8 @@ namespace spide::planning {
 /// The peak memory of simulating a cohort.
 [[nodiscard]] double cohort_bytes(const CohortParameters& parameters);
 
-/// Of simulating, fitting and scoring.
-[[nodiscard]] Demand cohort_demand(const CohortParameters& parameters, const Method& method,
+/// Of simulating, fitting and scoring. `relative_cost` is as that of a Method.
+[[nodiscard]] Demand cohort_demand(const CohortParameters& parameters, double relative_cost,
                                    const FitOptions& options);
 
 }  // namespace spide::planning

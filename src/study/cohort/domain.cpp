@@ -6,10 +6,11 @@
 #include <cmath>
 
 #include "spide/io/text_file.hpp"
-#include "spide/simulate/cohort.hpp"
+#include "spide/model/methods.hpp"
 #include "study/cohort/demand.hpp"
 #include "study/cohort/score.hpp"
 #include "study/cohort/settings.hpp"
+#include "study/command/command.hpp"
 #include "study/stopwatch.hpp"
 
 namespace spide::planning {
@@ -35,9 +36,11 @@ void check(const Task& task) {
     check_consistent(parameters);
 
     const FitOptions options = fit_fields().build(task.options);
-    if (options.sigma.size() > 1 && !method_of(task).combines_bandwidths) {
-        throw InputError(
-            fmt::format("{} takes one sigma. Put the values in a grid instead.", task.method->name));
+    const bool takes_one =
+        task.command ? task.command->uses(placeholder::densities) : !method_of(task).combines_bandwidths;
+    if (options.sigma.size() > 1 && takes_one) {
+        throw InputError(fmt::format("{} takes one sigma. Put the values in a grid instead.",
+                                     task.command ? placeholder::densities : task.method->name));
     }
     const char last_type = static_cast<char>('A' + std::min<std::size_t>(type_count(parameters), 26) - 1);
     for (const auto* types : {&options.index, &options.niche}) {
@@ -52,7 +55,11 @@ void check(const Task& task) {
 }
 
 Demand demand(const Task& task) {
-    return cohort_demand(cohort_fields().build(task.data), method_of(task), fit_fields().build(task.options));
+    // Nothing is known of a command's time. It is likely to be long, and so should start early.
+    constexpr double cost_of_command = 10;
+    return cohort_demand(cohort_fields().build(task.data),
+                         task.command ? cost_of_command : method_of(task).relative_cost,
+                         fit_fields().build(task.options));
 }
 
 /// Time is close to linear in the genes, so they go first; cells go only when few genes are left.
@@ -77,15 +84,7 @@ Settings shrink(const Settings& data, double share) {
 }
 
 Record run(const Task& task, Seed seed, std::size_t /*replicate*/) {
-    const CohortParameters parameters = cohort_fields().build(task.data);
-    auto [cohort, truth] = simulate_cohort(parameters, seed);
-    if (parameters.beta == 0) {
-        // An effect of size 0 is no effect: every call on these genes is false.
-        for (GeneTruth& gene : truth.genes) {
-            if (gene.effect == GeneEffect::planted) gene.effect = GeneEffect::none;
-        }
-    }
-
+    const auto [cohort, truth] = simulate_task(task, seed);
     const Method& method = method_of(task);
     const Stopwatch stopwatch;
     const Fit fit = method.fit(cohort, fit_fields().build(task.options), seed);
@@ -99,11 +98,24 @@ Record run(const Task& task, Seed seed, std::size_t /*replicate*/) {
 
 }  // namespace
 
+SimulatedCohort simulate_task(const Task& task, Seed seed) {
+    const CohortParameters parameters = cohort_fields().build(task.data);
+    SimulatedCohort simulated = simulate_cohort(parameters, seed);
+    if (parameters.beta == 0) {
+        // An effect of size 0 is no effect: every call on these genes is false.
+        for (GeneTruth& gene : simulated.truth.genes) {
+            if (gene.effect == GeneEffect::planted) gene.effect = GeneEffect::none;
+        }
+    }
+    return simulated;
+}
+
 const Domain& cohort_domain() {
     static const Domain domain = [] {
         std::vector<DomainMethod> known;
         for (const Method& method : methods()) {
-            known.push_back({method.name, method.version, ignored_options(method.name)});
+            known.push_back(
+                {method.name, method.version, ignored_options(method.name), {}, method.has_df_methods});
         }
         return Domain{.name = "cohort",
                       .simulator_version = cohort_simulator_version,

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "spide/simulate/cohort.hpp"
 #include "study/domain.hpp"
 
 namespace spide::planning {
 
 /// Cohorts of cells, and the estimators of condition × niche effects.
 [[nodiscard]] const Domain& cohort_domain();
+
+/// The data of one of the task's jobs, with the truth as it is scored.
+[[nodiscard]] SimulatedCohort simulate_task(const Task& task, Seed seed);
 
 }  // namespace spide::planning

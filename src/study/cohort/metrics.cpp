@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "spide/model/methods.hpp"
 #include "spide/stats/summary.hpp"
 #include "study/cohort/score.hpp"
 #include "study/cohort/settings.hpp"
@@ -84,8 +83,7 @@ bool has_choice(const Row& row, std::string_view option) {
 
 std::vector<Value> df_method_of_arm(const Row& row) {
     // The published tables label a method without a choice `between`.
-    const bool labelled =
-        has_choice(row, "df.method") && !find_method(row.task->method->name)->has_df_methods;
+    const bool labelled = has_choice(row, "df.method") && !row.task->method->has_df_methods;
     return {labelled ? "between" : row.text("df.method")};
 }
 
@@ -93,7 +91,7 @@ std::vector<Value> df_method_of_arm(const Row& row) {
 
 Key each_df_method() {
     return {"df.method", [](const Row& row) -> std::vector<Value> {
-                if (!has_choice(row, "df.method") || !find_method(row.task->method->name)->has_df_methods) {
+                if (!has_choice(row, "df.method") || !row.task->method->has_df_methods) {
                     return df_method_of_arm(row);
                 }
                 return {"between", "satterthwaite"};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 
 #include "study/stopwatch.hpp"
@@ -40,7 +41,7 @@ TruthCounts count_truth(const Truth& truth) {
 /// Sets the result of test_triplets against the truth.
 class Judge {
 public:
-    Judge(const Fit& fit, const Truth& truth) : pairs_(fit.pairs), truth_(truth) {
+    Judge(std::span<const TypePair> pairs, const Truth& truth) : pairs_(pairs), truth_(truth) {
         const auto found = std::ranges::find(pairs_, truth.pair);
         if (found != pairs_.end()) pair_ = static_cast<std::size_t>(found - pairs_.begin());
     }
@@ -117,10 +118,11 @@ private:
         return {.t = NAN, .p = NAN, .status = TripletStatus::not_estimable};
     }
 
+    /// A tie is no lead, or a method that gives every niche one p would be perfectly specific.
     [[nodiscard]] bool leads_its_index(const TripletTest& test, Tests gene_tests) const {
         for (std::size_t i = 0; i < pairs_.size(); ++i) {
-            if (pairs_[i].index == truth_.pair.index && std::abs(gene_tests[i].t) > std::abs(test.t))
-                return false;
+            const bool is_rival = pairs_[i].index == truth_.pair.index && i != pair_;
+            if (is_rival && std::abs(gene_tests[i].t) >= std::abs(test.t)) return false;
         }
         return true;
     }
@@ -135,9 +137,36 @@ void add_fit_metrics(Record& record, const Fit& fit) {
     for (const BandwidthFit& bandwidth : fit.bandwidths) {
         n_not_converged = std::max(n_not_converged, bandwidth.n_not_converged);
     }
-    record.metrics["n_genes"] = static_cast<double>(fit.n_genes);
     record.metrics["n_not_converged"] = static_cast<double>(n_not_converged);
     if (const auto tau2 = fit.bandwidths.at(0).sample_tau2) record.metrics["tau2"] = *tau2;
+}
+
+/// `tests_at` gives the tests for each combiner, df method and FDR level, and is called in that order.
+/// Every record has the same shape, whether or not those choices can change its tests.
+Record score(std::span<const TypePair> pairs, const Truth& truth, const ScoreOptions& options,
+             const std::function<Tests(TestOptions, double fdr)>& tests_at) {
+    Record record;
+    record.metrics["n_genes"] = static_cast<double>(truth.genes.size());
+    const TruthCounts truth_counts = count_truth(truth);
+    append(record, truth_counts);
+
+    const Judge judge(pairs, truth);
+    for (const Combiner combine : {Combiner::cauchy, Combiner::cauchy_one_sided, Combiner::brown}) {
+        for (const DfMethod df_method : {DfMethod::between, DfMethod::satterthwaite}) {
+            Tests tests;
+            for (const double fdr : options.fdr) {
+                tests = tests_at({df_method, combine}, fdr);
+                append(record, judge.count_calls(tests, fdr));
+            }
+            if (combine != Combiner::cauchy) continue;
+            append(record, judge.count_tests(tests));
+            if (truth_counts.planted == ByCategory{}) {
+                record.arrays[null_p_array(df_method)] = judge.log_p_histogram(tests);
+            }
+            if (options.keep_statistics) record.arrays["t"] = judge.statistics(tests);
+        }
+    }
+    return record;
 }
 
 }  // namespace
@@ -147,36 +176,28 @@ const char* null_p_array(DfMethod df_method) {
 }
 
 Record score_fit(const Fit& fit, const Truth& truth, const ScoreOptions& options) {
-    Record record;
-    add_fit_metrics(record, fit);
-    const TruthCounts truth_counts = count_truth(truth);
-    append(record, truth_counts);
-
-    // Every record has the same shape, but a choice that cannot change the tests does not repeat them.
-    const Judge judge(fit, truth);
     std::vector<TripletTest> tests;
-    for (const Combiner combine : {Combiner::cauchy, Combiner::cauchy_one_sided, Combiner::brown}) {
-        for (const DfMethod df_method : {DfMethod::between, DfMethod::satterthwaite}) {
-            const bool first = combine == Combiner::cauchy;
-            if (options.has_df_methods ||
-                (df_method == DfMethod::between && (first || fit.gate == Gate::three_level))) {
-                const Stopwatch stopwatch;
-                tests = test_triplets(fit, {df_method, combine});
-                if (first) record.metrics["test_seconds"] = stopwatch.seconds();
-            }
-            for (const double fdr : options.fdr) {
-                set_level(fit, fdr, tests);
-                append(record, judge.count_calls(tests, fdr));
-            }
-            if (!first) continue;
-            append(record, judge.count_tests(tests));
-            if (truth_counts.planted == ByCategory{}) {
-                record.arrays[null_p_array(df_method)] = judge.log_p_histogram(tests);
-            }
-            if (options.keep_statistics) record.arrays["t"] = judge.statistics(tests);
+    double test_seconds = 0;
+    Record record = score(fit.pairs, truth, options, [&](TestOptions choice, double fdr) -> Tests {
+        const bool first = choice.combine == Combiner::cauchy;
+        const bool may_differ = options.has_df_methods || (choice.df_method == DfMethod::between &&
+                                                           (first || fit.gate == Gate::three_level));
+        if (may_differ && fdr == options.fdr.front()) {
+            const Stopwatch stopwatch;
+            tests = test_triplets(fit, choice);
+            if (first) test_seconds = stopwatch.seconds();
         }
-    }
+        set_level(fit, fdr, tests);
+        return tests;
+    });
+    record.metrics["test_seconds"] = test_seconds;
+    add_fit_metrics(record, fit);
     return record;
+}
+
+Record score_tests(std::span<const TypePair> pairs, Tests tests, const Truth& truth,
+                   const ScoreOptions& options) {
+    return score(pairs, truth, options, [&](TestOptions, double) { return tests; });
 }
 
 }  // namespace spide::planning

@@ -81,4 +81,8 @@ struct ScoreOptions {
 /// Tests a fit in every way, and counts the outcomes against the truth.
 [[nodiscard]] Record score_fit(const Fit& fit, const Truth& truth, const ScoreOptions& options);
 
+/// The same for tests that no choice can change: genes × `pairs`, gene after gene.
+[[nodiscard]] Record score_tests(std::span<const TypePair> pairs, std::span<const TripletTest> tests,
+                                 const Truth& truth, const ScoreOptions& options);
+
 }  // namespace spide::planning

@@ -1,0 +1,1 @@
+target_sources(spide_lib PRIVATE affinity.cpp spawn.cpp stream_tail.cpp workspace.cpp workspace_run.cpp)

@@ -1,0 +1,116 @@
+#include "study/command/command.hpp"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "spide/io/text_file.hpp"
+#include "study/cohort/settings.hpp"
+#include "study/command/files.hpp"
+
+namespace spide::planning {
+namespace {
+
+constexpr std::string_view example = R"(["Rscript", "method.R", "{input}", "{output}"])";
+
+std::vector<std::string> read_texts(const JsonNode& node) {
+    const std::vector<JsonNode> items = node.items();
+    if (items.size() > max_set_size) node.fail(fmt::format("give at most {} items.", max_set_size));
+    std::vector<std::string> texts;
+    for (const JsonNode& item : items) {
+        texts.push_back(item.text());
+        if (texts.back().find('\0') != std::string::npos) item.fail("this holds a NUL. Remove it.");
+    }
+    return texts;
+}
+
+void read_words(const JsonNode& node, Command& command) {
+    if (node.is_text()) {
+        node.fail(
+            fmt::format("no shell splits a command into words, so give a list of them, as in {}.", example));
+    }
+    command.words = read_texts(node);
+    for (const std::string_view word : command.words) {
+        constexpr std::array<std::string_view, 7> of_shells{">", ">>", "<", "|", "&&", "2>", "2>&1"};
+        if (std::ranges::count(of_shells, word) == 0) continue;
+        node.fail(
+            fmt::format("no shell is involved, so {} would be an argument like any other. Put "
+                        "redirections and pipes in a script.",
+                        excerpt(word)));
+    }
+    for (const std::string_view required : {placeholder::input, placeholder::output}) {
+        if (command.uses(required)) continue;
+        node.fail(fmt::format("the command has no {}. Add it where that path belongs, as in {}.", required,
+                              example));
+    }
+}
+
+/// Stores hold the result, so the text that is hashed must never change.
+std::string digest_of(const Command& command) {
+    std::string text(input_formats.at(static_cast<std::size_t>(command.input)));
+    for (const std::string& word : command.words) text += fmt::format("\nword {} {}", word.size(), word);
+    for (const auto& [name, hash] : command.hashes)
+        text += fmt::format("\nfile {} {} {}", name.size(), name, hash);
+    return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
+}
+
+}  // namespace
+
+const Parameter& timeout_parameter() {
+    static const Parameter parameter{"timeout",
+                                     "Seconds after which a command is killed and its job fails",
+                                     ValueType::number,
+                                     3600.0,
+                                     {0.01, 1e7}};
+    return parameter;
+}
+
+bool Command::uses(std::string_view placeholder) const {
+    return std::ranges::any_of(
+        words, [&](const std::string& word) { return word.find(placeholder) != std::string::npos; });
+}
+
+const DomainMethod& command_method() {
+    static const DomainMethod method = [] {
+        Names ignored = names_of(arm_parameters());
+        std::erase(ignored, "sigma");
+        // Raise the version when the same job gives a command other input, or reads its output otherwise.
+        return DomainMethod{.name = "command", .version = 1, .ignored_options = std::move(ignored)};
+    }();
+    return method;
+}
+
+Command read_command(const JsonNode& arm, const std::string& folder) {
+    Command command{.words = {}, .timeout = std::get<double>(timeout_parameter().default_value)};
+    if (const auto node = arm.find("command")) read_words(*node, command);
+    if (const auto node = arm.find("timeout"))
+        command.timeout = std::get<double>(node->value_of(timeout_parameter()));
+    if (const auto node = arm.find("input"))
+        command.input = static_cast<InputFormat>(node->choice(input_formats, "input"));
+    if (const auto node = arm.find("files")) command.files = read_texts(*node);
+
+    if (!folder.empty()) {
+        command.hashes = arm.located([&] { return hash_files(command, folder); });
+    } else if (const auto node = arm.find("hashes")) {
+        for (const JsonNode& file : node->members()) command.hashes.emplace(file.key(), file.text());
+    }
+    command.digest = digest_of(command);
+    return command;
+}
+
+void refuse_ignored(const Command& command, const Settings& options) {
+    for (const auto& option : options) {
+        if (option.first != "sigma") {
+            throw InputError(fmt::format(
+                "a command ignores {}. Leave it out, or add it to the command's arguments.", option.first));
+        }
+        if (!command.uses_sigma()) {
+            throw InputError(
+                fmt::format("sigma reaches a command only through {} or {}. Add one, or leave it out.",
+                            placeholder::sigma, placeholder::densities));
+        }
+    }
+}
+
+}  // namespace spide::planning

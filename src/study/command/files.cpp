@@ -1,0 +1,154 @@
+#include "study/command/files.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+#include <sstream>
+#include <system_error>
+
+#include "spide/io/text_file.hpp"
+
+namespace spide::planning {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_file(const fs::path& path) {
+    std::error_code unknown;
+    return fs::is_regular_file(path, unknown);
+}
+
+bool is_executable(const fs::path& path) {
+    return is_file(path) && ::access(path.c_str(), X_OK) == 0;
+}
+
+bool is_path(std::string_view program) {
+    return program.find('/') != std::string_view::npos;
+}
+
+std::optional<fs::path> search_path(const std::string& program) {
+    const char* variable = std::getenv("PATH");
+    std::istringstream folders(variable == nullptr ? "/usr/bin:/bin" : variable);
+    for (std::string folder; std::getline(folders, folder, ':');) {
+        if (const fs::path path = fs::path(folder) / program; is_executable(path)) return fs::absolute(path);
+    }
+    return std::nullopt;
+}
+
+bool is_script(const fs::path& program) {
+    std::ifstream file(program, std::ios::binary);
+    return file.get() == '#' && file.get() == '!';
+}
+
+/// Whether a word that names no file was surely meant to. An absolute path may lie within a container.
+bool looks_like_script(const std::string& word) {
+    constexpr std::array<std::string_view, 6> extensions{".R", ".r", ".py", ".jl", ".pl", ".sh"};
+    const fs::path path(word);
+    return path.is_relative() && word.find_first_of(" ={\n") == std::string::npos &&
+           std::ranges::count(extensions, path.extension().native()) > 0;
+}
+
+[[noreturn]] void refuse_missing(std::string_view name, const fs::path& folder) {
+    throw InputError(fmt::format("there is no file {}. Give its path from the scenario's folder, {}.",
+                                 excerpt(name), folder.string()));
+}
+
+std::string hash_of(const fs::path& path) {
+    const std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state(XXH3_createState(),
+                                                                                XXH3_freeState);
+    if (!state) throw std::bad_alloc();
+    XXH3_64bits_reset(state.get());
+    std::ifstream file(path, std::ios::binary);
+    for (std::string block(std::size_t{1} << 18, '\0'); file;) {
+        file.read(block.data(), std::ssize(block));
+        XXH3_64bits_update(state.get(), block.data(), static_cast<std::size_t>(file.gcount()));
+    }
+    if (!file.eof() || file.bad()) {
+        throw InputError(fmt::format("cannot read {} ({}). Check the file and its permissions.",
+                                     path.string(), std::generic_category().message(errno)));
+    }
+    return fmt::format("{:016x}", XXH3_64bits_digest(state.get()));
+}
+
+/// The file that a key of Command::hashes stands for.
+fs::path locate(const std::string& name, const Command& command, const fs::path& folder) {
+    return name == command.words.front() ? find_program(command, folder) : folder / name;
+}
+
+}  // namespace
+
+fs::path find_program(const Command& command, const fs::path& folder) {
+    const std::string& program = command.words.front();
+    if (is_path(program)) {
+        if (is_executable(folder / program)) return folder / program;
+        if (!is_file(folder / program)) refuse_missing(program, folder);
+        throw InputError(fmt::format(
+            "{} may not be executed. Use chmod +x, or put its interpreter before it.", excerpt(program)));
+    }
+    if (auto found = search_path(program)) return *std::move(found);
+    std::string remedy = "Install it, load its module, or give its path.";
+    if (is_file(folder / program))
+        remedy = fmt::format("For the file beside the scenario, write {}.", excerpt("./" + program));
+    if (program.find(' ') != std::string::npos) remedy = "Give each word as an item of its own.";
+    throw InputError(fmt::format("the program {} is not on PATH. {}", excerpt(program), remedy));
+}
+
+std::map<std::string, std::string> hash_files(const Command& command, const fs::path& folder) {
+    std::vector<std::string> names;
+    for (const std::string& word : std::span(command.words).subspan(1)) {
+        const std::string value = word.substr(word.find('=') + 1);
+        if (is_file(folder / word)) {
+            names.push_back(word);
+        } else if (is_file(folder / value)) {
+            names.push_back(value);
+        } else if (looks_like_script(word)) {
+            refuse_missing(word, folder);
+        }
+    }
+    const std::string& program = command.words.front();
+    const auto found = is_path(program) ? std::nullopt : search_path(program);
+    if (is_path(program) || (found && (names.empty() || is_script(*found)))) names.push_back(program);
+    for (const std::string& name : command.files) {
+        if (name != program && !is_file(folder / name)) refuse_missing(name, folder);
+        names.push_back(name);
+    }
+
+    std::map<std::string, std::string> hashes;
+    for (const std::string& name : names) hashes[name] = hash_of(locate(name, command, folder));
+    return hashes;
+}
+
+FileWatch::FileWatch(const Command& command, const fs::path& folder) {
+    for (const auto& [name, hash] : command.hashes) {
+        const fs::path path = locate(name, command, folder);
+        files_.push_back({name, path, stamp_of(path)});
+        if (hash_of(path) == hash) continue;
+        throw std::runtime_error(fmt::format(
+            "{} is no longer as it was when the run began. Run the study again to use it as it is now.",
+            excerpt(name)));
+    }
+}
+
+void FileWatch::check_untouched() const {
+    for (const Watched& file : files_) {
+        if (stamp_of(file.path) == file.stamp) continue;
+        throw std::runtime_error(
+            fmt::format("{} was changed while the command ran. Run the study again; if the command itself "
+                        "writes this file, take it out of the arguments.",
+                        excerpt(file.name)));
+    }
+}
+
+FileWatch::Stamp FileWatch::stamp_of(const fs::path& path) {
+    struct stat status {};
+    if (::stat(path.c_str(), &status) != 0) return {};
+    return {status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
+}  // namespace spide::planning

@@ -1,0 +1,120 @@
+#include "study/command/output.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <unordered_map>
+
+#include "spide/io/csv.hpp"
+#include "spide/stats/multiple_testing.hpp"
+
+namespace spide::planning {
+namespace {
+
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return lower;
+}
+
+/// A column that holds names from a list. The simulator's differ in more than letter case.
+class NameColumn {
+public:
+    NameColumn(const CsvReader& csv, std::string_view column, std::span<const std::string> names)
+        : csv_(csv), column_(csv.column(column)), names_(names) {
+        for (std::size_t i = 0; i < names.size(); ++i) places_.emplace(lower_case(names[i]), i);
+    }
+
+    /// Of the current row's name in the list.
+    [[nodiscard]] std::size_t place() const {
+        const auto found = places_.find(lower_case(csv_.text(column_)));
+        if (found != places_.end()) return found->second;
+        csv_.fail(fmt::format("column {} holds {}, which is not in the input. Use its names, such as {}.",
+                              excerpt(csv_.header()[column_]), excerpt(csv_.text(column_)),
+                              excerpt(names_.front())));
+    }
+
+private:
+    const CsvReader& csv_;
+    std::size_t column_;
+    std::span<const std::string> names_;
+    std::unordered_map<std::string, std::size_t> places_;
+};
+
+/// NaN where missing.
+double probability(CsvReader& csv, std::size_t column) {
+    const double value = csv.number_or_nan(column);
+    if (value < 0 || value > 1) {
+        csv.fail(fmt::format("column {} holds {}. It needs a number from 0 to 1, or NA for no test.",
+                             excerpt(csv.header()[column]), excerpt(csv.text(column))));
+    }
+    return value;
+}
+
+bool holds(const CsvReader& csv, std::optional<std::size_t> column, std::string_view word) {
+    return column && lower_case(csv.text(*column)) == word;
+}
+
+void set_q_by_bh(std::span<TripletTest> tests) {
+    std::vector<double> q(tests.size());
+    std::ranges::transform(tests, q.begin(), &TripletTest::p);
+    adjust_bh(q);
+    for (std::size_t i = 0; i < tests.size(); ++i) tests[i].q = q[i];
+}
+
+}  // namespace
+
+CommandOutput read_command_output(const std::filesystem::path& path, std::span<const std::string> genes,
+                                  std::span<const std::string> types) {
+    if (genes.empty()) throw std::runtime_error("the data set has no genes");
+    CommandOutput result;
+    auto& [pairs, tests] = result;
+    for (std::uint32_t index = 0; index < types.size(); ++index) {
+        for (std::uint32_t niche = 0; niche < types.size(); ++niche) pairs.push_back({index, niche});
+    }
+    tests.assign(genes.size() * pairs.size(), {NAN, NAN, NAN, NAN, NAN, NAN, TripletStatus::not_estimable});
+
+    CsvReader csv(path, {"gene", "index", "niche", "p"});
+    const NameColumn gene(csv, "gene", genes);
+    const NameColumn index(csv, "index", types);
+    const NameColumn niche(csv, "niche", types);
+    const std::size_t p = csv.column("p");
+    const auto q = csv.find_column("q");
+    const auto t = csv.find_column("t");
+    const auto test_name = csv.find_column("test");
+    const auto status = csv.find_column("status");
+
+    std::vector<std::size_t> lines(tests.size());
+    bool all_have_t = true;
+    while (csv.next()) {
+        if (holds(csv, test_name, "pooled")) continue;
+        const std::size_t first = gene.place() * pairs.size();
+        const std::size_t row = first + index.place() * types.size() + niche.place();
+        if (lines[row] != 0) {
+            csv.fail(fmt::format("this gene, index and niche are also on line {}. Write one row for each.",
+                                 lines[row]));
+        }
+        lines[row] = csv.line();
+
+        TripletTest& test = tests[row];
+        test.p = probability(csv, p);
+        if (std::isnan(test.p)) {
+            if (holds(csv, status, "failed")) test.status = TripletStatus::failed;
+            continue;
+        }
+        test.status = TripletStatus::ok;
+        if (q) test.q = probability(csv, *q);
+        if (t) test.t = csv.number_or_nan(*t);
+        all_have_t = all_have_t && !std::isnan(test.t);
+    }
+
+    if (!q) set_q_by_bh(tests);
+    if (!all_have_t) {
+        for (TripletTest& test : tests) test.t = -std::log(test.p);
+    }
+    return result;
+}
+
+}  // namespace spide::planning

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "spide/data/cohort.hpp"
+#include "spide/model/testing.hpp"
+
+namespace spide::planning {
+
+/// What a command made of a cohort.
+struct CommandOutput {
+    std::vector<TypePair> pairs;  ///< Every type with every type, itself included.
+    /// genes × pairs, gene after gene. Only t, p, q and the status are set. Unless the file gives a t with
+    /// every p, t is −log p, which serves to rank a gene's niches.
+    std::vector<TripletTest> tests;
+};
+
+/// Reads a command's CSV (docs/own-methods.md). Throws InputError with the line and the remedy.
+[[nodiscard]] CommandOutput read_command_output(const std::filesystem::path& path,
+                                                std::span<const std::string> genes,
+                                                std::span<const std::string> types);
+
+}  // namespace spide::planning
