@@ -31,12 +31,13 @@ struct BlockTile {
 
 std::vector<BlockSum> sum_block(const Strata& strata, std::span<const BlockTile> tiles) {
     std::vector<BlockSum> sums(strata.n_rows());
-    RunBuffers buffers;
+    Entries entries;
     for (const Run& run : strata.runs()) {
         RunValues log_likelihoods{};
         RunValues weights{};
         for (const BlockTile& tile : tiles) {
-            add_to_cells(tile.genes, tile.share, tile.predictor.load(run, buffers), log_likelihoods, weights);
+            load_entries(tile.genes, tile.predictor.source(run), entries);
+            add_to_cells(tile.genes, tile.share, entries, log_likelihoods, weights);
         }
         for (std::size_t i = 0; i < run.size; ++i)
             sums[run.begin + i] = {sum_of(log_likelihoods[i]), sum_of(weights[i])};

@@ -55,16 +55,19 @@ public:
           counts_(&model.counts().tile(tile)),
           predictors_(model.design().predictors(model.strata(), coefficients)) {}
 
-    [[nodiscard]] Observed load(const Run& run, RunBuffers& buffers) const {
-        observe(*counts_, *strata_, run, predictors_, buffers);
-        return {std::span{buffers.y}.first(run.size), std::span{buffers.eta}.first(run.size)};
+    /// Valid for as long as the run and this object are.
+    [[nodiscard]] RunSource source(const Run& run) const {
+        return {*counts_, *strata_, run, &predictors_[run.stratum * strata_->n_terms()]};
     }
 
-    /// Calls `visit(run, observed)` for every run in turn.
+    /// Calls `visit(run, entries)` for every run in turn.
     template <class Visit>
-    void sweep(const Visit& visit) const {
-        RunBuffers buffers;
-        for (const Run& run : strata_->runs()) visit(run, load(run, buffers));
+    void sweep(const NegativeBinomial& genes, const Visit& visit) const {
+        Entries entries;
+        for (const Run& run : strata_->runs()) {
+            load_entries(genes, source(run), entries);
+            visit(run, entries);
+        }
     }
 
 private:

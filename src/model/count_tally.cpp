@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "model/count_tally.cpp"
 #include <hwy/foreach_target.h>
 
-#include "model/counts-inl.hpp"
+#include "model/sweep-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {

@@ -21,14 +21,12 @@ constexpr double min_total = 5;
 /// One tile's counts and offsets for all rows at once, since each is read many times.
 class InterceptModel {
 public:
-    InterceptModel(const CountModel& model, std::size_t tile, const TileFit& fit) {
-        y_.reserve(model.n_rows());
-        offsets_.reserve(model.n_rows());
-        TilePredictor(model, tile, fit.coefficients).sweep([&](const Run& /*run*/, const Observed& data) {
-            y_.insert(y_.end(), data.y.begin(), data.y.end());
-            offsets_.insert(offsets_.end(), data.eta.begin(), data.eta.end());
-        });
-        bases_.resize(offsets_.size());
+    InterceptModel(const CountModel& model, std::size_t tile, const TileFit& fit)
+        : y_(model.n_rows()), offsets_(model.n_rows()), bases_(model.n_rows()) {
+        const TilePredictor predictor(model, tile, fit.coefficients);
+        for (const Run& run : model.strata().runs())
+            observe(predictor.source(run), std::span{y_}.subspan(run.begin),
+                    std::span{offsets_}.subspan(run.begin));
         means_of(offsets_, bases_);
     }
 
@@ -36,10 +34,7 @@ public:
     FitSums fit(const NegativeBinomial& genes) {
         intercepts_ = fit_intercepts(genes, y_, bases_, intercepts_);
         FitSums sums;
-        for (std::size_t first = 0; first < y_.size(); first += Run::max_size) {
-            const std::size_t n = std::min(Run::max_size, y_.size() - first);
-            add_shifted_fit(genes, {{&y_[first], n}, {&offsets_[first], n}}, intercepts_, sums);
-        }
+        add_shifted_fit(genes, y_, offsets_, intercepts_, sums);
         return sums;
     }
 

@@ -33,7 +33,7 @@ Evaluation evaluate(const GeneProblem& problem, const TileFit& fit) {
     RunValues residuals;
     RunValues curvatures;
     TilePredictor(problem.model, problem.tile, fit.coefficients)
-        .sweep([&](const Run& run, const Observed& data) {
+        .sweep(genes, [&](const Run& run, const Entries& data) {
             newton_terms(genes, data, residuals, curvatures, at.sums);
             add_scores(strata, run, residuals, scores);
             products.add(run, curvatures);
@@ -201,7 +201,7 @@ Doubles best_log_dispersions(const GeneProblem& problem, LaneSet genes, const Ti
         const auto psi = make_lanes<double>([&](std::size_t lane) { return std::exp(log_psi[lane]); });
         const NegativeBinomial distribution(psi);
         DispersionSums sums;
-        predictor.sweep([&](const Run& /*run*/, const Observed& data) {
+        predictor.sweep(distribution, [&](const Run& /*run*/, const Entries& data) {
             add_dispersion_derivatives(distribution, data, sums);
         });
         for (std::size_t lane = 0; lane < tile_width; ++lane) {

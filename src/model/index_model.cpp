@@ -123,7 +123,7 @@ std::vector<PatientMoments> IndexModel::moments(std::size_t tile, const TileFit&
     ProductSums weighted_sums(strata, options_.precision);
     ProductSums squared_sums(strata, options_.precision);
     SandwichTerms terms;
-    TilePredictor(model_, tile, fit.coefficients).sweep([&](const Run& run, const Observed& data) {
+    TilePredictor(model_, tile, fit.coefficients).sweep(genes, [&](const Run& run, const Entries& data) {
         sandwich_terms(genes, data, terms);
         add_scores(strata, run, terms.scores, scores);
         weighted_sums.add(run, terms.weights);

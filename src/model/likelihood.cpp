@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "model/likelihood.cpp"
 #include <hwy/foreach_target.h>
 
-#include "numerics/simd_math-inl.hpp"
+#include "model/sweep-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
@@ -40,23 +40,36 @@ struct DispersionTerms {
     FloatVec second;
 };
 
+/// The first half of the work on an entry, for the vector of genes that starts at `lane`.
+struct EntryWriter {
+    HWY_INLINE EntryWriter(const NegativeBinomial& genes, std::size_t first_lane, Entries& to)
+        : least(load(genes.log_psi, first_lane) + splat(NegativeBinomial::min_eta)),
+          greatest(load(genes.log_psi, first_lane) + load(genes.max_eta, first_lane)),
+          entries(&to),
+          lane(first_lane) {}
+
+    HWY_INLINE void operator()(std::size_t row, FloatVec y, FloatVec log_x) const {
+        // The limits also keep log x within the range of exp.
+        const auto held = hn::Clamp(log_x, least, greatest);
+        store(y, entries->y[row], lane);
+        store(held, entries->log_x[row], lane);
+        store(exp_minus_abs(held), entries->small[row], lane);
+    }
+
+    FloatVec least;
+    FloatVec greatest;
+    Entries* entries;
+    std::size_t lane;
+};
+
 /// Calls `visit(i, entry)` for each cell, with the vector of genes that starts at `lane`.
 template <class Visit>
-HWY_INLINE void for_each_entry(const NegativeBinomial& genes, Observed data, std::size_t lane,
-                               FloatVec intercept, const Visit& visit) {
+HWY_INLINE void for_each_entry(const NegativeBinomial& genes, const Entries& data, std::size_t lane,
+                               const Visit& visit) {
     const auto size = load(genes.size, lane);
-    const auto shift = load(genes.log_psi, lane) + intercept;
-    // The limits hold for η plus the intercept, which keeps log x within the range of exp.
-    const auto min_eta = splat(NegativeBinomial::min_eta) - intercept;
-    const auto max_eta = load(genes.max_eta, lane) - intercept;
-    std::array<FloatVec, Run::max_size> log_x;
-    std::array<FloatVec, Run::max_size> small;
-    for (std::size_t i = 0; i < data.y.size(); ++i) {
-        log_x[i] = hn::Clamp(load(data.eta[i], lane), min_eta, max_eta) + shift;
-        small[i] = exp_minus_abs(log_x[i]);
-    }
-    for (std::size_t i = 0; i < data.y.size(); ++i) {
-        visit(i, Entry{logistic(log_x[i], small[i]), load(data.y[i], lane), size, log_x[i]});
+    for (std::size_t i = 0, n = data.n_rows; i < n; ++i) {
+        const auto log_x = load(data.log_x[i], lane);
+        visit(i, Entry{logistic(log_x, load(data.small[i], lane)), load(data.y[i], lane), size, log_x});
     }
 }
 
@@ -90,12 +103,18 @@ HWY_INLINE FloatVec intercept_step(FloatVec size, FloatVec intercept, std::span<
 
 }  // namespace
 
-void add_to_cells(const NegativeBinomial& genes, const Floats& share, Observed data, Floats* log_likelihoods,
-                  Floats* weights) {
+void load_entries(const NegativeBinomial& genes, const RunSource& source, Entries& entries) {
+    entries.n_rows = source.run.size;
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step)
+        for_each_row(source, lane, load(genes.log_psi, lane), EntryWriter(genes, lane, entries));
+}
+
+void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Entries& data,
+                  Floats* log_likelihoods, Floats* weights) {
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
         const auto included = load(share, lane) > splat(0.0F);
         const auto weight_factor = hn::IfThenElseZero(included, load(genes.size, lane));
-        for_each_entry(genes, data, lane, splat(0.0F), [=](std::size_t i, const Entry& entry) {
+        for_each_entry(genes, data, lane, [=](std::size_t i, const Entry& entry) {
             add_to(hn::IfThenElseZero(included, entry.log_likelihood()), log_likelihoods[i], lane);
             store(hn::MulAdd(weight_factor, entry.share, load(weights[i], lane)), weights[i], lane);
         });
@@ -110,37 +129,37 @@ void means_of(std::span<const Floats> eta, Floats* means) {
     }
 }
 
-void working_residuals(Observed data, const float* factors, Floats* residuals) {
-    for (std::size_t i = 0; i < data.y.size(); ++i) {
-        for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-            const auto mean = mean_at(load(data.eta[i], lane));
-            store(splat(factors[i]) * (load(data.y[i], lane) - mean) / (mean + splat(0.01F)), residuals[i],
-                  lane);
-        }
+void working_residuals(const RunSource& source, const float* factors, Floats* residuals) {
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        for_each_row(source, lane, splat(0.0F), [=](std::size_t row, FloatVec y, FloatVec eta) {
+            const auto mean = mean_at(eta);
+            store(splat(factors[row]) * (y - mean) / (mean + splat(0.01F)), residuals[row], lane);
+        });
     }
 }
 
-void newton_terms(const NegativeBinomial& genes, Observed data, Floats* scores, Floats* curvatures,
+void newton_terms(const NegativeBinomial& genes, const Entries& data, Floats* scores, Floats* curvatures,
                   NewtonSums& sums) {
     Floats log_likelihood;
     Floats first;
     Floats second;
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
         auto sum = splat(0.0F);
-        auto least = load(sums.least_eta, lane);
-        auto greatest = load(sums.greatest_eta, lane);
+        auto least = load(data.log_x[0], lane);
+        auto greatest = least;
         DispersionTerms dispersion{sum, sum};
-        for_each_entry(genes, data, lane, splat(0.0F), [&](std::size_t i, const Entry& entry) {
-            least = hn::Min(least, load(data.eta[i], lane));
-            greatest = hn::Max(greatest, load(data.eta[i], lane));
+        for_each_entry(genes, data, lane, [&](std::size_t i, const Entry& entry) {
+            least = hn::Min(least, entry.log_x);
+            greatest = hn::Max(greatest, entry.log_x);
             sum = sum + entry.log_likelihood();
             dispersion.add(entry);
             store(entry.score(), scores[i], lane);
             store(entry.curvature(), curvatures[i], lane);
         });
         store(sum, log_likelihood, lane);
-        store(least, sums.least_eta, lane);
-        store(greatest, sums.greatest_eta, lane);
+        const auto log_psi = load(genes.log_psi, lane);
+        store(hn::Min(least - log_psi, load(sums.least_eta, lane)), sums.least_eta, lane);
+        store(hn::Max(greatest - log_psi, load(sums.greatest_eta, lane)), sums.greatest_eta, lane);
         store(dispersion.first, first, lane);
         store(dispersion.second, second, lane);
     }
@@ -149,7 +168,7 @@ void newton_terms(const NegativeBinomial& genes, Observed data, Floats* scores, 
     add_widened(second, sums.dispersion.second);
 }
 
-void fisher_terms(const NegativeBinomial& genes, Observed data, Floats* weights, FitSums& sums) {
+void fisher_terms(const NegativeBinomial& genes, const Entries& data, Floats* weights, FitSums& sums) {
     Floats log_likelihood;
     Floats weight;
     Floats pearson;
@@ -157,7 +176,7 @@ void fisher_terms(const NegativeBinomial& genes, Observed data, Floats* weights,
         auto log_likelihood_sum = splat(0.0F);
         auto weight_sum = splat(0.0F);
         auto pearson_sum = splat(0.0F);
-        for_each_entry(genes, data, lane, splat(0.0F), [&](std::size_t i, const Entry& entry) {
+        for_each_entry(genes, data, lane, [&](std::size_t i, const Entry& entry) {
             log_likelihood_sum = log_likelihood_sum + entry.log_likelihood();
             weight_sum = weight_sum + entry.weight();
             pearson_sum = hn::MulAdd(entry.score(), entry.score() / entry.weight(), pearson_sum);
@@ -172,10 +191,10 @@ void fisher_terms(const NegativeBinomial& genes, Observed data, Floats* weights,
     add_widened(pearson, sums.pearson);
 }
 
-void sandwich_terms(const NegativeBinomial& genes, Observed data, Floats* scores, Floats* weights,
+void sandwich_terms(const NegativeBinomial& genes, const Entries& data, Floats* scores, Floats* weights,
                     Floats* squares) {
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        for_each_entry(genes, data, lane, splat(0.0F), [=](std::size_t i, const Entry& entry) {
+        for_each_entry(genes, data, lane, [=](std::size_t i, const Entry& entry) {
             store(entry.score(), scores[i], lane);
             store(entry.weight(), weights[i], lane);
             store(entry.score() * entry.score(), squares[i], lane);
@@ -183,30 +202,38 @@ void sandwich_terms(const NegativeBinomial& genes, Observed data, Floats* scores
     }
 }
 
-void add_shifted_fit(const NegativeBinomial& genes, Observed data, const Floats& intercept, FitSums& sums) {
-    Floats log_likelihood;
-    Floats weight;
-    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        auto log_likelihood_sum = splat(0.0F);
-        auto share_sum = splat(0.0F);
-        for_each_entry(genes, data, lane, load(intercept, lane), [&](std::size_t /*i*/, const Entry& entry) {
-            log_likelihood_sum = log_likelihood_sum + entry.log_likelihood();
-            share_sum = share_sum + entry.share;
-        });
-        store(log_likelihood_sum, log_likelihood, lane);
-        store(share_sum * load(genes.size, lane), weight, lane);
+void add_shifted_fit(const NegativeBinomial& genes, std::span<const Floats> y, const Floats* eta,
+                     const Floats& intercept, FitSums& sums) {
+    Entries entries;
+    for (std::size_t first = 0; first < y.size(); first += Run::max_size) {
+        const std::size_t n = entries.n_rows = std::min(Run::max_size, y.size() - first);
+        Floats log_likelihood;
+        Floats weight;
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+            const EntryWriter write(genes, lane, entries);
+            const auto shift = load(genes.log_psi, lane) + load(intercept, lane);
+            for (std::size_t i = 0; i < n; ++i)
+                write(i, load(y[first + i], lane), load(eta[first + i], lane) + shift);
+            auto log_likelihood_sum = splat(0.0F);
+            auto share_sum = splat(0.0F);
+            for_each_entry(genes, entries, lane, [&](std::size_t /*i*/, const Entry& entry) {
+                log_likelihood_sum = log_likelihood_sum + entry.log_likelihood();
+                share_sum = share_sum + entry.share;
+            });
+            store(log_likelihood_sum, log_likelihood, lane);
+            store(share_sum * load(genes.size, lane), weight, lane);
+        }
+        add_widened(log_likelihood, sums.log_likelihood);
+        add_widened(weight, sums.weight);
     }
-    add_widened(log_likelihood, sums.log_likelihood);
-    add_widened(weight, sums.weight);
 }
 
-void add_dispersion_derivatives(const NegativeBinomial& genes, Observed data, DispersionSums& sums) {
+void add_dispersion_derivatives(const NegativeBinomial& genes, const Entries& data, DispersionSums& sums) {
     Floats first;
     Floats second;
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
         DispersionTerms terms{splat(0.0F), splat(0.0F)};
-        for_each_entry(genes, data, lane, splat(0.0F),
-                       [&](std::size_t /*i*/, const Entry& entry) { terms.add(entry); });
+        for_each_entry(genes, data, lane, [&](std::size_t /*i*/, const Entry& entry) { terms.add(entry); });
         store(terms.first, first, lane);
         store(terms.second, second, lane);
     }
@@ -237,6 +264,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spide {
 
+HWY_EXPORT(load_entries);
 HWY_EXPORT(add_to_cells);
 HWY_EXPORT(working_residuals);
 HWY_EXPORT(newton_terms);
@@ -254,36 +282,40 @@ NegativeBinomial::NegativeBinomial(const Doubles& psi, const Floats& cap)
           make_lanes<float>([&](std::size_t lane) { return std::clamp(cap[lane], min_eta, no_cap[lane]); })) {
 }
 
-void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Observed& data,
+void load_entries(const NegativeBinomial& genes, const RunSource& source, Entries& entries) {
+    HWY_DYNAMIC_DISPATCH(load_entries)(genes, source, entries);
+}
+
+void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Entries& data,
                   std::span<Floats> log_likelihoods, std::span<Floats> weights) {
     HWY_DYNAMIC_DISPATCH(add_to_cells)(genes, share, data, log_likelihoods.data(), weights.data());
 }
 
-void working_residuals(const Observed& data, std::span<const float> factors, std::span<Floats> residuals) {
-    HWY_DYNAMIC_DISPATCH(working_residuals)(data, factors.data(), residuals.data());
+void working_residuals(const RunSource& source, std::span<const float> factors, std::span<Floats> residuals) {
+    HWY_DYNAMIC_DISPATCH(working_residuals)(source, factors.data(), residuals.data());
 }
 
-void newton_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> scores,
+void newton_terms(const NegativeBinomial& genes, const Entries& data, std::span<Floats> scores,
                   std::span<Floats> curvatures, NewtonSums& sums) {
     HWY_DYNAMIC_DISPATCH(newton_terms)(genes, data, scores.data(), curvatures.data(), sums);
 }
 
-void fisher_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights,
+void fisher_terms(const NegativeBinomial& genes, const Entries& data, std::span<Floats> weights,
                   FitSums& sums) {
     HWY_DYNAMIC_DISPATCH(fisher_terms)(genes, data, weights.data(), sums);
 }
 
-void sandwich_terms(const NegativeBinomial& genes, const Observed& data, SandwichTerms& terms) {
+void sandwich_terms(const NegativeBinomial& genes, const Entries& data, SandwichTerms& terms) {
     HWY_DYNAMIC_DISPATCH(sandwich_terms)
     (genes, data, terms.scores.data(), terms.weights.data(), terms.squares.data());
 }
 
-void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept,
-                     FitSums& sums) {
-    HWY_DYNAMIC_DISPATCH(add_shifted_fit)(genes, data, intercept, sums);
+void add_shifted_fit(const NegativeBinomial& genes, std::span<const Floats> y, std::span<const Floats> eta,
+                     const Floats& intercept, FitSums& sums) {
+    HWY_DYNAMIC_DISPATCH(add_shifted_fit)(genes, y, eta.data(), intercept, sums);
 }
 
-void add_dispersion_derivatives(const NegativeBinomial& genes, const Observed& data, DispersionSums& sums) {
+void add_dispersion_derivatives(const NegativeBinomial& genes, const Entries& data, DispersionSums& sums) {
     HWY_DYNAMIC_DISPATCH(add_dispersion_derivatives)(genes, data, sums);
 }
 

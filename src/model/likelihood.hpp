@@ -23,19 +23,24 @@ struct NegativeBinomial {
     Floats max_eta;
 };
 
-/// Counts and linear predictors, one of each for every cell of a run: at most Run::max_size.
-struct Observed {
-    std::span<const Floats> y;
-    std::span<const Floats> eta;
+/// One run's entries, halfway to what the kernels compute of them. The rest is a loop of its own: the CPU
+/// overlaps many short chains of dependent instructions, but few long ones.
+struct Entries {
+    std::size_t n_rows = 0;
+    RunValues y;
+    RunValues log_x;  ///< log ψμ
+    RunValues small;  ///< exp −|log ψμ|
 };
 
+void load_entries(const NegativeBinomial& genes, const RunSource& source, Entries& entries);
+
 /// Adds each entry's log-likelihood and w to its cell's lanes, for the genes whose `share` is positive.
-void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Observed& data,
+void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Entries& data,
                   std::span<Floats> log_likelihoods, std::span<Floats> weights);
 
 /// The shared-weight fit's damped working residual, (y + 0.01) / (μ + 0.01) − 1, times a factor for each
 /// cell.
-void working_residuals(const Observed& data, std::span<const float> factors, std::span<Floats> residuals);
+void working_residuals(const RunSource& source, std::span<const float> factors, std::span<Floats> residuals);
 
 /// The derivatives, with respect to log ψ, of the log-likelihood less y·log ψ.
 /// CountHistogram::dispersion_derivatives completes them.
@@ -47,12 +52,13 @@ struct DispersionSums {
 struct NewtonSums {
     Doubles log_likelihood{};
     DispersionSums dispersion;
+    /// Of η as the kernels hold it.
     Floats least_eta = Floats::all(std::numeric_limits<float>::infinity());
     Floats greatest_eta = Floats::all(-std::numeric_limits<float>::infinity());
 };
 
 /// The derivative of each entry's log-likelihood with respect to η, and minus the second, which is positive.
-void newton_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> scores,
+void newton_terms(const NegativeBinomial& genes, const Entries& data, std::span<Floats> scores,
                   std::span<Floats> curvatures, NewtonSums& sums);
 
 struct FitSums {
@@ -62,7 +68,7 @@ struct FitSums {
 };
 
 /// Each entry's w.
-void fisher_terms(const NegativeBinomial& genes, const Observed& data, std::span<Floats> weights,
+void fisher_terms(const NegativeBinomial& genes, const Entries& data, std::span<Floats> weights,
                   FitSums& sums);
 
 struct SandwichTerms {
@@ -71,13 +77,14 @@ struct SandwichTerms {
     RunValues squares;  ///< e²
 };
 
-void sandwich_terms(const NegativeBinomial& genes, const Observed& data, SandwichTerms& terms);
+void sandwich_terms(const NegativeBinomial& genes, const Entries& data, SandwichTerms& terms);
 
-/// Adds the log-likelihood and Σ w with `intercept` added to every η. Leaves the Pearson sum alone.
-void add_shifted_fit(const NegativeBinomial& genes, const Observed& data, const Floats& intercept,
-                     FitSums& sums);
+/// Adds the log-likelihood and Σ w with `intercept` added to every η, over any number of cells. Leaves the
+/// Pearson sum alone.
+void add_shifted_fit(const NegativeBinomial& genes, std::span<const Floats> y, std::span<const Floats> eta,
+                     const Floats& intercept, FitSums& sums);
 
-void add_dispersion_derivatives(const NegativeBinomial& genes, const Observed& data, DispersionSums& sums);
+void add_dispersion_derivatives(const NegativeBinomial& genes, const Entries& data, DispersionSums& sums);
 
 /// exp η
 void means_of(std::span<const Floats> eta, std::span<Floats> means);

@@ -123,7 +123,8 @@ public:
         for (std::size_t t = 0; t < squares.size(); ++t) {
             std::ranges::fill(own, Doubles{});
             for (const Run& run : squares[t]) {
-                sandwich_terms(genes_, predictor_.load(run, buffers_), terms_);
+                load_entries(genes_, predictor_.source(run), entries_);
+                sandwich_terms(genes_, entries_, terms_);
                 add_scores(strata_, run, terms_.scores, sums_);
             }
             for (std::size_t k = 0; k < n_niches; ++k) {
@@ -137,7 +138,7 @@ public:
     }
 
 private:
-    RunBuffers buffers_;
+    Entries entries_;
     SandwichTerms terms_;
     NegativeBinomial genes_;
     const Strata& strata_;

@@ -74,10 +74,12 @@ void propose(const CountModel& model, std::span<const double> penalties, std::sp
         const auto& coefficients = fits[tile].coefficients;
         std::vector<Doubles> scores(strata.strata().size() * strata.n_terms());
         RunValues residuals;
-        TilePredictor(model, tile, coefficients).sweep([&](const Run& run, const Observed& data) {
-            working_residuals(data, std::span{factors}.subspan(run.begin, run.size), residuals);
+        const TilePredictor predictor(model, tile, coefficients);
+        for (const Run& run : strata.runs()) {
+            working_residuals(predictor.source(run), std::span{factors}.subspan(run.begin, run.size),
+                              residuals);
             add_scores(strata, run, residuals, scores);
-        });
+        }
         auto change = model.design().gradient(scores, penalties, coefficients);
         information.solve(change);
         for (std::size_t j = 0; j < change.size(); ++j) {

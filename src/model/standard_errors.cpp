@@ -65,7 +65,7 @@ private:
         ProductSums products(strata, Precision::full);
 
         RunValues weights;
-        TilePredictor(model_, tile, fit.coefficients).sweep([&](const Run& run, const Observed& data) {
+        TilePredictor(model_, tile, fit.coefficients).sweep(genes, [&](const Run& run, const Entries& data) {
             fisher_terms(genes, data, weights, errors.sums);
             products.add(run, weights);
         });

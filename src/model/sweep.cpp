@@ -1,63 +1,14 @@
 #include "model/sweep.hpp"
 
-#include "numerics/groups.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/sweep.cpp"
 #include <hwy/foreach_target.h>
 
-#include "model/counts-inl.hpp"
+#include "model/sweep-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
-
-/// Covariates are taken up to this many at a time, which keeps their slopes in registers.
-constexpr std::size_t group_size = 4;
-
-/// Calls `visit(i, η)` for each row, where η is `start(i)` plus the slopes' part for one group of covariates.
-template <std::size_t Size, class Start, class Visit>
-HWY_INLINE void add_slopes(const Strata& strata, const Run& run, std::size_t first, const Floats* slopes,
-                           std::size_t lane, const Start& start, const Visit& visit) {
-    std::array<FloatVec, Size> slope;
-    std::array<const float*, Size> x;
-    for (std::size_t k = 0; k < Size; ++k) {
-        slope[k] = load(slopes[first + k], lane);
-        x[k] = strata.centred(first + k) + run.begin;
-    }
-    const std::size_t n = run.size;
-#pragma GCC unroll 2
-    for (std::size_t i = 0; i < n; ++i) {
-        auto sum = start(i);
-        for (std::size_t k = 0; k < Size; ++k) sum = hn::MulAdd(slope[k], splat(x[k][i]), sum);
-        visit(i, sum);
-    }
-}
-
-template <class Count>
-HWY_INLINE void observe_counts(RunCounts<Count> counts, const Strata& strata, const Run& run,
-                               const Floats* predictor, RunBuffers& buffers) {
-    const float* offsets = strata.offsets().data() + run.begin;
-    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        const auto intercept = load(predictor[0], lane);
-        for_each_group<group_size>(strata.n_covariates(), [&](std::size_t first, auto size) {
-            if (first == 0) {
-                add_slopes<size>(
-                    strata, run, first, predictor + 1, lane,
-                    [=](std::size_t i) { return intercept + splat(offsets[i]); },
-                    [&buffers, counts, lane](std::size_t i, FloatVec eta) {
-                        store(counts(i, lane), buffers.y[i], lane);
-                        store(eta, buffers.eta[i], lane);
-                    });
-            } else {
-                add_slopes<size>(
-                    strata, run, first, predictor + 1, lane,
-                    [&buffers, lane](std::size_t i) { return load(buffers.eta[i], lane); },
-                    [&buffers, lane](std::size_t i, FloatVec eta) { store(eta, buffers.eta[i], lane); });
-            }
-        });
-    }
-}
 
 /// Calls `visit(i, lane, y)` for each row and each vector of genes.
 template <class Visit>
@@ -110,13 +61,13 @@ void load_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run&
                    [=](std::size_t i, std::size_t lane, FloatVec count) { store(count, y[i], lane); });
 }
 
-void observe(const CountMatrix::Tile& tile, const Strata& strata, const Run& run, const Floats* predictor,
-             RunBuffers& buffers) {
-    std::visit(
-        [&](const auto& cells) {
-            observe_counts(RunCounts(cells, strata, run), strata, run, predictor, buffers);
-        },
-        tile);
+void observe(const RunSource& source, Floats* y, Floats* eta) {
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        for_each_row(source, lane, splat(0.0F), [=](std::size_t row, FloatVec count, FloatVec predictor) {
+            store(count, y[row], lane);
+            store(predictor, eta[row], lane);
+        });
+    }
 }
 
 void add_totals(const CountMatrix::Tile& tile, const Strata& strata, const Run& run, Doubles& total) {
@@ -136,7 +87,7 @@ void add_weighted_counts(const CountMatrix::Tile& tile, const Strata& strata, co
 void predict_gene(const Strata& strata, const Floats* predictor, std::size_t lane, float* eta) {
     for (const Stratum stratum : strata.strata()) {
         // The last vector runs over into the next stratum, which then overwrites it.
-        for_each_group<group_size>(strata.n_covariates(), [&](std::size_t first, auto size) {
+        for_each_group<slope_group>(strata.n_covariates(), [&](std::size_t first, auto size) {
             std::array<FloatVec, size> slope;
             std::array<const float*, size> x;
             for (std::size_t k = 0; k < size; ++k) {
@@ -179,9 +130,8 @@ void load_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run&
     HWY_DYNAMIC_DISPATCH(load_counts)(tile, strata, run, y.data());
 }
 
-void observe(const CountMatrix::Tile& tile, const Strata& strata, const Run& run,
-             std::span<const Floats> predictors, RunBuffers& buffers) {
-    HWY_DYNAMIC_DISPATCH(observe)(tile, strata, run, &predictors[run.stratum * strata.n_terms()], buffers);
+void observe(const RunSource& source, std::span<Floats> y, std::span<Floats> eta) {
+    HWY_DYNAMIC_DISPATCH(observe)(source, y.data(), eta.data());
 }
 
 std::vector<Doubles> stratum_totals(const CountMatrix::Tile& tile, const Strata& strata) {

@@ -16,10 +16,12 @@ namespace spide {
 /// One value for each gene of a tile and each row of a run.
 using RunValues = std::array<Floats, Run::max_size>;
 
-/// Room for one run's counts and linear predictors.
-struct RunBuffers {
-    RunValues y;
-    RunValues eta;
+/// Where one run's counts and linear predictors η come from. A row's offset is part of its η.
+struct RunSource {
+    const CountMatrix::Tile& counts;
+    const Strata& strata;
+    const Run& run;
+    const Floats* predictor;  ///< Its stratum's part of stratum_predictors.
 };
 
 /// For each stratum in turn, η at its centre and then its slopes. A term is the sum of the coefficients that
@@ -29,9 +31,7 @@ struct RunBuffers {
 
 void load_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run& run, std::span<Floats> y);
 
-/// Loads the counts, and forms η from the predictors and the rows' offsets.
-void observe(const CountMatrix::Tile& tile, const Strata& strata, const Run& run,
-             std::span<const Floats> predictors, RunBuffers& buffers);
+void observe(const RunSource& source, std::span<Floats> y, std::span<Floats> eta);
 
 /// Σ y in each stratum: a whole sweep of its own.
 [[nodiscard]] std::vector<Doubles> stratum_totals(const CountMatrix::Tile& tile, const Strata& strata);

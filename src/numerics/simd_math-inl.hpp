@@ -118,8 +118,7 @@ HWY_INLINE FloatVec log(FloatVec x) {
                       log1p_unit(mantissa - splat(1.0F)));
 }
 
-/// exp(−|a|) for |a| ≤ 87, from which logistic() goes on. A hot loop does better to compute these first, in a
-/// loop of their own: the CPU overlaps many short chains of dependent instructions, but few long ones.
+/// exp(−|a|) for |a| ≤ 87, from which logistic() goes on.
 HWY_INLINE FloatVec exp_minus_abs(FloatVec a) {
     return exp(hn::Or(a, hn::SignBit(FloatTag{})));
 }

@@ -33,7 +33,7 @@ TEST(IndexModel, JointStepsReachTheMaximumOfEveryGeneFromFewCellsOrMany) {
             FitSums sums;
             RunValues weights;
             TilePredictor(model, tile, fit.coefficients)
-                .sweep([&](const spide::Run& /*run*/, const Observed& data) {
+                .sweep(NegativeBinomial(fit.psi), [&](const spide::Run& /*run*/, const Entries& data) {
                     fisher_terms(NegativeBinomial(fit.psi), data, weights, sums);
                 });
             double value =

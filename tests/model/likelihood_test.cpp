@@ -1,5 +1,6 @@
 #include "model/likelihood.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/count_histogram.hpp"
@@ -23,23 +24,30 @@ protected:
     static constexpr std::size_t n = 77;
 
     Likelihood() {
-        Stream stream{Seed{3}, Purpose::counts};
-        CountMatrix counts(tile_width, n);
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             psi[lane] = std::array{1e-3, 0.1, 2.0, 100.0}[lane % 4];
+            predictor[0][lane] = std::array{-3.0F, 0.0F, 3.0F, 9.0F}[lane / 4];
+            predictor[1][lane] = static_cast<float>(stream.uniform(0.5, 1.5));
+        }
+        observe(source, y, eta);
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
             for (std::size_t i = 0; i < n; ++i) {
-                eta[i][lane] =
-                    std::array{-3.0F, 0.0F, 3.0F, 9.0F}[lane / 4] + static_cast<float>(stream.normal());
                 counts.set(lane, i,
                            static_cast<std::uint32_t>(std::exp(eta[i][lane]) * stream.uniform(0, 2) +
                                                       stream.uniform()));
             }
         }
+        observe(source, y, eta);
+        histogram = {counts.tile(0), strata};
+        load_entries(NegativeBinomial(psi), source, data);
+    }
+
+    [[nodiscard]] Strata random_stratum() {
         Cohort cohort;
         cohort.cells.resize(n);
-        const Strata strata(cohort, {1, std::vector<double>(n)});
-        load_counts(counts.tile(0), strata, strata.runs()[0], y);
-        histogram = {counts.tile(0), strata};
+        NicheDensities covariate{1, std::vector<double>(n)};
+        for (double& value : covariate.values) value = stream.normal();
+        return {cohort, covariate};
     }
 
     [[nodiscard]] double plain_total(std::size_t lane, double shift, double dispersion) const {
@@ -59,7 +67,12 @@ protected:
     std::array<Floats, n> eta{};
     Doubles psi{};
     CountHistogram histogram;
-    Observed data{y, eta};
+    Entries data;
+    std::array<Floats, 2> predictor{};
+    Stream stream{Seed{3}, Purpose::counts};
+    CountMatrix counts{tile_width, n};
+    Strata strata = random_stratum();
+    RunSource source{counts.tile(0), strata, strata.runs()[0], predictor.data()};
 };
 SPIDE_TEST_EACH_TARGET(Likelihood);
 
@@ -77,7 +90,7 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
     NewtonSums newton;
     FitSums fisher;
 
-    working_residuals(data, std::vector(n, 0.5F), residuals);
+    working_residuals(source, std::vector(n, 0.5F), residuals);
     newton_terms(genes, data, scores, curvatures, newton);
     fisher_terms(genes, data, weights, fisher);
     sandwich_terms(genes, data, sandwich);
@@ -96,10 +109,14 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
             ASSERT_EQ(sandwich.scores[i][lane], scores[i][lane]);
             ASSERT_EQ(sandwich.weights[i][lane], weights[i][lane]);
             ASSERT_EQ(sandwich.squares[i][lane], scores[i][lane] * scores[i][lane]);
-            ASSERT_TRUE(newton.least_eta[lane] <= eta[i][lane] && eta[i][lane] <= newton.greatest_eta[lane]);
+
             pearson += (count - mu) * (count - mu) / (mu * inflation);
         }
         EXPECT_NEAR(fisher.pearson[lane] / pearson, 1, 1e-5);
+        const auto [least, greatest] =
+            std::ranges::minmax(eta, {}, [&](const Floats& row) { return row[lane]; });
+        EXPECT_NEAR(newton.least_eta[lane], least[lane], 2e-6);
+        EXPECT_NEAR(newton.greatest_eta[lane], greatest[lane], 2e-6);
         expect_total(newton.log_likelihood, lane);
         expect_total(fisher.log_likelihood, lane);
     }
@@ -109,8 +126,10 @@ TEST_P(Likelihood, CellSumsApplyTheCapAndTheShare) {
     const auto share = make_lanes<float>([](std::size_t lane) { return lane != 3; });
     RunValues log_likelihoods{};
     RunValues weights{};
+    const NegativeBinomial genes(psi, Floats::all(1));
 
-    add_to_cells(NegativeBinomial(psi, Floats::all(1)), share, data, log_likelihoods, weights);
+    load_entries(genes, source, data);
+    add_to_cells(genes, share, data, log_likelihoods, weights);
 
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         for (std::size_t i = 0; i < n; ++i) {
@@ -130,7 +149,7 @@ TEST_P(Likelihood, InterceptsAreMaximaFromAFarStart) {
         FitSums sums;
 
         const Floats intercepts = fit_intercepts(genes, y, bases, Floats::all(start));
-        add_shifted_fit(genes, data, intercepts, sums);
+        add_shifted_fit(genes, y, eta, intercepts, sums);
 
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             const auto at = [&](double away) {
