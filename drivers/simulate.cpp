@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/program_options/value_semantic.hpp>
 #include <limits>
 
@@ -8,6 +9,7 @@
 #include "simulate_image.hpp"
 #include "spide/error.hpp"
 #include "spide/io/cohort_folder.hpp"
+#include "spide/io/h5ad.hpp"
 #include "spide/simulate/cohort.hpp"
 #include "spide/simulate/image.hpp"
 #include "spide/study/cohort_settings.hpp"
@@ -17,6 +19,8 @@
 
 namespace spide::cli {
 namespace {
+
+namespace fs = std::filesystem;
 
 DataSet data_of_job(const std::string& scenario, const std::string& id) {
     const Study study = load_study(scenario);
@@ -28,14 +32,21 @@ DataSet data_of_job(const std::string& scenario, const std::string& id) {
     return study.data_set(*job);
 }
 
-void write_cohort(const DataSet& data, const std::string& folder, bool force) {
+void write_cohort(const DataSet& data, const fs::path& out, bool force) {
     const CohortParameters parameters = parse_cohort_parameters(data.assignments);
-    refuse_to_overwrite(cohort_folder_files(folder), force);
-    create_output_folder(folder);
+    const bool h5ad = boost::iequals(out.extension().string(), ".h5ad");
+    const fs::path truth_path = h5ad ? fs::path{out}.replace_extension() += "_truth.csv" : out / "truth.csv";
+    refuse_to_overwrite(h5ad ? std::vector{out} : cohort_folder_files(out), force);
+    refuse_to_overwrite({truth_path}, force);
+    create_output_folder(h5ad ? fs::absolute(out).parent_path() : out);
     const auto [cohort, truth] = simulate_cohort(parameters, data.seed);
-    write_cohort_folder(folder, cohort, truth);
-    fmt::print("Wrote {}: {} genes, {} cells, {} samples, seed {}\n", folder, cohort.genes.size(),
-               cohort.cells.size(), cohort.samples.size(), data.seed.value);
+    // So that an interrupted write never leaves one cohort with the truth of another.
+    fs::remove(truth_path);
+    (h5ad ? write_h5ad : write_cohort_folder)(out, cohort);
+    write_truth(truth_path, cohort, truth);
+    fmt::print("Wrote {}{}: {} genes, {} cells, {} samples, seed {}\n", out.string(),
+               h5ad ? " and " + truth_path.string() : "", cohort.genes.size(), cohort.cells.size(),
+               cohort.samples.size(), data.seed.value);
 }
 
 }  // namespace
@@ -50,7 +61,7 @@ ExitCode simulate_command(Arguments arguments) {
     po::options_description options;
     auto add = options.add_options();
     add("out", po::value(&out)->value_name("PATH")->required(),
-        "a cohort folder, or an image: NAME.imzML, NAME.csv or NAME.csv.gz");
+        "a cohort folder, NAME.h5ad, or an image: NAME.imzML, NAME.csv or NAME.csv.gz");
     add("seed", po::value(&seed)->value_name("N"), "the seed of the data (default: 1)");
     add("set", po::value(&data.assignments)->value_name("KEY=VALUE"), "a data parameter; may be repeated");
     add("job", po::value(&job)->value_name("JOB"), "write the data of this job of SCENARIO");
@@ -78,7 +89,7 @@ ExitCode simulate_command(Arguments arguments) {
     }
     const bool image = names_an_image(out);
     if (!job.empty() && image != (data.domain == "image")) {
-        throw InputError(image ? fmt::format("job {} has a cohort. Give --out a folder.", job)
+        throw InputError(image ? fmt::format("job {} has a cohort. Give --out a folder or an .h5ad.", job)
                                : fmt::format("job {} has images. End --out in .imzML or .csv.", job));
     }
     if (image) {

@@ -3,145 +3,83 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
-#include <cmath>
-#include <limits>
 #include <map>
-#include <unordered_map>
 
+#include "io/column_choice.hpp"
+#include "io/section_overlap.hpp"
 #include "spide/error.hpp"
-#include "spide/io/csv.hpp"
+#include "spide/io/text_file.hpp"
 
 namespace spide {
 namespace {
 
 constexpr std::size_t max_types = 256;
 constexpr std::size_t max_samples = 10'000;
+constexpr std::uint32_t missing = Labels::missing;
 
-std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-    return lower;
+using Cells = std::vector<std::uint32_t>;  ///< Records of the matrix.
+
+[[noreturn]] void fail_column(Field field, std::string_view message) {
+    throw InputError(fmt::format("{}: the column {} {}", field.source->table.path.string(),
+                                 excerpt(field.column->name), message));
 }
 
-/// The different values of one column, numbered as they first appear.
-class Levels {
-public:
-    Levels(const CsvReader& csv, std::string_view column_name, std::size_t limit)
-        : column_name_(column_name), column_(csv.column(column_name)), limit_(limit) {}
-
-    /// The number of the current row's value.
-    std::uint32_t read(const CsvReader& csv) {
-        const std::string_view name = csv.text(column_);
-        if (csv.missing(column_)) {
-            csv.fail(fmt::format("{} is missing ({}). Fill it in, or remove the cell from all the files.",
-                                 column_name_, excerpt(name)));
+/// The levels that the cells have, by name and letter case aside, as R orders a factor's.
+std::vector<std::uint32_t> levels_in_use(Field field, const Cells& cells) {
+    std::vector<bool> seen(field.n_levels());
+    std::map<std::string, std::uint32_t> by_name;
+    for (const std::uint32_t cell : cells) {
+        const std::uint32_t code = field.code(cell);
+        if (code == missing || seen[code]) continue;
+        seen[code] = true;
+        if (const auto [earlier, is_new] = by_name.emplace(lower_case(field.level(code)), code); !is_new) {
+            field.fail(
+                cell,
+                fmt::format("{} {} differs only in letter case from {}. Spell them alike, or rename one.",
+                            field.column->name, excerpt(field.level(code)),
+                            excerpt(field.level(earlier->second))));
         }
-        const auto [level, is_new] = numbers_.try_emplace(lower_case(name), names_.size());
-        if (is_new && names_.size() == limit_) {
-            csv.fail(
-                fmt::format("{} {} is one too many: the column may hold {} different values, such as {} "
-                            "and {}. Correct it, or merge values.",
-                            column_name_, excerpt(name), limit_, excerpt(names_[0]), excerpt(names_[1])));
-        }
-        if (is_new) names_.emplace_back(name);
-        if (names_[level->second] != name) {
-            csv.fail(
-                fmt::format("{} {} differs only in letter case from the earlier {}. Spell them alike, or "
-                            "rename one.",
-                            column_name_, excerpt(name), excerpt(names_[level->second])));
-        }
-        return level->second;
     }
+    std::vector<std::uint32_t> codes;
+    codes.reserve(by_name.size());
+    for (const auto& entry : by_name) codes.push_back(entry.second);
+    return codes;
+}
 
-    [[nodiscard]] const std::string& name(std::uint32_t level) const { return names_[level]; }
-    [[nodiscard]] std::size_t size() const { return names_.size(); }
+std::vector<std::string> names_of(Field field, const std::vector<std::uint32_t>& codes) {
+    std::vector<std::string> names(codes.size());
+    std::ranges::transform(codes, names.begin(), [&](std::uint32_t code) { return field.level(code); });
+    return names;
+}
 
-    /// The levels by name, letter case aside, as R orders a factor's.
-    [[nodiscard]] std::vector<std::uint32_t> alphabetical() const {
-        std::vector<std::uint32_t> levels;
-        levels.reserve(size());
-        for (const auto& entry : numbers_) levels.push_back(entry.second);
-        return levels;
-    }
+void check_limit(Field field, std::size_t n_levels, std::size_t limit, const Role& role) {
+    if (n_levels <= limit) return;
+    fail_column(field,
+                fmt::format("has {} different values, and there may be {} {}. Merge some, or name another "
+                            "column with {}.",
+                            n_levels, limit, role.what, role.option));
+}
 
-private:
-    std::string_view column_name_;
-    std::size_t column_;
-    std::size_t limit_;
-    std::vector<std::string> names_;
-    std::map<std::string, std::uint32_t> numbers_;
-};
-
-/// cells.csv as read, with samples, conditions and types numbered in the file's order.
-struct CellTable {
-    Levels samples;
-    Levels conditions;
-    Levels types;
-    std::vector<Cell> cells;
-    std::vector<std::uint32_t> condition_of_sample;
-};
-
-CellTable read_rows(const std::filesystem::path& path, const IdList& barcodes) {
-    CsvReader csv(path, {"cell_id", "sample_id", "condition", "cell_type", "x", "y"});
-    CellTable table{{csv, "sample_id", max_samples},
-                    {csv, "condition", 2},
-                    {csv, "cell_type", max_types},
-                    std::vector<Cell>(barcodes.ids.size()),
-                    {}};
-    const std::size_t id = csv.column("cell_id");
-    const std::size_t x = csv.column("x");
-    const std::size_t y = csv.column("y");
-
-    std::unordered_map<std::string_view, std::size_t> positions(barcodes.ids.size());
-    for (std::size_t i = 0; i < barcodes.ids.size(); ++i) positions.emplace(barcodes.ids[i], i);
-    std::vector<std::size_t> line_of_cell(barcodes.ids.size());
-    std::vector<std::size_t> line_of_sample;
-    while (csv.next()) {
-        const auto position = positions.find(csv.text(id));
-        if (position == positions.end()) {
-            csv.fail(fmt::format("cell_id {} is not in {}. Correct the id, or remove the row.",
-                                 excerpt(csv.text(id)), barcodes.path.filename().string()));
+/// For each level of `sample`, its level of `fact`. A cell that lacks it takes that of its sample.
+std::vector<std::uint32_t> per_sample(Field sample, Field fact, const Cells& cells, const Role& role) {
+    std::vector<std::uint32_t> codes(sample.n_levels(), missing);
+    std::vector<std::uint32_t> witnesses(sample.n_levels());
+    for (const std::uint32_t cell : cells) {
+        const std::uint32_t s = sample.code(cell);
+        const std::uint32_t code = fact.code(cell);
+        if (code == missing || code == codes[s]) continue;
+        if (codes[s] != missing) {
+            fact.fail(cell, fmt::format(
+                                "sample {} has {} {} here but {} on {}. Give each sample one, or name other "
+                                "columns with --sample-column or {}.",
+                                excerpt(sample.level(s)), fact.column->name, excerpt(fact.level(code)),
+                                excerpt(fact.level(codes[s])), fact.row_name(witnesses[s]), role.option));
         }
-        if (const std::size_t earlier = std::exchange(line_of_cell[position->second], csv.line())) {
-            csv.fail(fmt::format("cell_id {} is also on line {}. Keep one row for each cell.",
-                                 excerpt(csv.text(id)), earlier));
-        }
-        const std::uint32_t sample = table.samples.read(csv);
-        const std::uint32_t condition = table.conditions.read(csv);
-        if (sample == line_of_sample.size()) {
-            line_of_sample.push_back(csv.line());
-            table.condition_of_sample.push_back(condition);
-        }
-        if (const std::uint32_t first = table.condition_of_sample[sample]; first != condition) {
-            csv.fail(
-                fmt::format("sample {} has condition {} here but {} on line {}. Give each sample one "
-                            "condition.",
-                            excerpt(table.samples.name(sample)), excerpt(table.conditions.name(condition)),
-                            excerpt(table.conditions.name(first)), line_of_sample[sample]));
-        }
-        table.cells[position->second] = {csv.number(x), csv.number(y), sample, table.types.read(csv)};
+        codes[s] = code;
+        witnesses[s] = cell;
     }
-
-    if (const auto absent = std::ranges::find(line_of_cell, 0); absent != line_of_cell.end()) {
-        const auto cell = static_cast<std::size_t>(absent - line_of_cell.begin());
-        fail_at_line(
-            barcodes.path, barcodes.lines[cell],
-            fmt::format("cell {} has no row in {}, which lacks {} of the {} cells. Give it a row for "
-                        "each barcode.",
-                        excerpt(barcodes.ids[cell]), path.filename().string(),
-                        std::ranges::count(line_of_cell, 0), line_of_cell.size()));
-    }
-    if (table.conditions.size() < 2) {
-        csv.fail(fmt::format("every row up to this last one has condition {}. The test needs two conditions.",
-                             excerpt(table.conditions.name(0))));
-    }
-    if (table.types.size() < 2) {
-        csv.fail(fmt::format("every row up to this last one has cell_type {}. A niche needs a second type.",
-                             excerpt(table.types.name(0))));
-    }
-    return table;
+    return codes;
 }
 
 /// NaN unless the whole text is a number.
@@ -151,53 +89,196 @@ double number_in(std::string_view text) {
     return std::from_chars(text.data(), end, value).ptr == end ? value : NAN;
 }
 
-/// The lower of two numbers, or else the first in the alphabet.
-std::uint32_t first_condition(const Levels& conditions) {
-    const std::uint32_t first = conditions.alphabetical().front();
-    const std::uint32_t other = 1 - first;
-    return number_in(conditions.name(other)) < number_in(conditions.name(first)) ? other : first;
+struct Contrast {
+    std::uint32_t reference = missing;
+    std::uint32_t tested = missing;
+};
+
+Contrast choose_contrast(Field condition, const Cells& cells, const CohortReadOptions& options) {
+    const auto levels = levels_in_use(condition, cells);
+    const auto names = names_of(condition, levels);
+    if (levels.size() < 2) {
+        fail_column(condition,
+                    fmt::format("has only {} among the cells of the matrix, apart from missing values. The "
+                                "test needs two conditions.",
+                                levels.empty() ? "nothing" : listed(names)));
+    }
+    const auto find = [&](const std::string& name, std::string_view option) {
+        if (name.empty()) return missing;
+        for (const std::uint32_t level : levels) {
+            if (lower_case(condition.level(level)) == lower_case(plain_label(name))) return level;
+        }
+        fail_column(condition, fmt::format("has no condition {}. Give {} one of {}.", excerpt(name), option,
+                                           listed(names)));
+    };
+    Contrast contrast{find(options.reference_condition, "--reference"),
+                      find(options.tested_condition, "--tested")};
+    auto& [reference, tested] = contrast;
+    if (levels.size() > 2 && (reference == missing || tested == missing)) {
+        fail_column(
+            condition,
+            fmt::format("has {} conditions: {}. Name the two to compare with --reference and --tested.",
+                        levels.size(), listed(names)));
+    }
+    if (reference == missing && tested == missing)
+        reference = levels[number_in(names[1]) < number_in(names[0]) ? 1 : 0];
+    if (reference == missing) reference = levels[tested == levels[0] ? 1 : 0];
+    if (tested == missing) tested = levels[reference == levels[0] ? 1 : 0];
+    if (reference == tested) throw InputError("--reference and --tested name the same condition. Name two.");
+    return contrast;
 }
 
-std::uint32_t reference_level(const std::filesystem::path& path, const Levels& conditions,
-                              std::string_view wanted) {
-    if (wanted.empty()) return first_condition(conditions);
-    for (const std::uint32_t level : {0U, 1U}) {
-        if (lower_case(conditions.name(level)) == lower_case(wanted)) return level;
+/// The chosen columns, and what they say of each sample.
+struct Facts {
+    Facts(const Records& all, ColumnChoice& choice, const CohortReadOptions& options)
+        : records(all),
+          sample(choice.required(roles::sample)),
+          type(choice.required(roles::cell_type)),
+          x(choice.required(roles::x)),
+          y(choice.required(roles::y)),
+          condition(choice.required(roles::condition)),
+          section(choice.optional(roles::section)),
+          stratum(choice.optional(roles::stratum)) {
+        Cells cells;
+        for (std::uint32_t cell = 0; cell < records.n_cells; ++cell) {
+            if (!reason_before_sample(cell)) cells.push_back(cell);
+        }
+        if (cells.empty())
+            fail_column(sample, "names no sample. Fill it in, or name another with --sample-column.");
+        check_limit(sample, levels_in_use(sample, cells).size(), max_samples, roles::sample);
+        contrast = choose_contrast(condition, cells, options);
+        condition_of = per_sample(sample, condition, cells, roles::condition);
+        stratum_of = per_sample(sample, stratum, cells, roles::stratum);
     }
-    throw InputError(fmt::format("{}: there is no condition {} to take as the reference. Choose {} or {}.",
-                                 path.string(), excerpt(wanted), excerpt(conditions.name(0)),
-                                 excerpt(conditions.name(1))));
+
+    [[nodiscard]] std::optional<LeftOutReason> reason_before_sample(std::size_t record) const {
+        using enum LeftOutReason;
+        if (record >= records.n_cells) return not_in_matrix;
+        if (records.cells && records.cells->rows[record] == JoinedTable::no_row) return not_in_cell_table;
+        if (records.without_sample_row[record]) return not_in_sample_table;
+        if (sample.code(record) == missing) return no_sample;
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::optional<LeftOutReason> reason(std::size_t record) const {
+        using enum LeftOutReason;
+        if (const auto early = reason_before_sample(record)) return early;
+        const std::uint32_t s = sample.code(record);
+        if (condition_of[s] == missing) return no_condition;
+        if (condition_of[s] != contrast.reference && condition_of[s] != contrast.tested)
+            return other_condition;
+        if (stratum_of[s] == missing) return no_stratum;
+        if (section.code(record) == missing) return no_section;
+        if (type.code(record) == missing) return no_type;
+        if (!std::isfinite(x.number(record)) || !std::isfinite(y.number(record))) return no_coordinates;
+        return std::nullopt;
+    }
+
+    const Records& records;
+    Field sample, type, x, y, condition, section, stratum;
+    Contrast contrast;
+    std::vector<std::uint32_t> condition_of;
+    std::vector<std::uint32_t> stratum_of;
+};
+
+/// Returns the cells that stay.
+Cells leave_out(const Facts& facts, std::vector<LeftOutCells>& left_out) {
+    Cells kept;
+    std::vector<bool> sample_kept(facts.sample.n_levels());
+    std::map<std::tuple<LeftOutReason, std::uint32_t, std::uint32_t>, std::size_t> groups;
+    for (std::uint32_t record = 0; record < facts.records.size; ++record) {
+        const std::uint32_t s = facts.sample.code(record);
+        if (const auto reason = facts.reason(record)) {
+            const bool known = s != missing && facts.condition_of[s] != missing;
+            ++groups[{*reason, s, known ? facts.condition_of[s] : facts.condition.code(record)}];
+        } else {
+            kept.push_back(record);
+            sample_kept[s] = true;
+        }
+    }
+    for (const auto& [key, n_cells] : groups) {
+        const auto [reason, s, condition] = key;
+        left_out.push_back({reason, facts.sample.level(s), facts.condition.level(condition), n_cells,
+                            s != missing && !sample_kept[s]});
+    }
+    std::ranges::sort(left_out, {}, [](const LeftOutCells& group) {
+        return std::tie(group.reason, group.sample, group.condition);
+    });
+    return kept;
+}
+
+/// Numbers what is new by appending its name, so that the order of a table's rows has no effect on a fit.
+template <class Key>
+std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, Key key, std::vector<std::string>& names,
+                        Field field, std::uint32_t code) {
+    const auto [entry, is_new] = numbers.try_emplace(key, names.size());
+    if (is_new) names.push_back(field.level(code));
+    return entry->second;
+}
+
+void fill_cohort(const Facts& facts, const Cells& kept, CohortInput& input) {
+    Cohort& cohort = input.cohort;
+    cohort.reference_condition = facts.condition.level(facts.contrast.reference);
+    cohort.tested_condition = facts.condition.level(facts.contrast.tested);
+    const auto types = levels_in_use(facts.type, kept);
+    check_limit(facts.type, types.size(), max_types, roles::cell_type);
+    cohort.types = names_of(facts.type, types);
+    std::vector<std::uint32_t> type_numbers(facts.type.n_levels());
+    for (std::uint32_t i = 0; i < types.size(); ++i) type_numbers[types[i]] = i;
+    for (const Field field : {facts.section, facts.stratum}) levels_in_use(field, kept);
+
+    std::vector<std::uint32_t> sample_numbers(facts.sample.n_levels(), missing);
+    std::map<std::uint32_t, std::uint32_t> strata;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> sections;
+    cohort.cells.reserve(kept.size());
+    for (const std::uint32_t record : kept) {
+        const std::uint32_t s = facts.sample.code(record);
+        if (sample_numbers[s] == missing) {
+            sample_numbers[s] = static_cast<std::uint32_t>(cohort.samples.size());
+            const std::uint32_t stratum = facts.stratum_of[s];
+            cohort.samples.push_back({facts.sample.level(s), facts.condition_of[s] == facts.contrast.tested,
+                                      number_of(strata, stratum, input.strata, facts.stratum, stratum)});
+            input.sections.emplace_back();
+        }
+        const std::uint32_t sample = sample_numbers[s];
+        const std::uint32_t section = facts.section.code(record);
+        cohort.cells.push_back(
+            {facts.x.number(record), facts.y.number(record), sample, type_numbers[facts.type.code(record)],
+             number_of(sections, {sample, section}, input.sections[sample], facts.section, section)});
+    }
+}
+
+void check_what_is_left(const Facts& facts, const CohortInput& input) {
+    const Cohort& cohort = input.cohort;
+    std::string left_out;
+    for (const std::string& line : describe(input.left_out)) left_out += ' ' + line;
+    for (const bool tested : {false, true}) {
+        if (std::ranges::count(cohort.samples, tested, &Sample::responder) > 0) continue;
+        fail_column(
+            facts.condition,
+            fmt::format("has no usable cell of {}, and the test needs two conditions. Fill in "
+                        "what is missing.{}",
+                        excerpt(tested ? cohort.tested_condition : cohort.reference_condition), left_out));
+    }
+    if (cohort.types.size() < 2) {
+        fail_column(facts.type, fmt::format("has only {}. A niche needs a second type.{}",
+                                            listed(cohort.types), left_out));
+    }
 }
 
 }  // namespace
 
-Cohort read_cell_table(const std::filesystem::path& path, const IdList& barcodes,
-                       const CohortReadOptions& options) {
-    CellTable table = read_rows(path, barcodes);
-    Cohort cohort;
-    const std::uint32_t reference = reference_level(path, table.conditions, options.reference_condition);
-    cohort.reference_condition = table.conditions.name(reference);
-    cohort.tested_condition = table.conditions.name(1 - reference);
-
-    // Renumber, so that the order of the file's rows has no effect on a fit.
-    std::vector<std::uint32_t> type_numbers(table.types.size());
-    for (const std::uint32_t level : table.types.alphabetical()) {
-        type_numbers[level] = static_cast<std::uint32_t>(cohort.types.size());
-        cohort.types.push_back(table.types.name(level));
-    }
-    constexpr std::uint32_t unseen = std::numeric_limits<std::uint32_t>::max();
-    std::vector<std::uint32_t> sample_numbers(table.samples.size(), unseen);
-    cohort.cells = std::move(table.cells);
-    for (Cell& cell : cohort.cells) {
-        if (sample_numbers[cell.sample] == unseen) {
-            sample_numbers[cell.sample] = static_cast<std::uint32_t>(cohort.samples.size());
-            cohort.samples.push_back(
-                {table.samples.name(cell.sample), table.condition_of_sample[cell.sample] != reference});
-        }
-        cell.sample = sample_numbers[cell.sample];
-        cell.type = type_numbers[cell.type];
-    }
-    return cohort;
+Selection select_cells(const Records& records, const CohortReadOptions& options, CohortInput& input) {
+    ColumnChoice choice(records, named_columns(options));
+    const Facts facts(records, choice, options);
+    Cells kept = leave_out(facts, input.left_out);
+    fill_cohort(facts, kept, input);
+    check_what_is_left(facts, input);
+    if (options.columns.section.empty()) refuse_overlapping_parts(choice, input.cohort, kept);
+    input.columns = choice.chosen();
+    input.columns.cell_id = records.id_column;
+    input.unused_columns = choice.unused();
+    return {records.n_cells, std::move(kept)};
 }
 
 }  // namespace spide

@@ -1,23 +1,14 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <vector>
-
-#include "spide/data/cohort.hpp"
-#include "spide/io/cohort_folder.hpp"
+#include "io/count_sink.hpp"
+#include "io/records.hpp"
+#include "spide/io/cohort_input.hpp"
 
 namespace spide {
 
-/// The first column of features.tsv or barcodes.tsv.
-struct IdList {
-    std::filesystem::path path;
-    std::vector<std::string> ids;    ///< All different.
-    std::vector<std::size_t> lines;  ///< Where each stands in the file.
-};
-
-/// Reads cells.csv: all of a Cohort but its counts and genes, with cells in the order of `barcodes`.
-[[nodiscard]] Cohort read_cell_table(const std::filesystem::path& path, const IdList& barcodes,
-                                     const CohortReadOptions& options);
+/// Fills in all that the tables say: the cohort but for its counts and genes, the columns, the sections and
+/// strata, and who was left out. Returns which cells of the matrix are kept.
+[[nodiscard]] Selection select_cells(const Records& records, const CohortReadOptions& options,
+                                     CohortInput& input);
 
 }  // namespace spide

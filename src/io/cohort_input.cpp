@@ -1,16 +1,25 @@
 #include "spide/io/cohort_input.hpp"
 
-#include "spide/io/cohort_folder.hpp"
+#include "io/cell_table.hpp"
+#include "io/count_source.hpp"
+#include "io/join.hpp"
 
 namespace spide {
 
 CohortInput read_cohort(const std::filesystem::path& path, const CohortReadOptions& options) {
+    CountSource source = open_counts(path, options);
+    Genes genes = select_genes(source.features, options.gene_ids);
     CohortInput input;
-    input.cohort = read_cohort_folder(path, options);
-    input.matrix = "matrix.mtx.gz";
-    input.columns = {"cell_id", "sample_id", "", "condition", "cell_type", "x", "y", ""};
-    input.sections.assign(input.cohort.samples.size(), {""});
-    input.strata = {""};
+    input.format = source.format;
+    input.matrix = source.matrix;
+    input.dropped_features = std::move(genes.dropped);
+    input.n_renamed_genes = genes.n_renamed;
+    input.cohort.genes = std::move(genes.names);
+    const Selection cells = select_cells(join_tables(source, options), options, input);
+
+    CountSink sink(path, genes.selection, cells);
+    source.read(sink);
+    input.cohort.counts = std::move(sink).finish();
     return input;
 }
 

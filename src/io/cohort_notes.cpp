@@ -59,8 +59,8 @@ std::string_view name_of(CohortFormat format) {
 std::string_view name_of(LeftOutReason reason) {
     constexpr std::array names{"an id that the matrix lacks",
                                "no row in the table of cells",
-                               "no sample",
                                "no row in the table of samples",
+                               "no sample",
                                "no condition",
                                "a condition that is not compared",
                                "no stratum",
@@ -74,15 +74,24 @@ std::vector<std::string> describe(const CohortInput& input) {
     std::vector<std::string> lines{
         fmt::format("Read the counts from {} of {}.", excerpt(input.matrix), name_of(input.format)),
         describe_columns(input.columns)};
+    for (const auto& [name, file, option] : input.unused_columns)
+        lines.push_back(
+            fmt::format("Passed over the column {} of {}; see {}.", excerpt(name), excerpt(file), option));
     for (const auto& [type, n_features] : input.dropped_features)
         lines.push_back(fmt::format("Dropped {} of type {}.", counted(n_features, "feature"), excerpt(type)));
     if (input.n_renamed_genes > 0) {
         lines.push_back(fmt::format("{} genes share a name; each has its id or its number added in brackets.",
                                     input.n_renamed_genes));
     }
-    for (auto first = input.left_out.begin(); first != input.left_out.end();) {
-        const auto last = std::find_if(first, input.left_out.end(),
-                                       [&](const LeftOutCells& group) { return group.reason != first->reason; });
+    std::ranges::move(describe(input.left_out), std::back_inserter(lines));
+    return lines;
+}
+
+std::vector<std::string> describe(const std::vector<LeftOutCells>& left_out) {
+    std::vector<std::string> lines;
+    for (auto first = left_out.begin(); first != left_out.end();) {
+        const auto last = std::find_if(
+            first, left_out.end(), [&](const LeftOutCells& group) { return group.reason != first->reason; });
         lines.push_back(describe_left_out({first, last}));
         first = last;
     }

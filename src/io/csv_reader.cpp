@@ -1,40 +1,18 @@
 #include <csv.h>
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "io/csv_formula.hpp"
+#include "io/labels.hpp"
 #include "spide/error.hpp"
 #include "spide/io/csv.hpp"
 
 namespace spide {
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-    for (std::size_t before = 0; before != text.size();) {
-        before = text.size();
-        for (const std::string_view space : {" ", "\t", "\u00A0"}) {
-            if (text.starts_with(space)) text.remove_prefix(space.size());
-            if (text.ends_with(space)) text.remove_suffix(space.size());
-        }
-    }
-    return text;
-}
-
-std::string folded(std::string_view name) {
-    std::string result;
-    for (const char c : name) {
-        if (c == ' ' || c == '_' || c == '.' || c == '-') continue;
-        result.push_back(static_cast<char>(std::tolower(static_cast<unsigned char>(c))));
-    }
-    return result;
-}
 
 /// Whether the mark at `at` could group thousands, as in 12,345.
 bool may_group_thousands(std::string_view number, std::size_t at) {
@@ -104,11 +82,30 @@ private:
 CsvReader::CsvReader(const std::filesystem::path& path, const std::vector<std::string_view>& required)
     : lines_(path) {
     find_header(required);
+    if (!row_) {
+        throw InputError(fmt::format("{}: the file is empty. It needs a header with the columns {}.",
+                                     path.string(), fmt::join(required, ", ")));
+    }
     for (const std::string_view name : required) std::ignore = column(name);
 }
 
 CsvReader::CsvReader(char delimiter, const std::filesystem::path& path)
     : lines_(path), row_(std::make_unique<Splitter>(delimiter)) {}
+
+CsvReader::CsvReader(const std::vector<std::string_view>& likely, const std::filesystem::path& path)
+    : lines_(path) {
+    lines_.hold();
+    find_header(likely);
+    if (!row_)
+        throw InputError(fmt::format("{}: the file is empty. It needs a header and rows.", path.string()));
+    lines_.rewind();
+    while (lines_.line() < header_line_) std::ignore = lines_.next();
+}
+
+CsvReader CsvReader::with_likely_columns(const std::filesystem::path& path,
+                                         const std::vector<std::string_view>& names) {
+    return {names, path};
+}
 
 CsvReader CsvReader::without_header(const std::filesystem::path& path, char delimiter) {
     return {delimiter, path};
@@ -116,21 +113,21 @@ CsvReader CsvReader::without_header(const std::filesystem::path& path, char deli
 
 CsvReader::~CsvReader() = default;
 
-/// Keeps the row and delimiter that show most of the required names, so that a message can name the rest.
-void CsvReader::find_header(const std::vector<std::string_view>& required) {
+/// Keeps the row and delimiter that show most of the names, so that a message can name the rest.
+void CsvReader::find_header(const std::vector<std::string_view>& names) {
+    std::vector<std::string> keys(names.size());
+    std::ranges::transform(names, keys.begin(), folded);
     std::size_t most_found = 0;
-    while (lines_.line() <= max_title_rows && (!row_ || most_found < required.size())) {
+    while (lines_.line() <= max_title_rows && (!row_ || most_found < names.size())) {
         const auto line = lines_.next();
         if (!line) break;
         for (const char delimiter : {',', ';', '\t'}) {
             auto row = std::make_unique<Splitter>(delimiter);
             if (!row->add_line(*line) || row->size() == 0) continue;
-            std::vector<std::string> names(row->size());
-            for (std::size_t i = 0; i < names.size(); ++i) names[i] = folded((*row)[i]);
-            const auto found =
-                static_cast<std::size_t>(std::ranges::count_if(required, [&](std::string_view name) {
-                    return std::ranges::count(names, folded(name)) > 0;
-                }));
+            std::vector<std::string> fields(row->size());
+            for (std::size_t i = 0; i < fields.size(); ++i) fields[i] = folded((*row)[i]);
+            const auto found = static_cast<std::size_t>(std::ranges::count_if(
+                keys, [&](const std::string& key) { return std::ranges::count(fields, key) > 0; }));
             const bool wider = row_ && header_line_ == lines_.line() && row->size() > row_->size();
             if (!row_ || found > most_found || (found == most_found && wider)) {
                 row_ = std::move(row);
@@ -139,11 +136,7 @@ void CsvReader::find_header(const std::vector<std::string_view>& required) {
             }
         }
     }
-    if (!row_) {
-        throw InputError(fmt::format("{}: the file is empty. It needs a header with the columns {}.",
-                                     lines_.path().string(), fmt::join(required, ", ")));
-    }
-    for (std::size_t i = 0; i < row_->size(); ++i) header_.emplace_back((*row_)[i]);
+    for (std::size_t i = 0; row_ && i < row_->size(); ++i) header_.emplace_back((*row_)[i]);
 }
 
 std::optional<std::size_t> CsvReader::find_column(std::string_view name) const {
@@ -197,11 +190,7 @@ std::string_view CsvReader::text(std::size_t column) const {
 }
 
 bool CsvReader::missing(std::size_t column) const {
-    static constexpr std::array<std::string_view, 5> spellings{"NA", "N/A", "#N/A", "NaN", "NULL"};
-    const std::string_view field = text(column);
-    return field.empty() || std::ranges::any_of(spellings, [&](std::string_view word) {
-               return word.size() == field.size() && strncasecmp(word.data(), field.data(), word.size()) == 0;
-           });
+    return is_missing(text(column));
 }
 
 double CsvReader::number(std::size_t column) {

@@ -93,7 +93,9 @@ void write_frame(const H5::Group& root, const char* name, const std::vector<std:
 
 void write_coordinates(const H5::Group& root, const std::vector<Cell>& cells) {
     std::vector<std::array<double, 2>> points(cells.size());
-    std::ranges::transform(cells, points.begin(), [](const Cell& cell) { return std::array{cell.x, cell.y}; });
+    std::ranges::transform(cells, points.begin(), [](const Cell& cell) {
+        return std::array{cell.x, cell.y};
+    });
     const std::array<hsize_t, 2> shape{cells.size(), 2};
     const auto dataset = create_dataset(create_group(root, "obsm", "dict", "0.1.0"), "spatial",
                                         H5::PredType::IEEE_F64LE, H5::DataSpace(2, shape.data()));
@@ -118,8 +120,8 @@ void write_part(const H5::DataSet& dataset, hsize_t first, std::span<const std::
     const auto space = dataset.getSpace();
     space.selectHyperslab(H5S_SELECT_SET, &n, &first);
     // Values that fit a signed 32-bit dataset have the same bits there, which spares HDF5's conversion.
-    const auto& type = dataset.getDataType().getSize() == 4 ? native_type<std::int32_t>()
-                                                            : native_type<std::uint32_t>();
+    const auto& type =
+        dataset.getDataType().getSize() == 4 ? native_type<std::int32_t>() : native_type<std::uint32_t>();
     if (n > 0) dataset.write(values.data(), type, space_of(n), space);
 }
 
@@ -128,7 +130,9 @@ void write_counts(const H5::Group& root, const CountMatrix& counts, std::span<co
     const std::array<std::uint64_t, 2> shape{counts.n_cells(), counts.n_genes()};
     group.createAttribute("shape", H5::PredType::STD_I64LE, space_of(2))
         .write(native_type<std::uint64_t>(), shape.data());
-    const auto integer = [](bool narrow) { return narrow ? H5::PredType::STD_I32LE : H5::PredType::STD_I64LE; };
+    const auto integer = [](bool narrow) {
+        return narrow ? H5::PredType::STD_I32LE : H5::PredType::STD_I64LE;
+    };
     const auto index_type = integer(offsets.back() <= std::numeric_limits<std::int32_t>::max());
     create_dataset(group, "indptr", index_type, space_of(offsets.size()))
         .write(offsets.data(), native_type<std::uint64_t>());

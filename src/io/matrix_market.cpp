@@ -1,17 +1,15 @@
 #include "io/matrix_market.hpp"
 
 #include <fmt/compile.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
-#include <cmath>
-#include <limits>
 #include <sstream>
 
-#include "spide/io/text_file.hpp"
+#include "io/labels.hpp"
+#include "io/read_ahead.hpp"
+#include "io/sparse_counts.hpp"
 
 namespace spide {
 namespace {
@@ -27,47 +25,39 @@ const char* skip_blanks(const char* at, const char* end) {
 std::optional<Triple> parse_triple(std::string_view line) {
     const char* at = line.data();
     const char* const end = at + line.size();
-    const auto ends_word = [&](std::from_chars_result parsed) {
-        return parsed.ec == std::errc{} && (parsed.ptr == end || *parsed.ptr == ' ' || *parsed.ptr == '\t');
-    };
     Triple triple{};
     for (double& value : triple) {
-        at = skip_blanks(at, end);
-        // Nearly every word is a plain integer, which parses several times faster than a real.
-        std::uint32_t whole = 0;
-        auto parsed = std::from_chars(at, end, whole);
-        value = whole;
-        if (!ends_word(parsed)) parsed = std::from_chars(at, end, value);
-        if (!ends_word(parsed)) return std::nullopt;
-        at = parsed.ptr;
+        const auto [next, error] = std::from_chars(skip_blanks(at, end), end, value);
+        if (error != std::errc{} || (next != end && *next != ' ' && *next != '\t')) return std::nullopt;
+        at = next;
     }
     return skip_blanks(at, end) == end ? std::optional{triple} : std::nullopt;
 }
 
-std::optional<Triple> next_triple(LineReader& lines) {
-    while (const auto line = lines.next()) {
-        if (const auto triple = parse_triple(*line)) return triple;
-        const std::size_t first = line->find_first_not_of(" \t");
-        if (first == std::string_view::npos || (*line)[first] == '%') continue;
-        lines.fail(
-            fmt::format("found {} where three numbers belong. The file is truncated or damaged; "
-                        "export it again.",
-                        excerpt(*line)));
-    }
-    return std::nullopt;
+/// Takes one to nine digits and then `separator`, or returns false. The text must go on to a line's end.
+bool take_number(const char*& at, char separator, std::uint32_t& value) {
+    const char* const first = at;
+    value = 0;
+    for (; *at >= '0' && *at <= '9'; ++at) value = 10 * value + static_cast<std::uint32_t>(*at - '0');
+    return at != first && at - first <= 9 && *at++ == separator;
 }
 
-bool is_whole(double value, double lowest, double highest) {
-    return value >= lowest && value <= highest &&
-           value == static_cast<double>(static_cast<std::int64_t>(value));
+bool is_blank_or_comment(std::string_view line) {
+    const std::size_t first = line.find_first_not_of(" \t");
+    return first == std::string_view::npos || line[first] == '%';
+}
+
+std::string not_a_triple(std::string_view line) {
+    return fmt::format(
+        "found {} where three numbers belong. The file is truncated or damaged; export it again.",
+        excerpt(line));
 }
 
 void check_banner(LineReader& lines) {
     const std::string banner{lines.next().value_or("")};
     std::string words;
     std::istringstream stream(banner);
-    for (std::string word; stream >> word;) words.append(word).push_back(' ');
-    std::ranges::transform(words, words.begin(), [](unsigned char c) { return std::tolower(c); });
+    for (std::string word; stream >> word;) words.append(lower_case(word)).push_back(' ');
     for (const std::string_view field : {"integer", "unsigned-integer", "real"}) {
         if (words == fmt::format("%%matrixmarket matrix coordinate {} general ", field)) return;
     }
@@ -79,8 +69,11 @@ void check_banner(LineReader& lines) {
 
 /// Returns the number of entries that the file declares.
 std::uint64_t read_size_line(LineReader& lines, const ExpectedSize& genes, const ExpectedSize& cells) {
-    const auto sizes = next_triple(lines);
-    if (!sizes) lines.fail("the file ends before the matrix's size. It is truncated; export it again.");
+    auto line = lines.next();
+    while (line && is_blank_or_comment(*line)) line = lines.next();
+    if (!line) lines.fail("the file ends before the matrix's size. It is truncated; export it again.");
+    const auto sizes = parse_triple(*line);
+    if (!sizes) lines.fail(not_a_triple(*line));
     const auto [n_rows, n_columns, n_entries] = *sizes;
     const auto n_genes = static_cast<double>(genes.size);
     const auto n_cells = static_cast<double>(cells.size);
@@ -95,89 +88,102 @@ std::uint64_t read_size_line(LineReader& lines, const ExpectedSize& genes, const
     if (!is_whole(n_entries, 0, n_genes * n_cells)) {
         lines.fail(fmt::format("a matrix of this size cannot have {} entries. Export it again.", n_entries));
     }
-    const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    if (n_genes * n_cells > memory) {
-        lines.fail(
-            fmt::format("{} genes × {} cells need {:.0f} GB, and this machine has {:.0f} GB. "
-                        "Keep fewer genes, or use a larger machine.",
-                        n_genes, n_cells, n_genes * n_cells / 1e9, memory / 1e9));
-    }
     return static_cast<std::uint64_t>(n_entries);
 }
 
 }  // namespace
 
-CountMatrix read_matrix_market(const std::filesystem::path& path, const ExpectedSize& genes,
-                               const ExpectedSize& cells) {
-    constexpr std::uint32_t max_count = std::numeric_limits<std::uint32_t>::max();
-    LineReader lines(path);
-    check_banner(lines);
-    const std::uint64_t n_declared = read_size_line(lines, genes, cells);
+MatrixMarketReader::MatrixMarketReader(const std::filesystem::path& path, const ExpectedSize& genes,
+                                       const ExpectedSize& cells)
+    : lines_(path), n_genes_(genes.size), n_cells_(cells.size) {
+    check_banner(lines_);
+    n_declared_ = read_size_line(lines_, genes, cells);
+    line_ = lines_.line();
+}
 
-    CountMatrix counts(genes.size, cells.size);
-    std::uint64_t n_read = 0;
-    while (const auto entry = next_triple(lines)) {
-        const auto [row, column, count] = *entry;
-        if (++n_read > n_declared) {
-            lines.fail(
-                fmt::format("there are more than the {} entries declared. Export it again.", n_declared));
-        }
-        if (!is_whole(row, 1, static_cast<double>(genes.size)) ||
-            !is_whole(column, 1, static_cast<double>(cells.size))) {
-            lines.fail(fmt::format("row {}, column {} is outside the {} × {} matrix. Number both from 1.",
-                                   row, column, genes.size, cells.size));
-        }
-        if (!is_whole(count, 0, max_count)) {
-            lines.fail(
-                fmt::format("the count is {}; counts must be whole numbers from 0 to {}. "
-                            "Export the raw counts, not normalised values.",
-                            count, max_count));
-        }
-        const auto gene = static_cast<std::size_t>(row) - 1;
-        const auto cell = static_cast<std::size_t>(column) - 1;
-        if (counts.at(gene, cell) != 0) {
-            lines.fail(
-                fmt::format("row {}, column {} has a count already. Keep one entry for it.", row, column));
-        }
-        counts.set(gene, cell, static_cast<std::uint32_t>(count));
+void MatrixMarketReader::read(CountSink& sink) {
+    read_ahead<std::string>([&](std::string& text) { return lines_.next_lines(text); },
+                            [&](const std::string& text) { read_lines(text, sink); });
+    if (n_read_ < n_declared_) {
+        fail(fmt::format("the file ends after {} of its {} entries. It is truncated; export it again.",
+                         n_read_, n_declared_));
     }
-    if (n_read < n_declared) {
-        lines.fail(fmt::format("the file ends after {} of its {} entries. It is truncated; export it again.",
-                               n_read, n_declared));
+}
+
+inline void MatrixMarketReader::add(std::uint32_t row, std::uint32_t column, std::uint32_t count,
+                                    CountSink& sink) {
+    if (++n_read_ > n_declared_)
+        fail(fmt::format("there are more than the {} entries declared. Export it again.", n_declared_));
+    if (sink.add(row - 1, column - 1, count) != 0)
+        fail(fmt::format("row {}, column {} has a count already. Keep one entry for it.", row, column));
+}
+
+/// `text` ends with a line's end.
+void MatrixMarketReader::read_lines(std::string_view text, CountSink& sink) {
+    for (const char *at = text.data(), *const end = at + text.size(); at != end;) {
+        ++line_;
+        const char* const start = at;
+        std::uint32_t row = 0;
+        std::uint32_t column = 0;
+        std::uint32_t count = 0;
+        // Nearly every line is three plain integers, which parse many times faster than reals.
+        if (take_number(at, ' ', row) && take_number(at, ' ', column) && take_number(at, '\n', count) &&
+            row - 1 < n_genes_ && column - 1 < n_cells_) {
+            add(row, column, count, sink);
+            continue;
+        }
+        at = std::find_if(start, end, [](char c) { return c == '\n' || c == '\r'; });
+        read_unusual_line({start, at}, sink);
+        at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
     }
-    return counts;
+}
+
+void MatrixMarketReader::read_unusual_line(std::string_view line, CountSink& sink) {
+    if (is_blank_or_comment(line)) return;
+    const auto entry = parse_triple(line);
+    if (!entry) fail(not_a_triple(line));
+    const auto [row, column, count] = *entry;
+    if (!is_whole(row, 1, static_cast<double>(n_genes_)) ||
+        !is_whole(column, 1, static_cast<double>(n_cells_))) {
+        fail(fmt::format("row {}, column {} is outside the {} × {} matrix. Number both from 1.", row, column,
+                         n_genes_, n_cells_));
+    }
+    if (!is_whole(count, 0, max_count)) {
+        fail(
+            fmt::format("the count is {}; counts must be whole numbers from 0 to {}. "
+                        "Export the raw counts, not normalised values.",
+                        count, max_count));
+    }
+    add(static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(column),
+        static_cast<std::uint32_t>(count), sink);
+}
+
+void MatrixMarketReader::fail(std::string_view message) const {
+    fail_at_line(lines_.path(), line_, message);
 }
 
 void write_matrix_market(const std::filesystem::path& path, const CountMatrix& counts) {
-    std::size_t n_entries = 0;
-    for (std::size_t tile = 0; tile < counts.n_tiles(); ++tile) {
-        const auto count_entries = [&](const auto& cells) {
-            for (const auto& cell : cells) {
-                for (const auto count : cell) n_entries += count != 0;
-            }
-        };
-        std::visit(count_entries, counts.tile(tile));
-    }
-
+    const auto offsets = sparse_offsets(counts);
     OutputFile file(path);
     file.write(fmt::format("%%MatrixMarket matrix coordinate integer general\n{} {} {}\n", counts.n_genes(),
-                           counts.n_cells(), n_entries));
-    fmt::memory_buffer text;
-    for (std::size_t cell = 0; cell < counts.n_cells(); ++cell) {
+                           counts.n_cells(), offsets.back()));
+    std::size_t cell = 0;
+    const auto print_run = [&](fmt::memory_buffer& text) {
+        const std::size_t first = cell;
+        const std::size_t last = std::min(first + cells_in_run(counts), counts.n_cells());
+        const SparseCounts sparse = sparse_counts(counts, first, last);
         text.clear();
-        for (std::size_t tile = 0; tile < counts.n_tiles(); ++tile) {
-            const auto print_entries = [&](const auto& cells) {
-                for (std::size_t lane = 0; lane < tile_width; ++lane) {
-                    const std::uint32_t count = cells[cell][lane];
-                    if (count == 0) continue;
-                    fmt::format_to(fmt::appender(text), FMT_COMPILE("{} {} {}\n"),
-                                   tile * tile_width + lane + 1, cell + 1, count);
-                }
-            };
-            std::visit(print_entries, counts.tile(tile));
+        for (std::size_t i = 0; cell < last; ++cell) {
+            for (; i < offsets[cell + 1] - offsets[first]; ++i) {
+                fmt::format_to(fmt::appender(text), FMT_COMPILE("{} {} {}\n"), sparse.genes[i] + 1, cell + 1,
+                               sparse.counts[i]);
+            }
         }
+        return first < last;
+    };
+    read_ahead<fmt::memory_buffer>(print_run, [&](const auto& text) {
         file.write({text.data(), text.size()});
-    }
+    });
     file.close();
 }
 

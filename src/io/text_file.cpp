@@ -39,7 +39,30 @@ LineReader::LineReader(std::filesystem::path path)
                                      std::generic_category().message(errno)));
     }
     refill();
-    if (buffer_.starts_with(byte_order_mark)) position_ = byte_order_mark.size();
+    rewind();
+}
+
+void LineReader::rewind() {
+    position_ = buffer_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    line_ = 0;
+    holding_ = false;
+}
+
+bool LineReader::next_lines(std::string& text) {
+    if (!exhausted_ && buffer_.size() - position_ < chunk_bytes) refill();
+    // A CR at the very end could be half of a CRLF, so a file with no LF goes line by line.
+    const std::string_view rest = std::string_view{buffer_}.substr(position_);
+    text = rest.substr(0, rest.rfind('\n') + 1);
+    position_ += text.size();
+    std::uint32_t n_lines = 0;
+    for (const char c : text) n_lines += c == '\n';
+    line_ += n_lines;
+    for (const std::size_t least = text.empty() ? chunk_bytes : 0; text.size() < least;) {
+        const auto line = next();
+        if (!line) break;
+        text.append(*line).push_back('\n');
+    }
+    return !text.empty();
 }
 
 std::optional<std::string_view> LineReader::next() {
@@ -66,7 +89,7 @@ void LineReader::fail(std::string_view message) const {
 }
 
 void LineReader::refill() {
-    buffer_.erase(0, std::exchange(position_, 0));
+    if (!holding_) buffer_.erase(0, std::exchange(position_, 0));
     const std::size_t kept = buffer_.size();
     buffer_.resize(kept + chunk_bytes);
     const int n_read = gzread(file_.get(), buffer_.data() + kept, chunk_bytes);
@@ -85,7 +108,8 @@ void LineReader::refill() {
                                  status == Z_BUF_ERROR ? "end here; the file is truncated" : "are damaged"));
     }
     if (const std::size_t nul = buffer_.find('\0', kept); nul != std::string::npos) {
-        const auto lines_before = std::ranges::count(std::string_view{buffer_}.substr(0, nul), '\n');
+        const auto lines_before =
+            std::ranges::count(std::string_view{buffer_}.substr(position_, nul - position_), '\n');
         fail_at_line(path_, line_ + 1 + static_cast<std::size_t>(lines_before),
                      "found a NUL byte, as in UTF-16 or a binary file. Save it as UTF-8 text "
                      "(\"CSV UTF-8\" in a spreadsheet).");

@@ -11,3 +11,4 @@ add_test(NAME end_to_end.Setup COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup_test.sh
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 target_sources(test_end_to_end PRIVATE segment_test.cpp)
 target_sources(test_end_to_end PRIVATE own_methods_test.cpp)
+target_sources(test_end_to_end PRIVATE input_formats_test.cpp)

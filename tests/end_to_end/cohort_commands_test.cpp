@@ -265,13 +265,13 @@ TEST_F(CohortCommands, ATypeThatOneConditionLacksIsWarnedOf) {
 TEST_F(CohortCommands, BadInputIsRefusedWithItsCauseAndNothingIsWritten) {
     fs::copy(reference, folder / "cut");
     fs::resize_file(folder / "cut/matrix.mtx.gz", 100'000);
-    fs::copy(reference, folder / "blank");
-    std::string cells = read_file(folder / "blank/cells.csv");
-    folder.write("blank/cells.csv", cells.erase(cells.find("288.056"), 7));
+    fs::copy(reference, folder / "worded");
+    std::string cells = read_file(folder / "worded/cells.csv");
+    folder.write("worded/cells.csv", cells.replace(cells.find("288.056"), 7, "left"));
 
     const std::pair<Ended, const char*> cases[] = {
         {fit("cut", "twostage"), "cut/matrix.mtx.gz, line "},
-        {fit("blank", "twostage"), "blank/cells.csv, line 3: column \"x\" is empty"},
+        {fit("worded", "twostage"), "worded/cells.csv, line 3: column \"x\" holds \"left\""},
         {fit("absent", "twostage"), "there is no such file"},
         {run(spide + Words{"fit", reference, "--out", "tiny.json", "--method", "twostage"}),
          "cannot write to"},

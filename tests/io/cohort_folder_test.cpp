@@ -1,8 +1,10 @@
 #include "spide/io/cohort_folder.hpp"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "support/input_error.hpp"
+#include "cohorts.hpp"
+#include "spide/io/text_file.hpp"
 #include "support/reference_case.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -24,9 +26,9 @@ struct SmallFolder : test::ScratchFolder {
 };
 
 TEST(CohortFolder, JoinsCellsToBarcodesById) {
-    const Cohort cohort = read_cohort_folder(SmallFolder().path());
+    const Cohort cohort = read_cohort(SmallFolder().path()).cohort;
 
-    EXPECT_EQ(cohort.genes, (std::vector<std::string>{"g1", "g2"}));
+    EXPECT_EQ(cohort.genes, (std::vector<std::string>{"CD4", "CD8"}));
     EXPECT_EQ(cohort.types, (std::vector<std::string>{"b cell, naive", "Tumour"}));
     EXPECT_EQ(cohort.counts.at(1, 0), 300);
     EXPECT_EQ(cohort.counts.at(1, 2), 70'000);
@@ -39,15 +41,14 @@ TEST(CohortFolder, JoinsCellsToBarcodesById) {
 TEST(CohortFolder, TestsTheConditionThatSortsSecondUnlessToldTheReference) {
     const SmallFolder folder;
 
-    const Cohort plain = read_cohort_folder(folder.path());
-    const Cohort turned = read_cohort_folder(folder.path(), {"Treated"});
+    const Cohort plain = read_cohort(folder.path()).cohort;
+    const Cohort turned = read_cohort(folder.path(), {"Treated"}).cohort;
 
     EXPECT_EQ(plain.tested_condition, "Treated");
     EXPECT_TRUE(plain.samples[0].responder);
     EXPECT_EQ(turned.tested_condition, "control");
     EXPECT_FALSE(turned.samples[0].responder);
-    EXPECT_TRUE(
-        test::refuses([&] { return read_cohort_folder(folder.path(), {"sham"}); }, "no condition \"sham\""));
+    EXPECT_TRUE(test::refused(folder.path(), {"sham"}, "no condition \"sham\""));
 }
 
 TEST(CohortFolder, TakesTheLowerOfTwoNumbersAsTheReference) {
@@ -57,7 +58,7 @@ TEST(CohortFolder, TakesTheLowerOfTwoNumbersAsTheReference) {
         folder.write("cells.csv", header + "c1,p1," + tested + ",A,1,2\nc2,p2," + reference +
                                       ",B,3,4\nc3,p2," + reference + ",A,5,6\n");
 
-        EXPECT_EQ(read_cohort_folder(folder.path()).reference_condition, reference);
+        EXPECT_EQ(read_cohort(folder.path()).cohort.reference_condition, reference);
     }
 }
 
@@ -79,17 +80,17 @@ TEST(CohortFolder, RefusesEachKindOfDamageWithItsFileAndLine) {
         {"matrix.mtx", banner + "2 3 1\n1 1 -1\n", "line 3: the count is -1"},
         {"matrix.mtx", banner + "2 3 1\n1 1 nan\n", "line 3: the count is nan"},
         {"matrix.mtx", banner + "2 3 1\n1 1 4294967296\n", "line 3: the count is 4294967296"},
-        {"features.tsv", "g1\ng1\n", "features.tsv, line 2: the id \"g1\" is also on line 1"},
+        {"features.tsv", "g1\tCD4\ng1\tCD4\n", "features.tsv: feature 2, \"CD4 (g1)\", repeats"},
+        {"features.tsv", "a\ta\tPeaks\nb\tb\tCustom\n", "the types are \"Custom\", \"Peaks\""},
+        {"barcodes.tsv", "c1\nc2\nc1\n", "cell 3, \"c1\", has the id of an earlier one"},
+        {"cells.csv", two_cells + "c2,p2,Treated,B,3 mm,4\n", "line 4: column \"x\" holds \"3 mm\""},
+        {"cells.csv", header, "no row below this header"},
         {"features.tsv", "\n", "features.tsv, line 1: the file is empty"},
-        {"cells.csv", two_cells, "barcodes.tsv, line 2: cell \"c2\" has no row"},
-        {"cells.csv", two_cells + "c9,p2,Treated,B,3,4\n", "cells.csv, line 4: cell_id \"c9\" is not in"},
         {"cells.csv", two_cells + "c1,p2,Treated,B,3,4\n", "line 4: cell_id \"c1\" is also on line 3"},
         {"cells.csv", two_cells + "c2,p1,Treated,B,3,4\n",
-         "line 4: sample \"p1\" has condition \"Treated\" here"},
-        {"cells.csv", two_cells + "c2,p3,sham,B,3,4\n", "line 4: condition \"sham\" is one too many"},
-        {"cells.csv", two_cells + "c2,p2,Treated,tumour,3,4\n", "line 4: cell_type \"tumour\" differs only"},
-        {"cells.csv", two_cells + "c2,p2,Treated,NA,3,4\n", "line 4: cell_type is missing"},
-        {"cells.csv", two_cells + "c2,p2,Treated,B,,4\n", "line 4: column \"x\" is empty"},
+         "line 2: sample \"p1\" has condition \"control\" here but \"Treated\" on line 4"},
+        {"cells.csv", two_cells + "c2,p3,sham,B,3,4\n", "has 3 conditions"},
+        {"cells.csv", two_cells + "c2,p2,Treated,tumour,3,4\n", "cell_type \"tumour\" differs only"},
         {"cells.csv", two_cells + "c2,p2,Treated,Tumour,3,4\n", "needs a second type"},
         {"cells.csv", header + "c1,p,a,A,0,0\nc2,q,a,B,0,0\nc3,q,a,B,0,0\n", "needs two conditions"},
     };
@@ -97,9 +98,44 @@ TEST(CohortFolder, RefusesEachKindOfDamageWithItsFileAndLine) {
         const SmallFolder folder;
         folder.write(file, text);
 
-        EXPECT_TRUE(test::refuses([&] { return read_cohort_folder(folder.path()); }, expected));
+        EXPECT_TRUE(test::refused(folder.path(), {}, expected));
     }
-    EXPECT_TRUE(test::refuses([] { return read_cohort_folder("absent"); }, "there is no such file"));
+    EXPECT_TRUE(test::refused("absent", {}, "there is no such file"));
+}
+
+TEST(CohortFolder, KeepsOnlyGeneExpressionAndTellsNamesakesApart) {
+    const SmallFolder folder;
+    folder.write("matrix.mtx", banner + "4 3 3\n1 1 4\n2 1 5\n4 1 6\n");
+    folder.write("features.tsv",
+                 "E1\tCD4\tGene Expression\nN1\tNeg\tNegative Control Probe\n"
+                 "E2\tCD8\tGene Expression\nE3\tCD4\tGene Expression\n");
+
+    const CohortInput input = read_cohort(folder.path());
+
+    EXPECT_EQ(input.cohort.genes, (std::vector<std::string>{"CD4 (E1)", "CD8", "CD4 (E3)"}));
+    EXPECT_EQ(input.cohort.counts.at(2, 0), 6);
+    EXPECT_EQ(describe(input).at(2), "Dropped 1 feature of type \"Negative Control Probe\".");
+    EXPECT_EQ(input.n_renamed_genes, 2);
+    EXPECT_EQ(read_cohort(folder.path(), {.gene_ids = true}).cohort.genes,
+              (std::vector<std::string>{"E1", "E2", "E3"}));
+}
+
+TEST(CohortFolder, ReadsALongMatrixWithAnyLineEndingAndCountsItsLines) {
+    const Cohort cohort = test::random_cohort(40, 4000);
+    const test::ScratchFolder folder;
+    write_cohort_folder(folder.path(), cohort);
+    ASSERT_TRUE(test::same(read_cohort(folder.path()).cohort, cohort));
+    std::vector<std::string> lines;
+    for (LineReader file(folder / "matrix.mtx.gz"); const auto line = file.next();) lines.emplace_back(*line);
+    std::filesystem::remove(folder / "matrix.mtx.gz");
+
+    for (const char* ending : {"\n", "\r\n", "\r"}) {
+        const std::string text = fmt::to_string(fmt::join(lines, ending));
+        folder.write("matrix.mtx", text);
+        EXPECT_TRUE(test::same(read_cohort(folder.path()).cohort, cohort));
+        folder.write("matrix.mtx", text + ".5" + ending);
+        EXPECT_TRUE(test::refused(folder.path(), {}, fmt::format("line {}: the count is", lines.size())));
+    }
 }
 
 TEST(CohortFolder, WritesTheReferenceCaseAsItWasRead) {
@@ -109,7 +145,8 @@ TEST(CohortFolder, WritesTheReferenceCaseAsItWasRead) {
     const test::ScratchFolder folder;
     const std::filesystem::path original = test::reference_case_folder;
 
-    write_cohort_folder(folder.path(), cohort, truth);
+    write_cohort_folder(folder.path(), cohort);
+    write_truth(folder / "truth.csv", cohort, truth);
 
     for (const char* name : {"matrix.mtx.gz", "features.tsv", "barcodes.tsv", "cells.csv"}) {
         const test::CsvTable written(folder / name);

@@ -9,7 +9,7 @@
 #include "model/one_step_slopes.hpp"
 #include "model/slope_tests.hpp"
 #include "spide/error.hpp"
-#include "spide/io/cohort_folder.hpp"
+#include "spide/io/cohort_input.hpp"
 #include "spide/model/triplet_table.hpp"
 #include "spide/simulate/cohort.hpp"
 #include "spide/stats/variance_prior.hpp"
@@ -24,7 +24,7 @@ using test::CsvTable;
 const std::filesystem::path folder = "tests/data/slopes-case";
 
 const Cohort& slopes_case() {
-    static const Cohort cohort = read_cohort_folder(folder);
+    static const Cohort cohort = read_cohort(folder).cohort;
     return cohort;
 }
 

@@ -3,3 +3,5 @@ target_include_directories(spide_test_support PUBLIC .. ${PROJECT_SOURCE_DIR}/sr
 target_link_libraries(spide_test_support PUBLIC spide::spide GTest::gtest)
 target_sources(spide_test_support PRIVATE same_tables.cpp)
 target_sources(spide_test_support PRIVATE msi_case.cpp)
+target_sources(spide_test_support PRIVATE hdf5_tree.cpp)
+target_link_libraries(spide_test_support PRIVATE HDF5::HDF5 PkgConfig::lzf)

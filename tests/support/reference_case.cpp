@@ -5,13 +5,13 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "spide/io/cohort_folder.hpp"
+#include "spide/io/cohort_input.hpp"
 #include "spide/io/csv.hpp"
 
 namespace spide::test {
 
 const Cohort& reference_cohort() {
-    static const Cohort cohort = read_cohort_folder(reference_case_folder);
+    static const Cohort cohort = read_cohort(reference_case_folder).cohort;
     return cohort;
 }
 

@@ -33,6 +33,7 @@ struct CohortReadOptions {
     std::string layer = {};              ///< Of an .h5ad: "X", "raw" or the name of a layer.
     std::string obsm = {};               ///< Of an .h5ad: the entry that holds the coordinates.
     CohortColumns columns = {};
+    bool gene_ids = false;  ///< Whether to call genes by their ids where they also have names.
 };
 
 enum class CohortFormat : std::uint8_t { matrix_folder, h5ad, tenx_h5 };
@@ -43,12 +44,19 @@ struct DroppedFeatures {
     std::size_t n_features = 0;
 };
 
+/// A column with a usual name that gave way to another.
+struct UnusedColumn {
+    std::string name;
+    std::string file;
+    std::string option;  ///< The one that names such a column.
+};
+
 /// Where several apply to a cell, the first counts.
 enum class LeftOutReason : std::uint8_t {
     not_in_matrix,
     not_in_cell_table,
-    no_sample,
     not_in_sample_table,
+    no_sample,
     no_condition,
     other_condition,  ///< Neither of the two that are compared.
     no_stratum,
@@ -74,6 +82,7 @@ struct CohortInput {
     CohortFormat format = CohortFormat::matrix_folder;
     std::string matrix;     ///< Where the counts were: "matrix.mtx.gz", "X", "layers/counts".
     CohortColumns columns;  ///< Those that were read; empty where none was.
+    std::vector<UnusedColumn> unused_columns;
     std::vector<DroppedFeatures> dropped_features;
     std::size_t n_renamed_genes = 0;     ///< Genes that shared a name, and were told apart.
     std::vector<LeftOutCells> left_out;  ///< By reason, then by the sample's name.
@@ -97,5 +106,7 @@ struct CohortInput {
 
 /// What was read, dropped and left out, one sentence to a line. They hold users' text, unescaped.
 [[nodiscard]] std::vector<std::string> describe(const CohortInput& input);
+/// The part about CohortInput::left_out.
+[[nodiscard]] std::vector<std::string> describe(const std::vector<LeftOutCells>& left_out);
 
 }  // namespace spide

@@ -28,6 +28,9 @@ public:
     /// The header is the first row that has all the `required` columns when split at commas,
     /// semicolons or tabs; that split holds for the whole file.
     CsvReader(const std::filesystem::path& path, const std::vector<std::string_view>& required);
+    /// For a file whose columns are not known: the header is the first row that has most of these names.
+    [[nodiscard]] static CsvReader with_likely_columns(const std::filesystem::path& path,
+                                                       const std::vector<std::string_view>& names);
     /// For a file that has no header and a known delimiter.
     [[nodiscard]] static CsvReader without_header(const std::filesystem::path& path, char delimiter);
     CsvReader(const CsvReader&) = delete;
@@ -46,7 +49,7 @@ public:
     [[nodiscard]] bool next();
     /// Valid until next(), and empty past the row's end.
     [[nodiscard]] std::string_view text(std::size_t column) const;
-    /// Whether the field is empty, NA, N/A, #N/A, NaN or NULL, in any letter case.
+    /// Whether the field is empty, NA, N/A, #N/A, <NA>, NaN or NULL, in any letter case.
     [[nodiscard]] bool missing(std::size_t column) const;
     /// A finite number, with a decimal point or comma. A comma that may group thousands is a fault.
     [[nodiscard]] double number(std::size_t column);
@@ -61,7 +64,8 @@ public:
 private:
     class Splitter;
     CsvReader(char delimiter, const std::filesystem::path& path);
-    void find_header(const std::vector<std::string_view>& required);
+    CsvReader(const std::vector<std::string_view>& likely, const std::filesystem::path& path);
+    void find_header(const std::vector<std::string_view>& names);
     void note_decimal_mark(std::size_t column, char mark);
     [[noreturn]] void fail_field(std::size_t column, std::string_view remedy) const;
 

@@ -29,7 +29,13 @@ public:
 
     /// The next line without its ending, valid until the next call.
     [[nodiscard]] std::optional<std::string_view> next();
-    /// The number of the last line that next() gave, from 1.
+    /// Replaces `text` with the next few thousand lines, endings included, unless there are none.
+    [[nodiscard]] bool next_lines(std::string& text);
+    /// Keeps all text from the start, so that even a pipe can be read again. Call it before any reading.
+    void hold() { holding_ = true; }
+    /// Goes back to the first line, and ends the holding.
+    void rewind();
+    /// The number of the last line that was given, from 1.
     [[nodiscard]] std::size_t line() const { return line_; }
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     /// Throws InputError("PATH, line N: message").
@@ -44,6 +50,7 @@ private:
     std::size_t position_ = 0;
     std::size_t line_ = 0;
     bool exhausted_ = false;
+    bool holding_ = false;
 };
 
 /// Throws InputError("PATH, line N: message").

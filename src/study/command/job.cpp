@@ -38,10 +38,7 @@ struct JobFiles {
 
 void write_input(const fs::path& path, InputFormat format, const Cohort& cohort) {
     if (format == InputFormat::h5ad) return write_h5ad(path, cohort);
-    // The folder's writer wants a truth, and gets a blank one.
-    write_cohort_folder(path, cohort,
-                        {.pair = {}, .genes = std::vector<GeneTruth>(cohort.genes.size()), .potential = {}});
-    fs::remove(path / "truth.csv");
+    write_cohort_folder(path, cohort);
 }
 
 void write_densities(const fs::path& path, const Cohort& cohort, double sigma) {

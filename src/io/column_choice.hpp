@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "io/column_roles.hpp"
+#include "io/records.hpp"
+
+namespace spide {
+
+/// Picks the column for each fact: the one that the options name, or else one with a usual name. Where
+/// several have one, they must agree, unless one has the name of a cohort folder or replaces its namesake in
+/// another table.
+class ColumnChoice {
+public:
+    ColumnChoice(const Records& records, CohortColumns named) : records_(records), named_(std::move(named)) {}
+
+    /// Empty if there is none.
+    [[nodiscard]] Field optional(const Role& role);
+    [[nodiscard]] Field required(const Role& role);
+    /// The readable columns of cells that are called so, those of --cells first.
+    [[nodiscard]] std::vector<Field> find(std::string_view name) const;
+
+    [[nodiscard]] const CohortColumns& chosen() const { return chosen_; }
+    /// Columns that differ from the chosen one, and could have been meant.
+    [[nodiscard]] const std::vector<UnusedColumn>& unused() const { return unused_; }
+
+private:
+    struct Candidate;
+    [[nodiscard]] std::vector<const JoinedTable*> tables(const Role& role) const;
+    [[nodiscard]] std::vector<Candidate> candidates(const Role& role) const;
+    [[nodiscard]] bool is_named_for_another(const Role& role, const Column& column) const;
+    [[nodiscard]] bool agree(const Role& role, Field first, Field second) const;
+    [[noreturn]] void refuse_absent(const Role& role) const;
+    [[noreturn]] void refuse_rivals(const Role& role, Field first, Field second) const;
+
+    const Records& records_;
+    CohortColumns named_;
+    CohortColumns chosen_;
+    std::vector<UnusedColumn> unused_;
+};
+
+}  // namespace spide

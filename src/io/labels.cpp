@@ -1,0 +1,79 @@
+#include "io/labels.hpp"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include "spide/io/text_file.hpp"
+
+namespace spide {
+
+std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view no_break_space = "\u00A0";
+    for (std::size_t before = 0; before != text.size();) {
+        before = text.size();
+        if (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+        if (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+        if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
+        if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
+    }
+    return text;
+}
+
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+    return lower;
+}
+
+std::string folded(std::string_view name) {
+    std::string result = lower_case(name);
+    std::erase_if(result, [](char c) { return c == ' ' || c == '_' || c == '.' || c == '-'; });
+    return result;
+}
+
+bool is_missing(std::string_view text) {
+    static constexpr std::array<std::string_view, 6> spellings{"NA", "N/A", "#N/A", "<NA>", "NaN", "NULL"};
+    return text.empty() || std::ranges::any_of(spellings, [&](std::string_view word) {
+               return word.size() == text.size() && strncasecmp(word.data(), text.data(), word.size()) == 0;
+           });
+}
+
+std::string plain_label(std::string_view text) {
+    text = trimmed(text);
+    // Three zeros after the point could be a thousand, and 1e5 without a sign could be a well's name.
+    if (text.ends_with(".0") || text.ends_with(".00") || text.find("e+") != std::string_view::npos) {
+        double value = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        if (error == std::errc{} && end == text.data() + text.size() && std::abs(value) < 1e15 &&
+            value == std::trunc(value)) {
+            return std::to_string(static_cast<std::int64_t>(value));
+        }
+    }
+    return std::string(text);
+}
+
+std::string listed(const std::vector<std::string>& names) {
+    constexpr std::size_t most = 60;
+    std::vector<std::string> shown;
+    for (std::size_t i = 0; i < std::min(names.size(), most); ++i) shown.push_back(excerpt(names[i]));
+    if (names.size() > most) shown.push_back(fmt::format("and {} more", names.size() - most));
+    return names.empty() ? "none" : fmt::to_string(fmt::join(shown, ", "));
+}
+
+std::uint32_t LabelsBuilder::code_of(std::string_view text) {
+    if (text == last_text_) return last_code_;
+    last_text_ = text;
+    std::string label = plain_label(text);
+    if (is_missing(label)) return last_code_ = Labels::missing;
+    const auto [level, is_new] = codes_.try_emplace(label, labels_.levels.size());
+    if (is_new) labels_.levels.push_back(std::move(label));
+    return last_code_ = level->second;
+}
+
+}  // namespace spide

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "io/column_choice.hpp"
+
+namespace spide {
+
+/// Throws InputError if a column such as `fov` splits a section into parts that lie on top of each other:
+/// they then have coordinates of their own, and cells of different parts are no neighbours. `records` holds
+/// the record of each of the cohort's cells.
+void refuse_overlapping_parts(const ColumnChoice& choice, const Cohort& cohort,
+                              std::span<const std::uint32_t> records);
+
+}  // namespace spide

@@ -1,0 +1,38 @@
+// One cohort in each of the formats that `spide fit` reads.
+
+#include <gtest/gtest.h>
+
+#include "spide/io/cohort_input.hpp"
+#include "support/hdf5_tree.hpp"
+#include "tiny_study.hpp"
+
+namespace spide::test {
+namespace {
+
+using InputFormats = TinyStudy;
+
+TEST_F(InputFormats, GiveIdenticalResults) {
+    Words simulate = spide + Words{"simulate"};
+    for (const char* assignment :
+         {"S=10", "n_per=150", "n_types=4", "n_genes=70", "n_markers=5", "n_housekeeping=30", "n_planted=3"})
+        simulate = simulate + Words{"--set", assignment};
+    for (const char* out : {"cohort", "my data/cohort.h5ad"})
+        ASSERT_TRUE(exits(run(simulate + Words{"--out", out}), 0));
+    write_tree(folder / "cohort.h5", tenx_tree(read_cohort(folder / "cohort").cohort));
+    std::filesystem::copy(folder / "cohort/cells.csv", folder / "my data");
+
+    std::vector<std::string> results;
+    for (const Words& input : {Words{"cohort"}, Words{"my data/cohort.h5ad"},
+                               Words{"cohort.h5", "--cells", "my data/cells.csv"}}) {
+        ASSERT_TRUE(exits(run(spide + Words{"fit", "--out", "fit", "--force"} + input), 0));
+        results.push_back(read_file(folder / "fit/triplets.csv"));
+    }
+
+    EXPECT_NE(results[0].find(",ok"), std::string::npos);
+    EXPECT_TRUE(results[1] == results[0] && results[2] == results[0]);
+    EXPECT_EQ(read_file(folder / "my data/cohort_truth.csv"), read_file(folder / "cohort/truth.csv"));
+    EXPECT_TRUE(exits(run(simulate + Words{"--out", "my data/cohort.h5ad"}), 2));
+}
+
+}  // namespace
+}  // namespace spide::test

@@ -1,0 +1,236 @@
+// The tables of cells and samples: joins, the choice of columns, and who is left out.
+
+#include <fmt/format.h>
+
+#include "cohorts.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace spide::test {
+namespace {
+
+using enum LeftOutReason;
+using Names = std::vector<std::string>;
+using Groups = std::vector<LeftOutCells>;
+
+/// One gene, whose count in a cell is the cell's number. The cells are called 1 to 8.
+class CellTable : public testing::Test {
+protected:
+    CellTable() {
+        std::string matrix = "%%MatrixMarket matrix coordinate integer general\n1 8 8\n";
+        for (int cell = 1; cell <= 8; ++cell) matrix += fmt::format("1 {0} {0}\n", cell);
+        folder.write("matrix.mtx", matrix);
+        folder.write("genes.txt", "g\n");
+        folder.write("barcodes.tsv", "1\n2\n3\n4\n5\n6\n7\n8\n");
+    }
+
+    /// Writes cells.csv, column by column. Each string is a name and then eight values, between spaces.
+    void write_cells(const Names& columns) const {
+        Names rows(9);
+        for (const std::string& column : columns) {
+            std::istringstream words(column);
+            for (std::string& row : rows) {
+                std::string word;
+                words >> word;
+                row += (word == "_" ? "" : word) + ',';
+            }
+        }
+        folder.write("cells.csv", fmt::to_string(fmt::join(rows, "\n")));
+    }
+    [[nodiscard]] CohortReadOptions with_samples(std::string_view text) const {
+        return {.samples = folder.write("samples.csv", text)};
+    }
+    [[nodiscard]] CohortInput read(const CohortReadOptions& options = {}) const {
+        return read_cohort(folder.path(), options);
+    }
+    [[nodiscard]] testing::AssertionResult refuses(std::string_view expected,
+                                                   const CohortReadOptions& options = {}) const {
+        return refused(folder.path(), options, expected);
+    }
+
+    ScratchFolder folder;
+    const std::string id = "cell_id 1 2 3 4 5 6 7 8";
+    const std::string sample = "sample_id 6 6 7 7 8 8 9 9";
+    const std::string condition = "condition a a a a b b b b";
+    const std::string type = "cell_type T B T B T B T B";
+    const std::string x = "x 0 9 0 9 0 9 0 9";
+    const std::string y = "y 1 8 2 9 1 8 2 9";
+};
+
+std::vector<std::uint32_t> cell_numbers(const Cohort& cohort) {
+    std::vector<std::uint32_t> numbers(cohort.cells.size());
+    for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = cohort.counts.at(0, i);
+    return numbers;
+}
+
+TEST_F(CellTable, JoinsBothTablesByIdWhateverTheirOrderAndTheSpellingOfNumbers) {
+    write_cells({id, sample, condition, type, x, y});
+    const Cohort expected = read().cohort;
+    write_cells({"_ 1 2 3 4 5 6 7 8", "Barcode 8.0 7.0 6e+00 5 4 3 2 1", "Donor 9 9.0 8 8 7 7 6 6",
+                 "celltype B T B T B T B T", "X 1 2 3 4 5 6 7 8", "x_centroid 9 0 9 0 9 0 9 0",
+                 "y_centroid 9 2 8 1 9 2 8 1"});
+
+    const CohortInput input =
+        read(with_samples("Clinical data\n\npid;Group\n9.0;b\n6.0;a\n8;b\n7;a\n10;c\n"));
+
+    EXPECT_TRUE(same(input.cohort, expected));
+    EXPECT_EQ(
+        describe(input).at(1),
+        R"(Columns: cell id = "Barcode", sample = "Donor", condition = "Group", cell type = "celltype", )"
+        R"(x = "x_centroid", y = "y_centroid".)");
+}
+
+TEST_F(CellTable, NeverJoinsByOrder) {
+    write_cells({"_ 1 2 3 4 5 6 7 8", sample, condition, type, x, y});
+    EXPECT_TRUE(refuses("never matched by order"));
+    EXPECT_EQ(read({.columns = {.cell_id = "_index"}}).cohort.cells.size(), 8);
+
+    write_cells({id, "sample_id 1 1 2 2 3 3 4 4", type, x, y});
+    EXPECT_TRUE(refuses("never matched by order", with_samples(",condition\n1,a\n2,a\n3,b\n4,b\n")));
+    std::filesystem::remove(folder / "barcodes.tsv");
+    EXPECT_TRUE(refuses("nothing says which cell each column of the matrix is"));
+}
+
+TEST_F(CellTable, RefusesIdsOfAnotherKind) {
+    write_cells({"cell_id 1-1 2-1 3-1 4-1 5-1 6-1 7-1 8", sample, condition, type, x, y});
+    EXPECT_TRUE(
+        refuses("line 2: cell_id \"1-1\" is not in barcodes.tsv, whose cell \"1\" is not in the table"));
+
+    write_cells({id, "barcode 2 1 3 4 5 6 7 8", sample, condition, type, x, y});
+    EXPECT_EQ(read().columns.cell_id, "cell_id");
+    write_cells({"cell 1 2 3 4 5 6 7 8", "barcode 2 1 3 4 5 6 7 8", sample, condition, type, x, y});
+    EXPECT_TRUE(refuses("Name one with --id-column"));
+
+    write_cells({id, sample, condition, type, x, y});
+    folder.write("barcodes.tsv", "0\n1\n2\n3\n4\n5\n6\n7\n");
+    EXPECT_TRUE(refuses("One counts from 0 and the other from 1"));
+}
+
+TEST_F(CellTable, LeavesOutIncompleteCellsAndSaysWhose) {
+    write_cells({"cell_id 1 2 3 4 5 6 7 80", "sample_id 6 6 7 NA 8 8 9 9", "condition a _ a a b b b b",
+                 "cell_type T B _ B T B T B", "x 0 9 0 9 0 NaN 0 9", y});
+
+    const CohortInput input = read();
+
+    EXPECT_EQ(cell_numbers(input.cohort), (std::vector<std::uint32_t>{1, 2, 5, 7}));
+    EXPECT_EQ(input.left_out, (Groups{{not_in_matrix, "9", "b", 1, false},
+                                      {not_in_cell_table, "", "", 1, false},
+                                      {no_sample, "", "a", 1, false},
+                                      {no_type, "7", "a", 1, true},
+                                      {no_coordinates, "8", "b", 1, false}}));
+    EXPECT_EQ(describe(input.left_out).at(3),
+              R"(Left out 1 cell with no cell type: 1 of "7" in "a" (sample lost).)");
+}
+
+TEST_F(CellTable, RefusesACohortThatLosesAConditionAndSaysHow) {
+    write_cells({id, sample, condition, "cell_type T B T B _ _ _ _", x, y});
+
+    EXPECT_TRUE(refuses("no usable cell of \"b\""));
+    EXPECT_TRUE(refuses("Left out 4 cells with no cell type"));
+}
+
+TEST_F(CellTable, ComparesTwoOfSeveralConditions) {
+    write_cells({id, sample, "stage early early late late none none _ _", type, x, y});
+
+    const CohortInput input = read({"NONE", "late"});
+
+    EXPECT_EQ(input.cohort.reference_condition, "none");
+    EXPECT_EQ(cell_numbers(input.cohort), (std::vector<std::uint32_t>{3, 4, 5, 6}));
+    EXPECT_TRUE(input.cohort.samples[0].responder);
+    EXPECT_EQ(input.left_out,
+              (Groups{{no_condition, "9", "", 2, true}, {other_condition, "6", "early", 2, true}}));
+    EXPECT_TRUE(refuses(R"("early", "late", "none". Name the two to compare)", {"none"}));
+    EXPECT_TRUE(refuses("the same condition", {"none", "none"}));
+}
+
+TEST_F(CellTable, LeavesOutASampleWithoutARowUnlessItLooksMisspelt) {
+    write_cells({id, sample, type, x, y});
+
+    EXPECT_EQ(read(with_samples("sample_id,condition\n6,a\n7,a\n8,b\n")).left_out,
+              (Groups{{not_in_sample_table, "9", "", 2, true}}));
+    EXPECT_TRUE(refuses("line 5: no cell has sample_id \"09\", while sample_id \"9\" has no row",
+                        with_samples("sample_id,condition\n6,a\n7,a\n8,b\n09,b\n")));
+    EXPECT_TRUE(refuses("line 3: sample_id \"6\" is also on line 2",
+                        with_samples("sample_id,condition\n6,a\n6.0,b\n")));
+}
+
+TEST_F(CellTable, TakesConditionsFromTheTableOfSamplesFirstAndSaysSo) {
+    write_cells({id, sample, condition, type, x, y});
+
+    const CohortInput input = read(with_samples("sample_id,condition,stratum\n9,a,v\n8,a,u\n7,b,u\n6,b,v\n"));
+
+    EXPECT_TRUE(input.cohort.samples[0].responder);
+    EXPECT_EQ(input.strata, (Names{"v", "u"}));
+    EXPECT_EQ(input.cohort.samples[2].stratum, 1);
+    EXPECT_EQ(describe(input).at(2),
+              R"(Passed over the column "condition" of "cells.csv"; see --condition-column.)");
+}
+
+TEST_F(CellTable, NumbersSectionsWithinTheirSample) {
+    write_cells({id, "patient p p p p q q q q", "imageID z a z a a a b _", condition, type, x, y});
+
+    const CohortInput input = read();
+
+    EXPECT_EQ(input.sections, (std::vector<Names>{{"z", "a"}, {"a", "b"}}));
+    EXPECT_EQ(input.cohort.cells[3].section, 1);
+    EXPECT_EQ(input.cohort.cells[4].section, 0);
+    EXPECT_EQ(input.left_out, (Groups{{no_section, "q", "b", 1, false}}));
+}
+
+TEST_F(CellTable, TakesNoSectionForAPatient) {
+    write_cells({id, sample, type, x, y});
+    CohortReadOptions options = with_samples("sample_id,patient,condition\n6,p,a\n7,p,a\n8,q,b\n9,q,b\n");
+    EXPECT_TRUE(refuses("Name one with --sample-column: the patients", options));
+    options.columns.sample = "patient";
+    EXPECT_TRUE(
+        refuses("\"sample_id\" splits sample \"p\" into 2 parts that lie on top of each other", options));
+
+    options.columns.section = "sample_id";
+    const CohortInput input = read(options);
+
+    EXPECT_EQ(input.sections, (std::vector<Names>{{"6", "7"}, {"8", "9"}}));
+    EXPECT_EQ(input.cohort.samples[1].name, "q");
+}
+
+TEST_F(CellTable, AsksAboutFieldsOfViewOnlyIfTheyOverlap) {
+    const std::string patient = "patient p p p p q q q q";
+    const std::string fov = "fov 1 1 2 2 1 1 2 2";
+
+    write_cells({id, patient, fov, condition, type, "x 0 9 10 19 0 9 10 19", y});
+    EXPECT_EQ(read().sections[0].size(), 1);
+    write_cells({id, patient, fov, condition, type, x, y});
+    EXPECT_TRUE(refuses("give --section-column \"fov\""));
+    EXPECT_EQ(read({.columns = {.section = "none"}}).sections[0].size(), 1);
+}
+
+TEST_F(CellTable, GuessesOnlyBetweenColumnsThatAgree) {
+    write_cells({id, sample, "group a a a a b b b b", "treatment u u u u v v v v", type, x, y});
+    EXPECT_EQ(read().columns.condition, "group");
+
+    write_cells({id, sample, "group a a a a b b b b", "treatment u u v v u u v v", type, x, y});
+    EXPECT_TRUE(refuses("Name one with --condition-column"));
+    EXPECT_EQ(read({.columns = {.condition = "Treatment"}}).cohort.tested_condition, "v");
+
+    write_cells({id, sample, condition, type, x, y, "x 1 1 1 1 1 1 1 1"});
+    EXPECT_TRUE(refuses("Rename or remove one"));
+}
+
+TEST_F(CellTable, ListsTheColumnsThatExist) {
+    write_cells({id, sample, "arm a a a a b b b b", type, x, y});
+    const std::string columns = R"(has the columns "cell_id", "sample_id", "arm", "cell_type", "x", "y")";
+
+    EXPECT_TRUE(refuses(columns +
+                        ". Name the column of conditions with --condition-column, or add it with --samples"));
+    EXPECT_TRUE(refuses(columns, {.columns = {.condition = "arm", .stratum = "slide"}}));
+    EXPECT_TRUE(refuses(columns, {.columns = {.cell_id = "barcode"}}));
+    EXPECT_TRUE(refuses("go together", {.columns = {.x = "x"}}));
+    EXPECT_TRUE(refuses("it is not an .h5ad", {.layer = "counts"}));
+}
+
+TEST_F(CellTable, RefusesAStratumThatVariesWithinASample) {
+    write_cells({id, sample, condition, type, x, y, "stratum u v u u u u u u"});
+
+    EXPECT_TRUE(refuses("line 3: sample \"6\" has stratum \"v\" here but \"u\" on line 2"));
+}
+
+}  // namespace
+}  // namespace spide::test
