@@ -38,8 +38,7 @@ std::string explain_calls(const Cohort& cohort, const Analysis& analysis, const 
     if (null.calls.verdict != CheckVerdict::fail) {
         return fmt::format(
             "Only {} have a call outside the genes that the real data call in the same index type. Either "
-            "real "
-            "effects survive this null in part, or those genes have an artefact; it cannot tell which.",
+            "real effects survive this null in part, or those genes have an artefact; it cannot tell which.",
             null.with_new_calls.count);
     }
     const auto worst = std::ranges::max_element(null.by_index, {}, &Proportion::count);
@@ -48,10 +47,9 @@ std::string explain_calls(const Cohort& cohort, const Analysis& analysis, const 
     const bool each_holds =
         std::ranges::none_of(null.by_index, [&](Proportion own) { return own.share() > null.call_limit; });
     return fmt::format("The index type with the most is {:?}, with {}.{}", type, worst->count,
-                       each_holds
-                           ? " No type is over the limit by itself, so the calls hold for one type chosen "
-                             "beforehand, but not for the table as a whole."
-                           : "");
+                       each_holds ? " No type is over the limit by itself, so the calls hold for one type "
+                                    "chosen beforehand, but not for the table as a whole."
+                                  : "");
 }
 
 std::string describe(const Cohort& cohort, const Analysis& analysis, const NullResult& null) {
@@ -147,10 +145,8 @@ std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analy
         if (!dropout.follows_condition()) continue;
         warnings.push_back(fmt::format(
             "Who is left out follows the condition for the index type {:?}: {} of {} {:?} samples are "
-            "usable, "
-            "against {} of {} {:?} samples (Fisher's exact p = {:.2g}). Any result for this type is "
-            "confounded "
-            "with its presence.",
+            "usable, against {} of {} {:?} samples (Fisher's exact p = {:.2g}). Any result for this type may "
+            "be confounded with its presence.",
             cohort.types[dropout.type], dropout.tested.count, dropout.tested.total, cohort.tested_condition,
             dropout.reference.count, dropout.reference.total, cohort.reference_condition, dropout.p));
     }

@@ -75,8 +75,7 @@ void check_bandwidths(const Cohort& cohort, std::span<const double> sigmas) {
         if (!is_large && sigma * max_spacing_in_sigmas >= spacing) continue;
         throw InputError(fmt::format(
             "sigma is {}, too {} for these coordinates: a typical cell is {} from its nearest neighbour, in "
-            "a "
-            "section {} across. Are x and y in {}? Give sigma in their unit, as a few times the distance "
+            "a section {} across. Are x and y in {}? Give sigma in their unit, as a few times the distance "
             "between cells: for example --set sigma={}.",
             sigma, is_large ? "large" : "small", rounded(spacing), rounded(extent),
             is_large ? "a larger unit, such as millimetres" : "a smaller unit, such as pixels or nanometres",

@@ -23,7 +23,8 @@ public:
         for (const std::uint32_t i : section.cells)
             sites_.emplace_back(Point{cells[i].x - section.left, cells[i].y - section.bottom}, i);
         std::ranges::sort(sites_);
-        sites_.erase(std::ranges::unique(sites_, {}, &Site::first).begin(), sites_.end());
+        const auto coincide = [](const Site& a, const Site& b) { return a.first == b.first; };
+        sites_.erase(std::unique(sites_.begin(), sites_.end(), coincide), sites_.end());
     }
 
     [[nodiscard]] std::uint32_t cell(std::size_t site) const { return sites_[site].second; }

@@ -14,10 +14,8 @@ TextTable criteria_table(const Calibration& calibration) {
     TextTable table{
         "Criteria",
         "Z is the normal deviate with a triplet's p-value. Its size is the root mean square over niches and "
-        "null "
-        "data sets, and of that the median over a fifth of each index type's genes; it is 1 for a calibrated "
-        "test. "
-        "The intervals allow for the chance in the choice of null data sets.",
+        "null data sets, and of that the median over a fifth of each index type's genes; it is 1 for a "
+        "calibrated test. The intervals allow for the chance in the choice of null data sets.",
         {{"Null"}, {"Criterion"}, {"Value", true}, {"90% interval", true}, {"Limits", true}, {"Verdict"}}};
     const auto range = [](Interval interval) {
         return TextCell{
@@ -47,11 +45,10 @@ TextTable criteria_table(const Calibration& calibration) {
 }
 
 TextTable index_table(const Cohort& cohort, const Analysis& analysis, const Calibration& calibration) {
-    TextTable table{
-        "Null data sets with a call, by index type",
-        "The verdict is on all types together, as they stand in triplets.csv. These counts show where "
-        "the calls come from; ▲ marks a type that fails by itself.",
-        {{"Index"}}};
+    TextTable table{"Null data sets with a call, by index type",
+                    "The verdict is on all types together, as they stand in triplets.csv. These counts show "
+                    "where the calls come from; ▲ marks a type that fails by itself.",
+                    {{"Index"}}};
     for (const NullResult& null : calibration.nulls) table.headings.push_back({title_of(null), true});
     for (std::size_t k = 0; k < analysis.dropout.size(); ++k) {
         TextRow row{{{cohort.types[analysis.dropout[k].type]}}};
@@ -70,11 +67,11 @@ TextTable index_table(const Cohort& cohort, const Analysis& analysis, const Cali
 
 Section check_section(const Cohort& cohort, const Analysis& analysis, const Calibration& calibration) {
     Section section{"Calibration"};
-    section.blocks.emplace_back(Paragraph{
-        "The method was fitted again to data sets made from this cohort, in which there is nothing to find. "
-        "A toroidal shift moves each section's densities against its counts, and exposes slopes that spatial "
-        "patterns alone produce. A label permutation shuffles the conditions among the patients of a "
-        "stratum."});
+    section.blocks.emplace_back(
+        Paragraph{"The method was fitted again to data sets made from this cohort, in which there is nothing "
+                  "to find. A toroidal shift moves each section's densities against its counts, and exposes "
+                  "slopes that spatial patterns alone produce. A label permutation shuffles the conditions "
+                  "among the patients of a stratum."});
     for (std::string& line : describe(cohort, analysis, calibration))
         section.blocks.emplace_back(Paragraph{std::move(line)});
     if (TextTable table = criteria_table(calibration); !table.rows.empty()) {

@@ -14,8 +14,10 @@ namespace {
 
 constexpr std::size_t max_indexes = 24;
 constexpr std::size_t n_bins = 20;
-/// A volcano plot names this many calls, and of the other triplets draws one in each cell of a grid.
+/// A volcano plot names so many calls, and so many of the smallest p-values whether called or not. Of the
+/// other triplets it draws one in each cell of a grid.
 constexpr std::size_t max_named_calls = 60;
+constexpr std::size_t n_named_anyway = 10;
 constexpr double grid_side = 50;
 constexpr std::size_t max_slope_panels = 12;
 /// A patient whose standard error is so many times the median would squeeze the others into a line.
@@ -56,12 +58,14 @@ double height_of(const TripletTest& test) {
 }
 
 /// The largest estimate that a volcano plot shows. A rare niche has huge estimates, which say nothing.
+/// The triplets are sorted by p.
 double reach_of(const Analysis& analysis, std::span<const std::size_t> triplets) {
     std::vector<double> sizes;
     double reach = 0;
     for (const std::size_t i : triplets) {
         sizes.push_back(std::abs(analysis.tests[i].estimate));
-        if (analysis.tests[i].called(analysis.fdr)) reach = std::max(reach, sizes.back());
+        if (sizes.size() <= n_named_anyway || analysis.tests[i].called(analysis.fdr))
+            reach = std::max(reach, sizes.back());
     }
     return std::max(reach, std::min(3 * quantile(sizes, 0.75), std::ranges::max(sizes)));
 }
@@ -70,22 +74,29 @@ Plot volcano(const Cohort& cohort, const Analysis& analysis, std::vector<std::si
     std::ranges::stable_sort(triplets, {}, [&](std::size_t i) { return analysis.tests[i].p; });
     const double reach = reach_of(analysis, triplets);
     const double top = std::max(height_of(analysis.tests[triplets.front()]), 4.0);
-    Series others{Mark::cloud, Ink::faint, "not called", "", {{"called", "FALSE"}}};
-    Series calls{Mark::cloud, Ink::group, "called", "", {{"called", "TRUE"}}};
-    Series named{Mark::dots, Ink::group, "called", "", {{"called", "TRUE"}}};
+    // Unnamed and named points that are not called, and then those that are.
+    std::vector<Series> layers;
+    for (const bool is_called : {false, true}) {
+        for (const Mark mark : {Mark::cloud, Mark::dots}) {
+            layers.push_back({mark,
+                              is_called ? Ink::group : Ink::faint,
+                              is_called ? "called" : "not called",
+                              "",
+                              {{"called", is_called ? "TRUE" : "FALSE"}}});
+        }
+    }
+    const double x_step = reach > 0 ? 2 * reach / grid_side : 1;
     std::set<std::tuple<bool, double, double>> taken;
-    for (const std::size_t i : triplets) {
+    for (std::size_t rank = 0; const std::size_t i : triplets) {
         const TripletTest& test = analysis.tests[i];
         const bool is_called = test.called(analysis.fdr);
-        const bool is_named = is_called && named.x.size() < max_named_calls;
+        const bool is_named =
+            rank++ < n_named_anyway || (is_called && layers.back().x.size() < max_named_calls);
         if (std::abs(test.estimate) > reach) continue;
-        const bool is_first =
-            taken
-                .insert({is_called, reach > 0 ? std::floor(test.estimate / reach * grid_side / 2) : 0,
-                         std::floor(height_of(test) / top * grid_side)})
-                .second;
-        if (!is_named && !is_first) continue;
-        Series& series = is_named ? named : is_called ? calls : others;
+        const std::tuple place{is_called, std::floor(test.estimate / x_step),
+                               std::floor(height_of(test) / top * grid_side)};
+        if (!taken.insert(place).second && !is_named) continue;
+        Series& series = layers[(is_called ? 2 : 0) + (is_named ? 1 : 0)];
         series.x.push_back(test.estimate);
         series.y.push_back(height_of(test));
         if (!is_named) continue;
@@ -97,7 +108,7 @@ Plot volcano(const Cohort& cohort, const Analysis& analysis, std::vector<std::si
                .includes = {-reach, reach},
                .own_range = true},
               {.label = "−log₁₀ p", .column = "minus_log10_p", .includes = {0, top}, .own_range = true},
-              {std::move(others), std::move(calls), std::move(named)}};
+              std::move(layers)};
     std::erase_if(plot.series, [](const Series& series) { return series.x.empty(); });
     return plot;
 }
@@ -160,22 +171,20 @@ std::vector<std::size_t> shown_indexes(const Analysis& analysis) {
 Section tests_section(const Cohort& cohort, const Analysis& analysis) {
     const auto indexes = index_pairs(analysis.fit);
     const auto shown = shown_indexes(analysis);
-    const std::string setting =
-        shown.size() == indexes.size()
-            ? ""
-            : fmt::format(
-                  "It shows {} of the {} index types: those that were tested or, of more than {}, those "
-                  "with the smallest p.",
-                  shown.size(), indexes.size(), max_indexes);
-    Figure condition{
-        .title = "P-values",
-        .what =
-            "The p-values for a difference between the conditions, over all genes and niches of each index "
-            "type.",
-        .how =
-            "Effects make a peak at 0 beside a flat rest. A slope across the whole range is a sign of "
-            "miscalibration, and a rise towards 1 of a conservative test.",
-        .setting = setting};
+    const std::string setting = shown.size() == indexes.size()
+                                    ? ""
+                                    : fmt::format(
+                                          "It shows {} of the {} index types: those that were tested or, of "
+                                          "more than {}, those with the smallest p.",
+                                          shown.size(), indexes.size(), max_indexes);
+    Figure condition{.title = "P-values",
+                     .what =
+                         "The p-values for a difference between the conditions, over all genes and niches of "
+                         "each index type.",
+                     .how =
+                         "Effects make a peak at 0 beside a flat rest. A slope across the whole range is a "
+                         "sign of miscalibration, and a rise towards 1 of a conservative test.",
+                     .setting = setting};
     Figure pooled{.title = "P-values of the pooled test",
                   .what = "The p-values for a mean slope, over the patients of both conditions.",
                   .how = "Many genes can have one, so a high peak at 0 is no fault.",
@@ -187,8 +196,9 @@ Section tests_section(const Cohort& cohort, const Analysis& analysis) {
             cohort.tested_condition, cohort.reference_condition),
         .how = "Point at a large dot for its gene and niche. Calls follow q, which need not follow p alone.",
         .setting =
-            "Of points that would overlap, only one is drawn. Triplets that are not called are "
-            "left out beyond three times the upper quartile of the estimates' sizes. " +
+            "Of points that would overlap, only one is drawn. Each panel spans the calls, the ten smallest "
+            "p-values and three times the upper quartile of the estimates' sizes; it leaves out what lies "
+            "beyond. " +
             setting};
     for (const std::size_t k : shown) {
         const std::string& type = cohort.types[indexes[k].type];
@@ -241,8 +251,8 @@ Section slopes_section(const Cohort& cohort, const Analysis& analysis, const Met
     }
     if (n_hidden > 0) {
         figure.setting = fmt::format(
-            "Slopes with a standard error over {} times their panel's median are left out "
-            "({} in all); patient_slopes.csv has them.",
+            "Slopes with a standard error over {} times their panel's median are left out ({} in all); "
+            "patient_slopes.csv has them.",
             max_relative_se, n_hidden);
     }
     section.blocks.emplace_back(std::move(figure));

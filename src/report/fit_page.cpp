@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t max_listed_triplets = 20;
 constexpr std::size_t max_listed_samples = 200;
 constexpr std::size_t max_listed_types = 40;
-constexpr std::size_t max_named_samples = 8;
+constexpr std::size_t max_letters_of_names = 40;
 
 TextCell whole(std::size_t number, bool flagged = false) {
     return {std::to_string(number), flagged};
@@ -29,10 +29,9 @@ TextCell rounded(double number) {
 TextTable leading_table(const Cohort& cohort, const Analysis& analysis) {
     TextTable table{
         "The leading triplets",
-        fmt::format(
-            "By q, then by p. The estimate is the slope of the gene in the index type on the density of "
-            "the niche type in {}, less that in {}. triplets.csv has them all.",
-            cohort.tested_condition, cohort.reference_condition),
+        fmt::format("By q, then by p. The estimate is the slope of the gene in the index type on the density "
+                    "of the niche type in {}, less that in {}. triplets.csv has them all.",
+                    cohort.tested_condition, cohort.reference_condition),
         {{"Gene"},
          {"Index"},
          {"Niche"},
@@ -98,7 +97,7 @@ TextTable cells_table(const CohortInput& input, const Analysis& analysis) {
     const bool has_sections = !input.columns.section.empty();
 
     TextTable table{"Cells of each sample and type",
-                    "▲ marks a sample that is left out of that type's tests.",
+                    "▲ marks a sample that has too few cells, and is left out of that type's tests.",
                     {{"Sample"}, {"Condition"}}};
     if (has_strata) table.headings.push_back({"Stratum"});
     if (has_sections) table.headings.push_back({"Sections", true});
@@ -110,8 +109,9 @@ TextTable cells_table(const CohortInput& input, const Analysis& analysis) {
         if (has_sections) row.cells.push_back(whole(input.sections[i].size()));
         for (std::size_t type = 0; type < n_types; ++type) {
             const Dropout* dropout = dropout_of[type];
-            row.cells.push_back(whole(
-                n_cells[i][type], dropout != nullptr && dropout->participation[i] != Participation::usable));
+            row.cells.push_back(
+                whole(n_cells[i][type],
+                      dropout != nullptr && dropout->participation[i] == Participation::too_few_cells));
         }
         table.rows.push_back(std::move(row));
     }
@@ -135,7 +135,9 @@ TextCell names_of(const Cohort& cohort, const Dropout& dropout, Participation re
         if (dropout.participation[i] == reason) names.push_back(cohort.samples[i].name);
     }
     if (names.size() == cohort.samples.size()) return {"all"};
-    const std::size_t n_named = std::min(names.size(), max_named_samples);
+    std::size_t n_named = 0;
+    for (std::size_t n_letters = 0; n_named < names.size() && n_letters < max_letters_of_names; ++n_named)
+        n_letters += names[n_named].size() + 2;
     return {fmt::format("{}{}", fmt::join(std::span{names}.first(n_named), ", "),
                         n_named < names.size() ? fmt::format(" and {} more", names.size() - n_named) : "")};
 }
@@ -143,18 +145,19 @@ TextCell names_of(const Cohort& cohort, const Dropout& dropout, Participation re
 TextTable dropout_table(const Cohort& cohort, const Procedure& procedure, const Analysis& analysis) {
     TextTable table{
         "Samples of each index type",
-        fmt::format(
-            "A sample is usable with {} or more cells of the index type{}. ▲ marks a type in which that "
-            "follows the condition: p is below 0.05, or one condition keeps all its samples and the other "
-            "none.",
-            procedure.method.fewest_cells(procedure.fit),
-            analysis.slopes.empty() ? "" : ", and at least half of the slopes"),
+        fmt::format("▲ marks a type in which being usable follows the condition: p is below 0.05, or one "
+                    "condition keeps all its samples and the other none. A sample with fewer than {} cells "
+                    "of the index type is left out.{} dropout.csv names them all.",
+                    procedure.method.fewest_cells(procedure.fit),
+                    analysis.slopes.empty() ? ""
+                                            : " One with under half of the slopes cannot tell the niches "
+                                              "apart by itself; the tests still use what little it gives."),
         {{"Index"},
          {cohort.reference_condition, true, "Usable"},
          {cohort.tested_condition, true, "Usable"},
          {"Fisher's p", true},
-         {"Too few cells", false, "Left out"},
-         {"No slopes", false, "Left out"}}};
+         {"Too few cells", false, "Not usable"},
+         {"No slopes", false, "Not usable"}}};
     const auto usable = [](Proportion samples) {
         return TextCell{fmt::format("{} of {}", samples.count, samples.total)};
     };
@@ -177,8 +180,8 @@ TextTable status_table(const Cohort& cohort, const Analysis& analysis) {
         {TripletStatus::too_sparse, "Too sparse"}};
     TextTable table{
         "Triplets of each index type",
-        "A triplet that was not tested is no evidence of a lack of effect. It is not estimable if the "
-        "cohort cannot tell it from the other terms, as when the niche type is absent from one condition.",
+        "A triplet that was not tested is no evidence of a lack of effect. It is not estimable if the cohort "
+        "cannot tell it from the other terms, as when the niche type is absent from one condition.",
         {{"Index"}, {"Tested", true}, {"Called", true}, {"Failed", true}}};
     for (const auto& [status, heading] : reasons) table.headings.push_back({heading, true, "Not tested"});
     for (const IndexPairs& index : index_pairs(analysis.fit)) {
