@@ -15,3 +15,11 @@ add_executable(benchmark_imaging benchmark_imaging.cpp)
 target_include_directories(benchmark_imaging PRIVATE .)
 target_compile_definitions(benchmark_imaging PRIVATE $<TARGET_PROPERTY:spide_lib,COMPILE_DEFINITIONS>)
 target_link_libraries(benchmark_imaging PRIVATE spide::spide hwy::hwy)
+
+add_executable(benchmark_readers benchmark_readers.cpp)
+target_link_libraries(benchmark_readers PRIVATE spide_test_support benchmark::benchmark)
+
+# Only compiled here, so that it is checked like the rest; tools/fuzz/run builds and runs it.
+add_library(fuzz_targets OBJECT fuzz/targets.cpp)
+target_link_libraries(fuzz_targets PRIVATE spide_test_support PkgConfig::lzf)
+target_compile_options(fuzz_targets PRIVATE -O0)

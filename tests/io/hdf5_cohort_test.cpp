@@ -43,12 +43,12 @@ protected:
 TEST_F(Hdf5Cohort, ReadsEveryLayoutTypeAndPacking) {
     cohort = random_cohort(37, 23);
     tree = h5ad_tree(cohort);
-    for (const Layout layout : {Layout::dense, Layout::csr, Layout::csc}) {
+    for (const MatrixLayout layout : {MatrixLayout::dense, MatrixLayout::csr, MatrixLayout::csc}) {
         for (const Stored type :
              {Stored::i32, Stored::u32, Stored::i64, Stored::u64, Stored::f32, Stored::f64}) {
             for (const Packing packing : {Packing::none, Packing::gzip, Packing::lzf}) {
                 put_matrix(tree, "X", cohort.counts, layout, type);
-                Entry& data = tree[layout == Layout::dense ? "X" : "X/data"];
+                Entry& data = tree[layout == MatrixLayout::dense ? "X" : "X/data"];
                 data.packing = packing;
                 data.chunk = {7, 5};
 
@@ -61,7 +61,7 @@ TEST_F(Hdf5Cohort, ReadsEveryLayoutTypeAndPacking) {
 TEST_F(Hdf5Cohort, ReadsMatricesOfSeveralBlocks) {
     cohort = random_cohort(301, 2003);
     tree = h5ad_tree(cohort);
-    for (const Layout layout : {Layout::csr, Layout::csc, Layout::dense}) {
+    for (const MatrixLayout layout : {MatrixLayout::csr, MatrixLayout::csc, MatrixLayout::dense}) {
         put_matrix(tree, "X", cohort.counts, layout, Stored::i32);
         EXPECT_TRUE(same(read().cohort, cohort));
     }
@@ -86,9 +86,9 @@ TEST_F(Hdf5Cohort, AddsUpRepeatedEntries) {
 
 TEST_F(Hdf5Cohort, RefusesNormalisedValuesAndListsTheLayersWithCounts) {
     const Cohort raw = random_cohort(9, 8, 2);
-    put_matrix(tree, "layers/counts", cohort.counts, Layout::csc, Stored::u8);
-    put_matrix(tree, "layers/scaled", cohort.counts, Layout::dense, Stored::f64);
-    put_matrix(tree, "raw/X", raw.counts, Layout::csr, Stored::f32);
+    put_matrix(tree, "layers/counts", cohort.counts, MatrixLayout::csc, Stored::u8);
+    put_matrix(tree, "layers/scaled", cohort.counts, MatrixLayout::dense, Stored::f64);
+    put_matrix(tree, "raw/X", raw.counts, MatrixLayout::csr, Stored::f32);
     tree["raw/var/_index"] = {texts(raw.genes)};
     numbers(tree, "layers/scaled")[3] = -1;
 
@@ -100,7 +100,7 @@ TEST_F(Hdf5Cohort, RefusesNormalisedValuesAndListsTheLayersWithCounts) {
     EXPECT_TRUE(same(read({.layer = "counts"}).cohort, cohort));
     EXPECT_EQ(read({.layer = "raw"}).cohort.genes, raw.genes);
 
-    put_matrix(tree, "layers/raw", cohort.counts, Layout::csr, Stored::i8);
+    put_matrix(tree, "layers/raw", cohort.counts, MatrixLayout::csr, Stored::i8);
     EXPECT_TRUE(refused(written(), {.layer = "raw"}, R"("counts", "layers/raw", "raw/X")"));
     EXPECT_EQ(read({.layer = "raw/X"}).matrix, "raw/X");
 }

@@ -8,6 +8,8 @@
 #include <array>
 #include <stdexcept>
 
+#include "io/cell_labels.hpp"
+
 namespace spide::test {
 namespace {
 
@@ -125,12 +127,6 @@ void write_dataset(const H5::H5File& file, const std::string& path, const Entry&
     write_values(values, [&](const void* buffer, const auto& type) { dataset.write(buffer, type); });
 }
 
-std::vector<std::string> cell_ids(const Cohort& cohort) {
-    std::vector<std::string> ids(cohort.cells.size());
-    for (std::size_t i = 0; i < ids.size(); ++i) ids[i] = fmt::format("c{:05}", i + 1);
-    return ids;
-}
-
 }  // namespace
 
 std::filesystem::path write_tree(const std::filesystem::path& path, const Hdf5Tree& tree) try {
@@ -171,20 +167,20 @@ Values text(const std::string& value) {
     return {Stored::text, {}, {value}, std::vector<std::size_t>{}};
 }
 
-void put_matrix(Hdf5Tree& tree, const std::string& path, const CountMatrix& counts, Layout layout,
+void put_matrix(Hdf5Tree& tree, const std::string& path, const CountMatrix& counts, MatrixLayout layout,
                 Stored type) {
     remove_entry(tree, path);
     const std::size_t n_cells = counts.n_cells();
     const std::size_t n_genes = counts.n_genes();
     Values data{type};
-    if (layout == Layout::dense) {
+    if (layout == MatrixLayout::dense) {
         for (std::size_t i = 0; i < n_cells * n_genes; ++i)
             data.numbers.push_back(counts.at(i % n_genes, i / n_genes));
         data.shape = {n_cells, n_genes};
         tree[path] = {data};
         return;
     }
-    const bool csr = layout == Layout::csr;
+    const bool csr = layout == MatrixLayout::csr;
     Values indices{Stored::i32};
     Values offsets{Stored::i64, {0}};
     for (std::size_t line = 0; line < (csr ? n_cells : n_genes); ++line) {
@@ -206,11 +202,11 @@ void put_matrix(Hdf5Tree& tree, const std::string& path, const CountMatrix& coun
 
 Hdf5Tree h5ad_tree(const Cohort& cohort) {
     Hdf5Tree tree;
-    put_matrix(tree, "X", cohort.counts, Layout::csr, Stored::f32);
+    put_matrix(tree, "X", cohort.counts, MatrixLayout::csr, Stored::f32);
     tree["var/_index"] = {texts(cohort.genes)};
     tree["obs"].attributes = {{"_index", text("_index")},
                               {"column-order", texts({"sample_id", "condition", "cell_type"})}};
-    tree["obs/_index"] = {texts(cell_ids(cohort))};
+    tree["obs/_index"] = {texts(numbered_cell_ids(cohort.cells.size()))};
     Values samples = texts({});
     for (const Sample& sample : cohort.samples) samples.texts.push_back(sample.name);
     Values sample_codes{Stored::i32};
@@ -235,14 +231,14 @@ Hdf5Tree h5ad_tree(const Cohort& cohort) {
 
 Hdf5Tree tenx_tree(const Cohort& cohort) {
     Hdf5Tree tree;
-    put_matrix(tree, "matrix", cohort.counts, Layout::csr, Stored::i32);
+    put_matrix(tree, "matrix", cohort.counts, MatrixLayout::csr, Stored::i32);
     tree["matrix"] = {};
     const std::size_t n_genes = cohort.genes.size();
     std::vector<std::string> ids(n_genes);
     for (std::size_t i = 0; i < n_genes; ++i) ids[i] = fmt::format("E{}", i + 1);
     tree["matrix/shape"] = {
         Values{Stored::i32, {static_cast<double>(n_genes), static_cast<double>(cohort.cells.size())}}};
-    tree["matrix/barcodes"] = {Values{Stored::fixed_text, {}, cell_ids(cohort)}};
+    tree["matrix/barcodes"] = {Values{Stored::fixed_text, {}, numbered_cell_ids(cohort.cells.size())}};
     tree["matrix/features/id"] = {Values{Stored::fixed_text, {}, ids}};
     tree["matrix/features/name"] = {Values{Stored::fixed_text, {}, cohort.genes}};
     tree["matrix/features/feature_type"] = {

@@ -58,10 +58,10 @@ void remove_entry(Hdf5Tree& tree, const std::string& path);
 /// A scalar.
 [[nodiscard]] Values text(const std::string& value);
 
-enum class Layout : std::uint8_t { dense, csr, csc };
+enum class MatrixLayout : std::uint8_t { dense, csr, csc };
 
 /// Puts a matrix of AnnData at `path`, in place of any that is there. Sparse indices descend.
-void put_matrix(Hdf5Tree& tree, const std::string& path, const CountMatrix& counts, Layout layout,
+void put_matrix(Hdf5Tree& tree, const std::string& path, const CountMatrix& counts, MatrixLayout layout,
                 Stored type);
 
 /// The cells are called c00001 and so on. obs has sample_id, condition and cell_type as categoricals.
