@@ -71,7 +71,8 @@ int main(int argc, char** argv) {
     add("folder", [](const Path&) {});
     add("csr.h5ad", [&](const Path& path) { write_h5ad(path, cohort); });
     add("csr_gzip.h5ad", [&](const Path& path) { write_tree(path, gzipped(h5ad_tree(cohort))); });
-    add("csc_gzip.h5ad", [&](const Path& path) { write_tree(path, gzipped(h5ad_in(cohort, MatrixLayout::csc))); });
+    add("csc_gzip.h5ad",
+        [&](const Path& path) { write_tree(path, gzipped(h5ad_in(cohort, MatrixLayout::csc))); });
     add("dense.h5ad", [&](const Path& path) { write_tree(path, h5ad_in(cohort, MatrixLayout::dense)); });
     add("dense_gzip.h5ad",
         [&](const Path& path) { write_tree(path, gzipped(h5ad_in(cohort, MatrixLayout::dense))); });

@@ -16,17 +16,17 @@ namespace {
 
 constexpr std::size_t max_types = 256;
 constexpr std::size_t max_samples = 10'000;
-constexpr std::uint32_t missing = Labels::missing;
+constexpr std::uint32_t missing = LabelList::missing;
 
 using Cells = std::vector<std::uint32_t>;  ///< Records of the matrix.
 
-[[noreturn]] void fail_column(Field field, std::string_view message) {
+[[noreturn]] void fail_column(JoinedColumn field, std::string_view message) {
     throw InputError(fmt::format("{}: the column {} {}", field.source->table.path.string(),
                                  excerpt(field.column->name), message));
 }
 
 /// The levels that the cells have, by name and letter case aside, as R orders a factor's.
-std::vector<std::uint32_t> levels_in_use(Field field, const Cells& cells) {
+std::vector<std::uint32_t> levels_in_use(JoinedColumn field, const Cells& cells) {
     std::vector<bool> seen(field.n_levels());
     std::map<std::string, std::uint32_t> by_name;
     for (const std::uint32_t cell : cells) {
@@ -47,13 +47,13 @@ std::vector<std::uint32_t> levels_in_use(Field field, const Cells& cells) {
     return codes;
 }
 
-std::vector<std::string> names_of(Field field, const std::vector<std::uint32_t>& codes) {
+std::vector<std::string> names_of(JoinedColumn field, const std::vector<std::uint32_t>& codes) {
     std::vector<std::string> names(codes.size());
     std::ranges::transform(codes, names.begin(), [&](std::uint32_t code) { return field.level(code); });
     return names;
 }
 
-void check_limit(Field field, std::size_t n_levels, std::size_t limit, const Role& role) {
+void check_limit(JoinedColumn field, std::size_t n_levels, std::size_t limit, const Role& role) {
     if (n_levels <= limit) return;
     fail_column(field,
                 fmt::format("has {} different values, and there may be {} {}. Merge some, or name another "
@@ -62,7 +62,8 @@ void check_limit(Field field, std::size_t n_levels, std::size_t limit, const Rol
 }
 
 /// For each level of `sample`, its level of `fact`. A cell that lacks it takes that of its sample.
-std::vector<std::uint32_t> per_sample(Field sample, Field fact, const Cells& cells, const Role& role) {
+std::vector<std::uint32_t> per_sample(JoinedColumn sample, JoinedColumn fact, const Cells& cells,
+                                      const Role& role) {
     std::vector<std::uint32_t> codes(sample.n_levels(), missing);
     std::vector<std::uint32_t> witnesses(sample.n_levels());
     for (const std::uint32_t cell : cells) {
@@ -94,14 +95,13 @@ struct Contrast {
     std::uint32_t tested = missing;
 };
 
-Contrast choose_contrast(Field condition, const Cells& cells, const CohortReadOptions& options) {
+Contrast choose_contrast(JoinedColumn condition, const Cells& cells, const CohortReadOptions& options) {
     const auto levels = levels_in_use(condition, cells);
     const auto names = names_of(condition, levels);
     if (levels.size() < 2) {
         fail_column(condition,
-                    fmt::format("has only {} among the cells of the matrix, apart from missing values. The "
-                                "test needs two conditions.",
-                                levels.empty() ? "nothing" : listed(names)));
+                    fmt::format("has {}, apart from missing values. The test needs two conditions.",
+                                levels.empty() ? "no condition" : "only " + listed(names)));
     }
     const auto find = [&](const std::string& name, std::string_view option) {
         if (name.empty()) return missing;
@@ -130,7 +130,7 @@ Contrast choose_contrast(Field condition, const Cells& cells, const CohortReadOp
 
 /// The chosen columns, and what they say of each sample.
 struct Facts {
-    Facts(const Records& all, ColumnChoice& choice, const CohortReadOptions& options)
+    Facts(const JoinedTables& all, ColumnChoice& choice, const CohortReadOptions& options)
         : records(all),
           sample(choice.required(roles::sample)),
           type(choice.required(roles::cell_type)),
@@ -174,8 +174,8 @@ struct Facts {
         return std::nullopt;
     }
 
-    const Records& records;
-    Field sample, type, x, y, condition, section, stratum;
+    const JoinedTables& records;
+    JoinedColumn sample, type, x, y, condition, section, stratum;
     Contrast contrast;
     std::vector<std::uint32_t> condition_of;
     std::vector<std::uint32_t> stratum_of;
@@ -210,7 +210,7 @@ Cells leave_out(const Facts& facts, std::vector<LeftOutCells>& left_out) {
 /// Numbers what is new by appending its name, so that the order of a table's rows has no effect on a fit.
 template <class Key>
 std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, Key key, std::vector<std::string>& names,
-                        Field field, std::uint32_t code) {
+                        JoinedColumn field, std::uint32_t code) {
     const auto [entry, is_new] = numbers.try_emplace(key, names.size());
     if (is_new) names.push_back(field.level(code));
     return entry->second;
@@ -225,7 +225,7 @@ void fill_cohort(const Facts& facts, const Cells& kept, CohortInput& input) {
     cohort.types = names_of(facts.type, types);
     std::vector<std::uint32_t> type_numbers(facts.type.n_levels());
     for (std::uint32_t i = 0; i < types.size(); ++i) type_numbers[types[i]] = i;
-    for (const Field field : {facts.section, facts.stratum}) levels_in_use(field, kept);
+    for (const JoinedColumn field : {facts.section, facts.stratum}) levels_in_use(field, kept);
 
     std::vector<std::uint32_t> sample_numbers(facts.sample.n_levels(), missing);
     std::map<std::uint32_t, std::uint32_t> strata;
@@ -268,7 +268,7 @@ void check_what_is_left(const Facts& facts, const CohortInput& input) {
 
 }  // namespace
 
-Selection select_cells(const Records& records, const CohortReadOptions& options, CohortInput& input) {
+Subset select_cells(const JoinedTables& records, const CohortReadOptions& options, CohortInput& input) {
     ColumnChoice choice(records, named_columns(options));
     const Facts facts(records, choice, options);
     Cells kept = leave_out(facts, input.left_out);

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "io/count_sink.hpp"
-#include "io/records.hpp"
+#include "io/joined_tables.hpp"
 #include "spide/io/cohort_input.hpp"
 
 namespace spide {
 
 /// Fills in all that the tables say: the cohort but for its counts and genes, the columns, the sections and
 /// strata, and who was left out. Returns which cells of the matrix are kept.
-[[nodiscard]] Selection select_cells(const Records& records, const CohortReadOptions& options,
-                                     CohortInput& input);
+[[nodiscard]] Subset select_cells(const JoinedTables& records, const CohortReadOptions& options,
+                                  CohortInput& input);
 
 }  // namespace spide

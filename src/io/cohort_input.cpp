@@ -8,14 +8,14 @@ namespace spide {
 
 CohortInput read_cohort(const std::filesystem::path& path, const CohortReadOptions& options) {
     CountSource source = open_counts(path, options);
-    Genes genes = select_genes(source.features, options.gene_ids);
+    KeptGenes genes = select_genes(source.features, options.gene_ids);
     CohortInput input;
     input.format = source.format;
     input.matrix = source.matrix;
     input.dropped_features = std::move(genes.dropped);
     input.n_renamed_genes = genes.n_renamed;
     input.cohort.genes = std::move(genes.names);
-    const Selection cells = select_cells(join_tables(source, options), options, input);
+    const Subset cells = select_cells(join_tables(source, options), options, input);
 
     CountSink sink(path, genes.selection, cells);
     source.read(sink);

@@ -18,7 +18,7 @@ bool describes_samples(const Role& role) {
     return &role == &roles::condition || &role == &roles::stratum;
 }
 
-std::string file_of(Field field) {
+std::string file_of(JoinedColumn field) {
     return field.source->table.path.filename().string();
 }
 
@@ -27,7 +27,7 @@ std::string file_of(Field field) {
 struct ColumnChoice::Candidate {
     enum class Name : std::uint8_t { standard, respelled, other };
 
-    Field field;
+    JoinedColumn field;
     std::size_t table = 0;  ///< The lower, the more it counts.
     Name name = Name::standard;
 
@@ -50,17 +50,17 @@ std::vector<const JoinedTable*> ColumnChoice::tables(const Role& role) const {
     return tables;
 }
 
-std::vector<Field> ColumnChoice::find(std::string_view name) const {
-    std::vector<Field> fields;
+std::vector<JoinedColumn> ColumnChoice::find(std::string_view name) const {
+    std::vector<JoinedColumn> fields;
     for (const JoinedTable* table : tables(roles::section)) {
-        for (const Column* column : table->table.find(name)) {
+        for (const FactColumn* column : table->table.find(name)) {
             if (!column->fault) fields.push_back({table, column});
         }
     }
     return fields;
 }
 
-bool ColumnChoice::is_named_for_another(const Role& role, const Column& column) const {
+bool ColumnChoice::is_named_for_another(const Role& role, const FactColumn& column) const {
     using namespace roles;
     return std::ranges::any_of(
         std::array{&cell_id, &sample, &section, &condition, &stratum, &cell_type}, [&](const Role* other) {
@@ -74,9 +74,9 @@ std::vector<ColumnChoice::Candidate> ColumnChoice::candidates(const Role& role) 
     const auto searched = tables(role);
     std::vector<Candidate> found;
     for (std::size_t t = 0; t < searched.size(); ++t) {
-        const Table& table = searched[t]->table;
+        const FactTable& table = searched[t]->table;
         if (!named.empty()) {
-            for (const Column* column : table.find(named))
+            for (const FactColumn* column : table.find(named))
                 found.push_back({{searched[t], column}, t, standard});
             continue;
         }
@@ -85,7 +85,7 @@ std::vector<ColumnChoice::Candidate> ColumnChoice::candidates(const Role& role) 
             // R calls a column of row numbers X, so neither coordinate counts alone.
             const Role& partner = &role == &roles::x ? roles::y : roles::x;
             if (is_coordinate(role) && table.find(partner.usual_names[i]).empty()) continue;
-            for (const Column* column : table.find(name)) {
+            for (const FactColumn* column : table.find(name)) {
                 if (is_named_for_another(role, *column)) continue;
                 const bool is_first = i == 0 || name.starts_with("obsm/spatial");
                 found.push_back({{searched[t], column},
@@ -100,10 +100,10 @@ std::vector<ColumnChoice::Candidate> ColumnChoice::candidates(const Role& role) 
 }
 
 /// Labels agree if they group the cells alike, and numbers if they are equal in single precision.
-bool ColumnChoice::agree(const Role& role, Field first, Field second) const {
+bool ColumnChoice::agree(const Role& role, JoinedColumn first, JoinedColumn second) const {
     if (first.column->fault || second.column->fault) return false;
-    std::vector<std::uint32_t> forth(first.n_levels(), Labels::missing);
-    std::vector<std::uint32_t> back(second.n_levels(), Labels::missing);
+    std::vector<std::uint32_t> forth(first.n_levels(), LabelList::missing);
+    std::vector<std::uint32_t> back(second.n_levels(), LabelList::missing);
     for (std::size_t cell = 0; cell < records_.n_cells; ++cell) {
         if (is_coordinate(role)) {
             if (std::abs(first.number(cell) - second.number(cell)) > 1e-6 * std::abs(first.number(cell)))
@@ -112,19 +112,19 @@ bool ColumnChoice::agree(const Role& role, Field first, Field second) const {
         }
         const std::uint32_t a = first.code(cell);
         const std::uint32_t b = second.code(cell);
-        if (a == Labels::missing || b == Labels::missing) continue;
-        if (forth[a] == Labels::missing && back[b] == Labels::missing)
+        if (a == LabelList::missing || b == LabelList::missing) continue;
+        if (forth[a] == LabelList::missing && back[b] == LabelList::missing)
             std::tie(forth[a], back[b]) = std::pair{b, a};
         if (forth[a] != b) return false;
     }
     return true;
 }
 
-Field ColumnChoice::optional(const Role& role) {
+JoinedColumn ColumnChoice::optional(const Role& role) {
     if (named_.*role.column == no_column) return {};
     const auto all = candidates(role);
     if (all.empty() && !(named_.*role.column).empty()) refuse_absent(role);
-    Field choice;
+    JoinedColumn choice;
     for (const Candidate& candidate : all) {
         if (std::ranges::any_of(all, [&](const Candidate& rival) { return rival.beats(candidate, role); }))
             continue;
@@ -144,8 +144,8 @@ Field ColumnChoice::optional(const Role& role) {
     return choice;
 }
 
-Field ColumnChoice::required(const Role& role) {
-    const Field field = optional(role);
+JoinedColumn ColumnChoice::required(const Role& role) {
+    const JoinedColumn field = optional(role);
     if (!field) refuse_absent(role);
     return field;
 }
@@ -160,8 +160,8 @@ void ColumnChoice::refuse_absent(const Role& role) const {
         fmt::join(columns, "; "), role.what, role.option, describes_samples(role) ? "--samples" : "--cells"));
 }
 
-void ColumnChoice::refuse_rivals(const Role& role, Field first, Field second) const {
-    const auto describe = [&](Field field) {
+void ColumnChoice::refuse_rivals(const Role& role, JoinedColumn first, JoinedColumn second) const {
+    const auto describe = [&](JoinedColumn field) {
         return fmt::format("{} in {}{}", excerpt(field.column->name), field.source->table.path.string(),
                            is_coordinate(role) ? "" : fmt::format(" ({} levels)", field.n_levels()));
     };

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "io/column_roles.hpp"
-#include "io/records.hpp"
+#include "io/joined_tables.hpp"
 
 namespace spide {
 
@@ -12,13 +12,14 @@ namespace spide {
 /// another table.
 class ColumnChoice {
 public:
-    ColumnChoice(const Records& records, CohortColumns named) : records_(records), named_(std::move(named)) {}
+    ColumnChoice(const JoinedTables& records, CohortColumns named)
+        : records_(records), named_(std::move(named)) {}
 
     /// Empty if there is none.
-    [[nodiscard]] Field optional(const Role& role);
-    [[nodiscard]] Field required(const Role& role);
+    [[nodiscard]] JoinedColumn optional(const Role& role);
+    [[nodiscard]] JoinedColumn required(const Role& role);
     /// The readable columns of cells that are called so, those of --cells first.
-    [[nodiscard]] std::vector<Field> find(std::string_view name) const;
+    [[nodiscard]] std::vector<JoinedColumn> find(std::string_view name) const;
 
     [[nodiscard]] const CohortColumns& chosen() const { return chosen_; }
     /// Columns that differ from the chosen one, and could have been meant.
@@ -28,12 +29,12 @@ private:
     struct Candidate;
     [[nodiscard]] std::vector<const JoinedTable*> tables(const Role& role) const;
     [[nodiscard]] std::vector<Candidate> candidates(const Role& role) const;
-    [[nodiscard]] bool is_named_for_another(const Role& role, const Column& column) const;
-    [[nodiscard]] bool agree(const Role& role, Field first, Field second) const;
+    [[nodiscard]] bool is_named_for_another(const Role& role, const FactColumn& column) const;
+    [[nodiscard]] bool agree(const Role& role, JoinedColumn first, JoinedColumn second) const;
     [[noreturn]] void refuse_absent(const Role& role) const;
-    [[noreturn]] void refuse_rivals(const Role& role, Field first, Field second) const;
+    [[noreturn]] void refuse_rivals(const Role& role, JoinedColumn first, JoinedColumn second) const;
 
-    const Records& records_;
+    const JoinedTables& records_;
     CohortColumns named_;
     CohortColumns chosen_;
     std::vector<UnusedColumn> unused_;

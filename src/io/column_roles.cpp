@@ -7,8 +7,9 @@
 namespace spide {
 namespace {
 
-constexpr std::string_view id_names[] = {"cell_id", "barcode",   "barcodes",   "cell",           "cell_name",
-                                         "id",      "obs_names", "Unnamed: 0", Table::index_name};
+constexpr std::string_view id_names[] = {"cell_id",   "barcode",    "barcodes",
+                                         "cell",      "cell_name",  "id",
+                                         "obs_names", "Unnamed: 0", FactTable::index_name};
 constexpr std::string_view sample_names[] = {
     "sample_id",  "sample", "samples", "patient", "patient_id", "donor", "donor_id", "subject",
     "subject_id", "case",   "case_id", "animal",  "animal_id",  "mouse", "mouse_id", "individual"};

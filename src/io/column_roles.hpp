@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/table.hpp"
+#include "io/fact_table.hpp"
 #include "spide/io/cohort_input.hpp"
 
 namespace spide {

@@ -9,19 +9,19 @@
 
 namespace spide {
 
-Selection Selection::all(std::size_t n) {
-    Selection selection{n, std::vector<std::uint32_t>(n)};
+Subset Subset::all(std::size_t n) {
+    Subset selection{n, std::vector<std::uint32_t>(n)};
     std::iota(selection.kept.begin(), selection.kept.end(), 0);
     return selection;
 }
 
-std::vector<std::uint32_t> CountSink::new_numbers(const Selection& selection) {
+std::vector<std::uint32_t> CountSink::new_numbers(const Subset& selection) {
     std::vector<std::uint32_t> numbers(selection.n_all, dropped);
     for (std::uint32_t i = 0; i < selection.kept.size(); ++i) numbers[selection.kept[i]] = i;
     return numbers;
 }
 
-CountSink::CountSink(const std::filesystem::path& path, const Selection& features, const Selection& cells)
+CountSink::CountSink(const std::filesystem::path& path, const Subset& features, const Subset& cells)
     : genes_(new_numbers(features)), columns_(new_numbers(cells)) {
     const auto needed = static_cast<double>(features.kept.size() * cells.kept.size());
     const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));

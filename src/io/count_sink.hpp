@@ -12,18 +12,18 @@ namespace spide {
 inline constexpr std::uint32_t max_count = std::numeric_limits<std::uint32_t>::max();
 
 /// Some of a matrix's features or cells.
-struct Selection {
+struct Subset {
     std::size_t n_all = 0;
     std::vector<std::uint32_t> kept = {};  ///< Ascending.
 
-    [[nodiscard]] static Selection all(std::size_t n);
+    [[nodiscard]] static Subset all(std::size_t n);
 };
 
 /// Gathers the entries of a file's matrix, in any order, into a CountMatrix of the selected part.
 class CountSink {
 public:
     /// Throws InputError, naming `path`, if the counts cannot fit the machine's memory.
-    CountSink(const std::filesystem::path& path, const Selection& features, const Selection& cells);
+    CountSink(const std::filesystem::path& path, const Subset& features, const Subset& cells);
 
     /// Adds to the entry, and returns what it held. If the sum exceeds max_count, the caller must give up.
     std::uint32_t add(std::size_t feature, std::size_t cell, std::uint32_t count) {
@@ -40,7 +40,7 @@ public:
 
 private:
     static constexpr std::uint32_t dropped = std::numeric_limits<std::uint32_t>::max();
-    static std::vector<std::uint32_t> new_numbers(const Selection& selection);
+    static std::vector<std::uint32_t> new_numbers(const Subset& selection);
 
     std::vector<std::uint32_t> genes_;
     std::vector<std::uint32_t> columns_;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "io/count_sink.hpp"
+#include "io/fact_table.hpp"
 #include "io/features.hpp"
-#include "io/table.hpp"
 #include "spide/io/cohort_input.hpp"
 
 namespace spide {
@@ -20,7 +20,7 @@ struct CountSource {
     Features features;
     std::vector<std::string> cell_ids;
     std::filesystem::path cell_id_file;
-    std::optional<Table> obs;              ///< The file's own facts about cells, in the matrix's order.
+    std::optional<FactTable> obs;          ///< The file's own facts about cells, in the matrix's order.
     std::filesystem::path default_cells;   ///< What stands in for --cells, if anything.
     std::function<void(CountSink&)> read;  ///< Streams the counts.
 };

@@ -26,7 +26,7 @@ bool has_tenx_types(const Features& features) {
         features.types, [](const std::string& type) { return std::ranges::count(known, folded(type)); });
 }
 
-void tell_namesakes_apart(const Features& features, Genes& genes) {
+void tell_namesakes_apart(const Features& features, KeptGenes& genes) {
     std::unordered_map<std::string, std::size_t> uses;
     for (const std::string& name : genes.names) ++uses[name];
     std::unordered_set<std::string_view> taken;
@@ -47,9 +47,9 @@ void tell_namesakes_apart(const Features& features, Genes& genes) {
 
 }  // namespace
 
-Genes select_genes(const Features& features, bool by_id) {
+KeptGenes select_genes(const Features& features, bool by_id) {
     const bool typed = has_tenx_types(features);
-    Genes genes{{features.names.size()}};
+    KeptGenes genes{{features.names.size()}};
     std::map<std::string, std::size_t> dropped;
     for (std::uint32_t i = 0; i < features.names.size(); ++i) {
         if (typed && !features.types[i].empty() && folded(features.types[i]) != expression) {

@@ -17,14 +17,14 @@ struct Features {
     std::vector<std::string> types = {};
 };
 
-struct Genes {
-    Selection selection;
+struct KeptGenes {
+    Subset selection;
     std::vector<std::string> names = {};  ///< All different.
     std::vector<DroppedFeatures> dropped = {};
     std::size_t n_renamed = 0;
 };
 
 /// Keeps the features that measure gene expression, and names them by their names or, `by_id`, their ids.
-[[nodiscard]] Genes select_genes(const Features& features, bool by_id);
+[[nodiscard]] KeptGenes select_genes(const Features& features, bool by_id);
 
 }  // namespace spide

@@ -115,10 +115,10 @@ std::vector<std::string> read_index(const Hdf5Node& frame, std::size_t limit) {
     return index;
 }
 
-Labels read_labels(const Hdf5Node& frame, const std::string& name, std::size_t n_rows) {
+LabelList read_labels(const Hdf5Node& frame, const std::string& name, std::size_t n_rows) {
     LabelsBuilder builder;
     if (const auto categorical = read_categorical(frame, name, n_rows)) {
-        std::vector<std::uint32_t> recoded{Labels::missing};
+        std::vector<std::uint32_t> recoded{LabelList::missing};
         for (const std::string& category : categorical->categories)
             recoded.push_back(builder.code_of(category));
         for (const std::int64_t code : categorical->codes)
@@ -126,7 +126,7 @@ Labels read_labels(const Hdf5Node& frame, const std::string& name, std::size_t n
     } else {
         for (const std::string& text : array_texts(frame.at(name), n_rows)) builder.add(text);
     }
-    Labels labels = std::move(builder).finish();
+    LabelList labels = std::move(builder).finish();
     check_length(frame.at(name), labels.codes.size(), n_rows);
     return labels;
 }
@@ -139,7 +139,7 @@ std::vector<double> read_numbers(const Hdf5Node& frame, const std::string& name,
         return read_nullable(
             column, [&](const Hdf5Node& node) { return node.numbers<double>(n_rows); }, NAN);
     }
-    const Labels labels = read_labels(frame, name, n_rows);
+    const LabelList labels = read_labels(frame, name, n_rows);
     std::vector<double> numbers(n_rows, NAN);
     for (std::size_t row = 0; row < n_rows; ++row) {
         const std::string_view text = labels.name(labels.codes[row]);

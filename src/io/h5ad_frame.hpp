@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "io/fact_table.hpp"
 #include "io/hdf5_node.hpp"
-#include "io/table.hpp"
 
 namespace spide {
 
@@ -15,7 +15,7 @@ namespace spide {
 [[nodiscard]] std::vector<std::string> read_index(const Hdf5Node& frame, std::size_t limit);
 
 /// A column in any of AnnData's encodings since 0.7: text, numbers or bools; plain, nullable or categorical.
-[[nodiscard]] Labels read_labels(const Hdf5Node& frame, const std::string& name, std::size_t n_rows);
+[[nodiscard]] LabelList read_labels(const Hdf5Node& frame, const std::string& name, std::size_t n_rows);
 /// NaN where missing.
 [[nodiscard]] std::vector<double> read_numbers(const Hdf5Node& frame, const std::string& name,
                                                std::size_t n_rows);

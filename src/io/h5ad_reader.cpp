@@ -90,7 +90,7 @@ Features read_features(const Hdf5Node& var) {
          {std::pair{"gene_ids", &features.ids}, {"feature_types", &features.types}}) {
         texts->resize(n_features);
         if (std::ranges::count(columns, name) == 0) continue;
-        const Labels labels = read_labels(var, name, n_features);
+        const LabelList labels = read_labels(var, name, n_features);
         for (std::size_t i = 0; i < n_features; ++i) (*texts)[i] = labels.name(labels.codes[i]);
     }
     return features;
@@ -114,8 +114,8 @@ std::vector<double> read_axis(const Hdf5Node& entry, std::size_t axis, std::size
 }
 
 template <class Read>
-void add_column(Table& table, const std::string& name, const Read& read) {
-    Column& column = table.columns.emplace_back(Column{name});
+void add_column(FactTable& table, const std::string& name, const Read& read) {
+    FactColumn& column = table.columns.emplace_back(FactColumn{name});
     try {
         read(column);
     } catch (const InputError&) {
@@ -124,14 +124,14 @@ void add_column(Table& table, const std::string& name, const Read& read) {
 }
 
 /// The columns of obs, and the first two of each entry of obsm.
-Table read_obs(const Hdf5Node& root, const CohortReadOptions& options, std::size_t n_cells) {
+FactTable read_obs(const Hdf5Node& root, const CohortReadOptions& options, std::size_t n_cells) {
     const WantedColumns wanted = wanted_columns(options);
     const Hdf5Node obs = root.at("obs");
-    Table table{root.file(), {}, n_cells};
+    FactTable table{root.file(), {}, n_cells};
     std::set<std::string> seen;
     for (const std::string& name : column_names(obs)) {
         if (!seen.insert(name).second) continue;
-        add_column(table, name, [&](Column& column) {
+        add_column(table, name, [&](FactColumn& column) {
             if (wanted.labels.contains(folded(name))) column.labels = read_labels(obs, name, n_cells);
             if (wanted.numbers.contains(folded(name))) column.numbers = read_numbers(obs, name, n_cells);
         });
@@ -144,7 +144,7 @@ Table read_obs(const Hdf5Node& root, const CohortReadOptions& options, std::size
     }
     for (const std::string& entry : entries) {
         for (const std::size_t axis : {0U, 1U}) {
-            add_column(table, obsm_column(entry, axis), [&](Column& column) {
+            add_column(table, obsm_column(entry, axis), [&](FactColumn& column) {
                 const bool named = entry == options.obsm || !options.columns.x.empty();
                 if (wanted.numbers.contains(folded(column.name)))
                     column.numbers = read_axis(root.at("obsm/" + entry), axis, n_cells, named);

@@ -15,7 +15,7 @@ namespace {
 constexpr std::uint32_t no_row = JoinedTable::no_row;
 
 /// Whether the column only numbers the rows, from 0 or from 1. To join by it would be to join by order.
-bool counts_rows(const Column& column) {
+bool counts_rows(const FactColumn& column) {
     const auto& [levels, codes] = column.labels;
     if (levels.size() != codes.size()) return false;
     const std::size_t first = levels.front() == "0" ? 0 : 1;
@@ -25,25 +25,25 @@ bool counts_rows(const Column& column) {
     return true;
 }
 
-bool is_row_index(const Column& column) {
+bool is_row_index(const FactColumn& column) {
     const std::string name = folded(column.name);
     return (name == "index" || name == "unnamed:0" || name == "id") && counts_rows(column);
 }
 
 /// The first row of each level of a column of keys.
-std::vector<std::uint32_t> first_rows(const Labels& keys) {
+std::vector<std::uint32_t> first_rows(const LabelList& keys) {
     std::vector<std::uint32_t> rows(keys.levels.size());
     for (auto row = static_cast<std::uint32_t>(keys.codes.size()); row-- > 0;) {
-        if (keys.codes[row] != Labels::missing) rows[keys.codes[row]] = row;
+        if (keys.codes[row] != LabelList::missing) rows[keys.codes[row]] = row;
     }
     return rows;
 }
 
-void refuse_repeated_keys(const Table& table, const Column& key, std::string_view unit) {
+void refuse_repeated_keys(const FactTable& table, const FactColumn& key, std::string_view unit) {
     const auto rows = first_rows(key.labels);
     for (std::size_t row = 0; row < table.n_rows; ++row) {
         const std::uint32_t code = key.labels.codes[row];
-        if (code == Labels::missing || rows[code] == row) continue;
+        if (code == LabelList::missing || rows[code] == row) continue;
         table.fail(row,
                    fmt::format("{} {} is also on {}. Keep one row for each {}, with an id of its own.",
                                key.name, excerpt(key.labels.levels[code]), table.row_name(rows[code]), unit));
@@ -52,14 +52,14 @@ void refuse_repeated_keys(const Table& table, const Column& key, std::string_vie
 
 /// One way to match the table of cells with the matrix.
 struct Match {
-    const Column* column = nullptr;
+    const FactColumn* column = nullptr;
     std::vector<std::uint32_t> rows = {};  ///< For each cell of the matrix.
     std::size_t n_matched = 0;             ///< The different rows among them.
 };
 
 /// `id_of(cell)` is a plain label.
 template <class IdOf>
-Match match(const Column& column, std::size_t n_cells, const IdOf& id_of) {
+Match match(const FactColumn& column, std::size_t n_cells, const IdOf& id_of) {
     const auto& levels = column.labels.levels;
     const auto rows = first_rows(column.labels);
     std::unordered_map<std::string_view, std::size_t> codes;
@@ -81,12 +81,13 @@ Match match(const Column& column, std::size_t n_cells, const IdOf& id_of) {
     return result;
 }
 
-std::vector<const Column*> id_columns(const Table& table, const std::string& named) {
-    std::vector<const Column*> columns = named.empty() ? std::vector<const Column*>{} : table.find(named);
+std::vector<const FactColumn*> id_columns(const FactTable& table, const std::string& named) {
+    std::vector<const FactColumn*> columns =
+        named.empty() ? std::vector<const FactColumn*>{} : table.find(named);
     if (named.empty()) {
         for (const std::string_view name : roles::cell_id.usual_names)
             std::ranges::remove_copy_if(table.find(name), std::back_inserter(columns),
-                                        [](const Column* column) { return is_row_index(*column); });
+                                        [](const FactColumn* column) { return is_row_index(*column); });
     }
     if (!columns.empty()) return columns;
     throw InputError(
@@ -96,7 +97,7 @@ std::vector<const Column*> id_columns(const Table& table, const std::string& nam
 }
 
 /// The match that finds most cells. An .h5ad's ids are its index, or a column of obs named as in the table.
-Match best_match(const Table& table, const CountSource& source, const std::string& named) {
+Match best_match(const FactTable& table, const CountSource& source, const std::string& named) {
     const std::size_t n_cells = source.cell_ids.size();
     Match best;
     const auto consider = [&](Match rival) {
@@ -109,8 +110,9 @@ Match best_match(const Table& table, const CountSource& source, const std::strin
         }
         if (!best.column || rival.n_matched > best.n_matched) best = std::move(rival);
     };
-    for (const Column* column : id_columns(table, named)) {
-        for (const Column* own : source.obs ? source.obs->find(column->name) : std::vector<const Column*>{}) {
+    for (const FactColumn* column : id_columns(table, named)) {
+        for (const FactColumn* own :
+             source.obs ? source.obs->find(column->name) : std::vector<const FactColumn*>{}) {
             if (own->labels.codes.empty()) continue;
             consider(match(*column, n_cells,
                            [&](std::size_t cell) { return own->labels.name(own->labels.codes[cell]); }));
@@ -122,13 +124,13 @@ Match best_match(const Table& table, const CountSource& source, const std::strin
 }
 
 /// Either side may have cells that the other lacks. But if both have many, the ids are not the same kind.
-void refuse_poor_match(const Table& table, const CountSource& source, const Match& found,
+void refuse_poor_match(const FactTable& table, const CountSource& source, const Match& found,
                        const std::vector<bool>& used) {
     const auto& ids = source.cell_ids;
     const auto cell = static_cast<std::size_t>(std::ranges::find(found.rows, no_row) - found.rows.begin());
     const auto row = static_cast<std::size_t>(std::find(used.begin(), used.end(), false) - used.begin());
     if (cell == ids.size() || row == used.size()) return;
-    const Labels& labels = found.column->labels;
+    const LabelList& labels = found.column->labels;
     const bool shifted =
         ids[cell] == "0" && std::ranges::count(labels.levels, std::to_string(ids.size())) > 0;
     if (!shifted && 2 * found.n_matched > std::min(ids.size(), table.n_rows)) return;
@@ -143,7 +145,7 @@ void refuse_poor_match(const Table& table, const CountSource& source, const Matc
                                           table.n_rows, ids.size())));
 }
 
-void join_cells(Table table, const CountSource& source, const std::string& named, Records& records) {
+void join_cells(FactTable table, const CountSource& source, const std::string& named, JoinedTables& records) {
     Match found = best_match(table, source, named);
     refuse_repeated_keys(table, *found.column, "cell");
     std::vector<bool> used(table.n_rows);
@@ -170,12 +172,12 @@ void join_cells(Table table, const CountSource& source, const std::string& named
 
 /// A column of cells, and the column of the table of samples that has the same values.
 struct Keys {
-    Field of_cells;
-    const Column* of_samples = nullptr;
+    JoinedColumn of_cells;
+    const FactColumn* of_samples = nullptr;
 };
 
 /// A name that both have is best. It may be that of the sections, if the table has a row for each of those.
-Keys choose_keys(const Table& table, const Records& records, const CohortColumns& named) {
+Keys choose_keys(const FactTable& table, const JoinedTables& records, const CohortColumns& named) {
     std::vector<std::string_view> names{named.sample, named.section};
     for (const Role* role : {&roles::sample, &roles::section})
         names.insert(names.end(), role->usual_names.begin(), role->usual_names.end());
@@ -186,10 +188,10 @@ Keys choose_keys(const Table& table, const Records& records, const CohortColumns
         const auto columns = table.find(name);
         const auto fields = choice.find(name);
         if (columns.empty()) continue;
-        const Keys keys{fields.empty() ? Field{} : fields.front(), columns.front()};
-        const Labels& labels = keys.of_samples->labels;
+        const Keys keys{fields.empty() ? JoinedColumn{} : fields.front(), columns.front()};
+        const LabelList& labels = keys.of_samples->labels;
         const auto n_filled =
-            table.n_rows - static_cast<std::size_t>(std::ranges::count(labels.codes, Labels::missing));
+            table.n_rows - static_cast<std::size_t>(std::ranges::count(labels.codes, LabelList::missing));
         if (keys.of_cells && labels.levels.size() == n_filled) return keys;
         if (!fallback.of_samples || (keys.of_cells && !fallback.of_cells)) fallback = keys;
     }
@@ -203,7 +205,7 @@ Keys choose_keys(const Table& table, const Records& records, const CohortColumns
     return fallback;
 }
 
-void join_samples(Table table, const CohortColumns& named, Records& records) {
+void join_samples(FactTable table, const CohortColumns& named, JoinedTables& records) {
     const auto [key, column] = choose_keys(table, records, named);
     refuse_repeated_keys(table, *column, "sample");
     std::unordered_map<std::string, std::uint32_t> row_of_name;
@@ -221,20 +223,20 @@ void join_samples(Table table, const CohortColumns& named, Records& records) {
 
     std::vector<std::uint32_t> rows(records.size, no_row);
     std::vector<bool> used(table.n_rows);
-    std::uint32_t unmatched = Labels::missing;
+    std::uint32_t unmatched = LabelList::missing;
     for (std::size_t record = 0; record < records.size; ++record) {
         const std::uint32_t code = key.code(record);
-        if (code == Labels::missing) continue;
+        if (code == LabelList::missing) continue;
         rows[record] = row_of_level[code];
         records.without_sample_row[record] = rows[record] == no_row;
         if (rows[record] != no_row) used[rows[record]] = true;
-        if (rows[record] == no_row && record < records.n_cells && unmatched == Labels::missing)
+        if (rows[record] == no_row && record < records.n_cells && unmatched == LabelList::missing)
             unmatched = code;
     }
     // A sample without a row is left out. But beside a row without cells, one of the two is probably
     // misspelt.
     const auto spare = static_cast<std::size_t>(std::find(used.begin(), used.end(), false) - used.begin());
-    if (unmatched != Labels::missing && spare != used.size()) {
+    if (unmatched != LabelList::missing && spare != used.size()) {
         table.fail(spare,
                    fmt::format("no cell has {} {}, while {} {} has no row. Spell them alike or, to leave a "
                                "sample out, give it a row with no condition.",
@@ -246,11 +248,11 @@ void join_samples(Table table, const CohortColumns& named, Records& records) {
 
 }  // namespace
 
-Records join_tables(CountSource& source, const CohortReadOptions& options) {
+JoinedTables join_tables(CountSource& source, const CohortReadOptions& options) {
     const CohortColumns named = named_columns(options);
     const WantedColumns wanted = wanted_columns(options);
     const std::filesystem::path cells = options.cells.empty() ? source.default_cells : options.cells;
-    Records records;
+    JoinedTables records;
     records.size = records.n_cells = source.cell_ids.size();
     if (!cells.empty()) {
         join_cells(read_table(cells, wanted), source, named.cell_id, records);

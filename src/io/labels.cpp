@@ -2,16 +2,33 @@
 
 #include <fmt/format.h>
 #include <strings.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
+#include <memory>
 
 #include "spide/io/text_file.hpp"
 
 namespace spide {
+namespace {
+
+/// In Unicode's form NFC; unchanged if it is not UTF-8.
+std::string composed(std::string_view text) {
+    if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
+    utf8proc_uint8_t* bytes = nullptr;
+    const auto size =
+        utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                     static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+    const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(bytes, std::free);
+    return size < 0 ? std::string(text) : std::string(bytes, bytes + size);
+}
+
+}  // namespace
 
 std::string_view trimmed(std::string_view text) {
     constexpr std::string_view no_break_space = "\u00A0";
@@ -55,7 +72,7 @@ std::string plain_label(std::string_view text) {
             return std::to_string(static_cast<std::int64_t>(value));
         }
     }
-    return std::string(text);
+    return composed(text);
 }
 
 std::string listed(const std::vector<std::string>& names) {
@@ -70,7 +87,7 @@ std::uint32_t LabelsBuilder::code_of(std::string_view text) {
     if (text == last_text_) return last_code_;
     last_text_ = text;
     std::string label = plain_label(text);
-    if (is_missing(label)) return last_code_ = Labels::missing;
+    if (is_missing(label)) return last_code_ = LabelList::missing;
     const auto [level, is_new] = codes_.try_emplace(label, labels_.levels.size());
     if (is_new) labels_.levels.push_back(std::move(label));
     return last_code_ = level->second;

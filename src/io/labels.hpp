@@ -18,14 +18,14 @@ namespace spide {
 [[nodiscard]] bool is_missing(std::string_view text);
 
 /// Trimmed, and with whole numbers spelled plainly: pandas writes 6 as 6.0 in a column that has a gap, and R
-/// writes 100000 as 1e+05. Leading zeros stay.
+/// writes 100000 as 1e+05. Leading zeros stay. An accent is joined to its letter, which macOS may keep apart.
 [[nodiscard]] std::string plain_label(std::string_view text);
 
 /// "a", "b", "c" for a message, cut short if there are many.
 [[nodiscard]] std::string listed(const std::vector<std::string>& names);
 
 /// A column of text, with each different value stored once.
-struct Labels {
+struct LabelList {
     static constexpr std::uint32_t missing = std::numeric_limits<std::uint32_t>::max();
 
     std::vector<std::string> levels;   ///< Plain labels, all different. Some may be unused.
@@ -43,14 +43,14 @@ public:
     [[nodiscard]] std::uint32_t code_of(std::string_view text);
     void add_code(std::uint32_t code) { labels_.codes.push_back(code); }
     void add(std::string_view text) { add_code(code_of(text)); }
-    [[nodiscard]] Labels finish() && { return std::move(labels_); }
+    [[nodiscard]] LabelList finish() && { return std::move(labels_); }
 
 private:
-    Labels labels_;
+    LabelList labels_;
     std::unordered_map<std::string, std::uint32_t> codes_;
     /// Most columns repeat their last value.
     std::string last_text_;
-    std::uint32_t last_code_ = Labels::missing;
+    std::uint32_t last_code_ = LabelList::missing;
 };
 
 }  // namespace spide

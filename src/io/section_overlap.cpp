@@ -32,12 +32,12 @@ struct Section {
     std::map<std::uint32_t, Box> parts;
 };
 
-void check(Field field, const Cohort& cohort, std::span<const std::uint32_t> records) {
+void check(JoinedColumn field, const Cohort& cohort, std::span<const std::uint32_t> records) {
     std::map<std::pair<std::uint32_t, std::uint32_t>, Section> sections;
     for (std::size_t i = 0; i < cohort.cells.size(); ++i) {
         const Cell& cell = cohort.cells[i];
         const std::uint32_t part = field.code(records[i]);
-        if (part == Labels::missing) continue;
+        if (part == LabelList::missing) continue;
         Section& section = sections[{cell.sample, cell.section}];
         section.whole.add(cell);
         section.parts[part].add(cell);
@@ -65,7 +65,7 @@ void refuse_overlapping_parts(const ColumnChoice& choice, const Cohort& cohort,
     for (const auto names :
          {possible_section_names(), roles::sample.usual_names, roles::section.usual_names}) {
         for (const std::string_view name : names) {
-            for (const Field field : choice.find(name)) {
+            for (const JoinedColumn field : choice.find(name)) {
                 if (field.column->name != chosen.sample && field.column->name != chosen.section)
                     check(field, cohort, records);
             }

@@ -4,6 +4,7 @@
 
 #include "spide/io/cohort_input.hpp"
 #include "support/hdf5_tree.hpp"
+#include "support/reference_case.hpp"
 #include "tiny_study.hpp"
 
 namespace spide::test {
@@ -32,6 +33,19 @@ TEST_F(InputFormats, GiveIdenticalResults) {
     EXPECT_TRUE(results[1] == results[0] && results[2] == results[0]);
     EXPECT_EQ(read_file(folder / "my data/cohort_truth.csv"), read_file(folder / "cohort/truth.csv"));
     EXPECT_TRUE(exits(run(simulate + Words{"--out", "my data/cohort.h5ad"}), 2));
+}
+
+TEST_F(InputFormats, BadTablesEndWithCode2) {
+    const std::string cohort = std::filesystem::absolute(reference_case_folder);
+    for (const char* option : {"--cells", "--samples"}) {
+        for (const char* text : {"", "cell_id,sample_id\n", "cell_id,sample_id\nu,v\n", "sample_id\n\"u\n"}) {
+            const Ended ended =
+                run(spide + Words{"fit", cohort, "--out", "fit", option, folder.write("bad.csv", text)});
+
+            EXPECT_TRUE(exits(ended, 2));
+            EXPECT_NE(ended.err.find("bad.csv"), std::string::npos) << ended.err;
+        }
+    }
 }
 
 }  // namespace

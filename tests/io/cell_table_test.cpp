@@ -79,6 +79,12 @@ TEST_F(CellTable, JoinsBothTablesByIdWhateverTheirOrderAndTheSpellingOfNumbers) 
         R"(x = "x_centroid", y = "y_centroid".)");
 }
 
+TEST_F(CellTable, TakesBothSpellingsOfAnAccentForOne) {
+    write_cells({id, sample, condition, "cell_type caf\u00E9 cafe\u0301 B B \xE9 B B B", x, y});
+
+    EXPECT_EQ(read().cohort.types, (Names{"B", "caf\u00E9", "\xE9"}));
+}
+
 TEST_F(CellTable, NeverJoinsByOrder) {
     write_cells({"_ 1 2 3 4 5 6 7 8", sample, condition, type, x, y});
     EXPECT_TRUE(refuses("never matched by order"));

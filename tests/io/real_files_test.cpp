@@ -90,7 +90,7 @@ TEST_F(RealFiles, StarmapIsTheSameAsAFolderAndAnH5ad) {
     EXPECT_EQ(cohort.types.size(), 15);
     EXPECT_EQ(std::ranges::count(cohort.types, "eL2/3"), 1);
     EXPECT_EQ(cohort.types[cohort.cells[0].type], "Smc");
-    const auto totals = cohort.counts.cell_totals(Selection::all(3190).kept);
+    const auto totals = cohort.counts.cell_totals(Subset::all(3190).kept);
     std::vector<double> of_sample(3);
     for (std::size_t i = 0; i < totals.size(); ++i) {
         of_sample[cohort.cells[i].sample] += totals[i];
@@ -115,7 +115,7 @@ TEST_F(RealFiles, KidneyHasMillimetresAndEmptyCells) {
     EXPECT_EQ(cohort.types.size(), 26);
     EXPECT_EQ(std::ranges::count(cohort.cells, 0, &Cell::sample), 3059);
     EXPECT_NEAR(std::ranges::min(cohort.cells, {}, &Cell::y).y, -8.22, 0.005);
-    EXPECT_EQ(std::ranges::count(cohort.counts.cell_totals(Selection::all(6555).kept), 0), 129);
+    EXPECT_EQ(std::ranges::count(cohort.counts.cell_totals(Subset::all(6555).kept), 0), 129);
 }
 
 TEST_F(RealFiles, PancreasGivesTwoOfItsStagesOnceItHasIdsAndCounts) {
@@ -213,7 +213,8 @@ TEST_F(RealFiles, ColumnsHaveTheirLevelsAndGaps) {
     EXPECT_EQ(labels("h5ad/zellkonverter_example.h5ad", "louvain").levels.size(), 6);
     EXPECT_EQ(labels("h5ad/anndataR_example.h5ad", "leiden").levels.size(), 6);
     for (const char* column : {"FloatNA", "IntNA", "BoolNA"})
-        EXPECT_EQ(std::ranges::count(labels("h5ad/anndataR_example.h5ad", column).codes, Labels::missing), 1);
+        EXPECT_EQ(std::ranges::count(labels("h5ad/anndataR_example.h5ad", column).codes, LabelList::missing),
+                  1);
     EXPECT_EQ(labels(merfish, "Cell_class").levels.size(), 15);
     EXPECT_EQ(labels(merfish, "samples").levels, (std::vector<std::string>{"1.-0.09", "7.0.16", "7.-0.09"}));
 }

@@ -1,4 +1,4 @@
-#include "io/table.hpp"
+#include "io/fact_table.hpp"
 
 #include <fmt/core.h>
 
@@ -7,45 +7,45 @@
 
 namespace spide {
 
-std::string Table::row_name(std::size_t row) const {
+std::string FactTable::row_name(std::size_t row) const {
     return lines.empty() ? fmt::format("row {}", row + 1) : fmt::format("line {}", lines[row]);
 }
 
-void Table::fail(std::size_t row, std::string_view message) const {
+void FactTable::fail(std::size_t row, std::string_view message) const {
     throw InputError(fmt::format("{}, {}: {}", path.string(), row_name(row), message));
 }
 
-std::vector<const Column*> Table::find(std::string_view name) const {
+std::vector<const FactColumn*> FactTable::find(std::string_view name) const {
     const std::string key = folded(name);
-    std::vector<const Column*> exact;
-    std::vector<const Column*> alike;
-    for (const Column& column : columns) {
+    std::vector<const FactColumn*> exact;
+    std::vector<const FactColumn*> alike;
+    for (const FactColumn& column : columns) {
         if (column.name == name) exact.push_back(&column);
         if (folded(column.name) == key) alike.push_back(&column);
     }
     return exact.empty() ? alike : exact;
 }
 
-std::string Table::describe_columns() const {
+std::string FactTable::describe_columns() const {
     std::vector<std::string> names;
     names.reserve(columns.size());
-    for (const Column& column : columns) names.push_back(column.name);
+    for (const FactColumn& column : columns) names.push_back(column.name);
     if (names.empty()) return path.string() + " has no columns";
     return fmt::format("{} has the columns {}", path.string(), listed(names));
 }
 
-Table read_table(const std::filesystem::path& path, const WantedColumns& wanted) {
+FactTable read_table(const std::filesystem::path& path, const WantedColumns& wanted) {
     constexpr std::size_t max_wanted = 256;
     std::vector<std::string_view> likely(wanted.labels.begin(), wanted.labels.end());
     likely.insert(likely.end(), wanted.numbers.begin(), wanted.numbers.end());
     auto csv = CsvReader::with_likely_columns(path, likely);
 
-    Table table{path};
+    FactTable table{path};
     std::vector<std::pair<std::size_t, LabelsBuilder>> labels;
     std::vector<std::size_t> numbers;
     for (const std::string& name : csv.header()) {
         const std::size_t i = table.columns.size();
-        table.columns.push_back({i == 0 && name.empty() ? std::string(Table::index_name) : name});
+        table.columns.push_back({i == 0 && name.empty() ? std::string(FactTable::index_name) : name});
         if (i == 0 || wanted.labels.contains(folded(name))) labels.emplace_back(i, LabelsBuilder{});
         if (wanted.numbers.contains(folded(name))) numbers.push_back(i);
     }
@@ -58,7 +58,7 @@ Table read_table(const std::filesystem::path& path, const WantedColumns& wanted)
         table.lines.push_back(csv.line());
         for (auto& [i, builder] : labels) builder.add(csv.text(i));
         for (const std::size_t i : numbers) {
-            Column& column = table.columns[i];
+            FactColumn& column = table.columns[i];
             try {
                 if (!column.fault) column.numbers.push_back(csv.number_or_nan(i));
             } catch (const InputError&) {

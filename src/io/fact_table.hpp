@@ -20,21 +20,21 @@ struct WantedColumns {
 };
 
 /// A column that was not wanted has only its name.
-struct Column {
+struct FactColumn {
     std::string name;
-    Labels labels = {};
+    LabelList labels = {};
     std::vector<double> numbers = {};  ///< NaN where missing.
     /// Why it could not be read, which matters only if it is chosen.
     std::exception_ptr fault = nullptr;
 };
 
 /// Facts about cells or samples, from a text file or an .h5ad.
-struct Table {
+struct FactTable {
     /// What a first column without a name is called, as in an .h5ad.
     static constexpr std::string_view index_name = "_index";
 
     std::filesystem::path path;
-    std::vector<Column> columns = {};
+    std::vector<FactColumn> columns = {};
     std::size_t n_rows = 0;
     std::vector<std::size_t> lines = {};  ///< Where each row stands in a text file.
 
@@ -43,12 +43,12 @@ struct Table {
     /// Throws InputError("PATH, line 7: message").
     [[noreturn]] void fail(std::size_t row, std::string_view message) const;
     /// The columns called so: those spelled exactly or, failing that, those whose folded name is the same.
-    [[nodiscard]] std::vector<const Column*> find(std::string_view name) const;
+    [[nodiscard]] std::vector<const FactColumn*> find(std::string_view name) const;
     /// For a message: `cells.csv has the columns "a", "b"`.
     [[nodiscard]] std::string describe_columns() const;
 };
 
 /// Reads CSV or TSV. The first column is always read as labels, since it may be the key.
-[[nodiscard]] Table read_table(const std::filesystem::path& path, const WantedColumns& wanted);
+[[nodiscard]] FactTable read_table(const std::filesystem::path& path, const WantedColumns& wanted);
 
 }  // namespace spide

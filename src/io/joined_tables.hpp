@@ -5,32 +5,32 @@
 #include <optional>
 #include <vector>
 
-#include "io/table.hpp"
+#include "io/fact_table.hpp"
 
 namespace spide {
 
 struct JoinedTable {
-    static constexpr std::uint32_t no_row = Labels::missing;
+    static constexpr std::uint32_t no_row = LabelList::missing;
 
-    Table table;
+    FactTable table;
     std::vector<std::uint32_t> rows;  ///< For each record: into `table`, or `no_row`.
 };
 
 /// A column, addressed by record. One that stands for no column has the same empty label everywhere.
-struct Field {
+struct JoinedColumn {
     const JoinedTable* source = nullptr;
-    const Column* column = nullptr;
+    const FactColumn* column = nullptr;
 
     explicit operator bool() const { return column != nullptr; }
     [[nodiscard]] std::size_t n_levels() const { return column ? column->labels.levels.size() : 1; }
-    /// Empty for Labels::missing.
+    /// Empty for LabelList::missing.
     [[nodiscard]] std::string level(std::uint32_t code) const {
         return column ? std::string(column->labels.name(code)) : "";
     }
     [[nodiscard]] std::uint32_t code(std::size_t record) const {
         if (!column) return 0;
         const std::uint32_t row = source->rows[record];
-        return row == JoinedTable::no_row ? Labels::missing : column->labels.codes[row];
+        return row == JoinedTable::no_row ? LabelList::missing : column->labels.codes[row];
     }
     [[nodiscard]] double number(std::size_t record) const {
         const std::uint32_t row = source->rows[record];
@@ -47,7 +47,7 @@ struct Field {
 
 /// The tables, lined up. There is a record for each cell of the matrix, in its order, and then one for each
 /// row of the table of cells that matches none.
-struct Records {
+struct JoinedTables {
     std::size_t n_cells = 0;
     std::size_t size = 0;
     std::optional<JoinedTable> obs;
