@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "analysis/null_tally.hpp"
 #include "spide/analysis/labellings.hpp"
@@ -86,11 +87,11 @@ std::string_view name_of(CheckVerdict verdict) {
 }
 
 CheckVerdict NullResult::verdict() const {
-    CheckVerdict worst = calls.verdict;
+    std::optional<CheckVerdict> of_bands;
     for (const Criterion& band : spread) {
-        if (!std::isnan(band.value)) worst = std::max(worst, band.verdict);
+        if (!std::isnan(band.value)) of_bands = std::max(of_bands.value_or(band.verdict), band.verdict);
     }
-    return worst;
+    return std::max(calls.verdict, of_bands.value_or(CheckVerdict::inconclusive));
 }
 
 CheckVerdict Calibration::verdict() const {

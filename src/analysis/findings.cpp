@@ -73,7 +73,9 @@ std::string describe(const Cohort& cohort, const Analysis& analysis, const NullR
         spreads.push_back(band.value);
         needs_more = needs_more || band.verdict == CheckVerdict::inconclusive;
     }
-    if (!spreads.empty()) {
+    if (spreads.empty()) {
+        sentences.emplace_back("They test none of the genes that the real data do.");
+    } else {
         sentences.push_back(
             fmt::format("Size of Z, from rare to abundant genes: {:.2f} (limits {:.2f} to {:.2f}).",
                         fmt::join(spreads, ", "), spread_limits.low, spread_limits.high));

@@ -28,7 +28,7 @@ TextTable criteria_table(const Calibration& calibration) {
             table.rows.push_back(
                 {{{std::exchange(title, "")},
                   {std::move(name)},
-                  {fmt::format("{:.2f}", criterion.value)},
+                  {fmt::format("{:.3f}", criterion.value)},
                   range(criterion.interval),
                   range(limits),
                   {std::string(name_of(criterion.verdict)), criterion.verdict == CheckVerdict::fail}}});

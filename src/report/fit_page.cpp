@@ -207,6 +207,7 @@ Page fit_page(const FitReport& report) {
     Page page{fmt::format("{} against {}", cohort.tested_condition, cohort.reference_condition),
               fmt::format("{}, fitted by {} with sigma {}", report.name, procedure.method.name,
                           fmt::join(procedure.fit.sigma, ", "))};
+    page.is_from_store = false;
     page.sections = {
         summary_section(report),
         cohort_section(report),

@@ -154,9 +154,10 @@ std::string page_json(const Page& page) {
 
 void write_page(const Page& page, const std::filesystem::path& path) {
     const Assets files = assets();
-    const std::string html = fmt::format(fmt::runtime(files.html), fmt::arg("style", files.style),
-                                         fmt::arg("plotly", files.plotly), fmt::arg("page", page_json(page)),
-                                         fmt::arg("script", files.script));
+    const std::string html =
+        fmt::format(fmt::runtime(files.html), fmt::arg("origin", page.is_from_store ? "report" : "fit"),
+                    fmt::arg("style", files.style), fmt::arg("plotly", files.plotly),
+                    fmt::arg("page", page_json(page)), fmt::arg("script", files.script));
     OutputFile file(path);
     file.write(html);
     file.close();

@@ -70,7 +70,7 @@ TEST(Analysis, KeepsTheEstimatorsSlopesWithOrWithoutRoomForAll) {
     for (const char* name : {"ebslopes", "slopes"}) {
         const Method& method = *find_method(name);
         const Fit fit = method.fit(cohort, options, {});
-        for (const std::size_t slope_bytes : {0, 1 << 30}) {
+        for (const std::size_t slope_bytes : {0U, 1U << 30U}) {
             const Analysis analysis =
                 analyse(cohort, {method}, {.n_leading = 50, .slope_bytes = slope_bytes});
 

@@ -120,6 +120,9 @@ TEST(Check, NeverPassesForLackOfTests) {
     constexpr auto refused = [](const Cohort& cohort, std::size_t, std::size_t) {
         return is_shifted(cohort) ? throw InputError("no") : 1.0;
     };
+    constexpr auto null_only = [](const Cohort& cohort, std::size_t, std::size_t) {
+        return is_shifted(cohort) ? 1.0 : NAN;
+    };
     constexpr auto fine = [](const Cohort&, std::size_t, std::size_t) { return 1.0; };
 
     for (const Checked& checked :
@@ -128,6 +131,8 @@ TEST(Check, NeverPassesForLackOfTests) {
         EXPECT_TRUE(says(checked, "Nothing could be tested in 30 data sets")) << checked.text;
     }
     EXPECT_TRUE(says(check_scripted<fine>(small_cohort(4), 10), "Too few data sets to tell; raise --maps"));
+    EXPECT_EQ(check_scripted<null_only>(small_cohort(4), 30).calibration.verdict(),
+              CheckVerdict::inconclusive);
     EXPECT_EQ(check_scripted<fine>(small_cohort(4), 30).calibration.verdict(), CheckVerdict::pass);
 }
 

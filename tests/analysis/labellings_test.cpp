@@ -61,7 +61,7 @@ TEST(Labellings, AreAnEvenSampleWhereThereAreMany) {
     EXPECT_FALSE(labellings.are_all);
     ASSERT_EQ(labellings.labels.size(), 200);
     EXPECT_EQ(draw(design, 3).labels.back(), labellings.labels[2]);
-    for (const std::size_t sample : {0, 999, 1999}) {
+    for (const std::size_t sample : {0U, 999U, 1999U}) {
         const auto n =
             std::ranges::count_if(labellings.labels, [&](const auto& labels) { return labels[sample]; });
         EXPECT_NEAR(static_cast<double>(n), 100, 28);  // Four standard deviations.

@@ -101,6 +101,7 @@ TEST_F(FitPage, StaysSmallAndKeepsTheStrongestCalls) {
 
     write_page(page, folder / "report.html");
     EXPECT_LT(file_size(folder / "report.html") - file_size(folder / "empty.html"), 500'000);
+    EXPECT_FALSE(is_page(folder / "report.html")) << "a study's report could replace it unasked";
     const auto figures = blocks_of<Figure>(page);
     const std::size_t best = analysis.leading.front();
     const std::uint32_t index = analysis.pair_of(best).index;

@@ -55,7 +55,7 @@ struct NullResult {
     /// genes to the most abundant. NaN for a band without genes.
     std::array<Criterion, n_abundance_bands> spread = {};
 
-    /// The worst of its criteria.
+    /// The worst of its criteria. It cannot pass if no band has a gene that the real data test.
     [[nodiscard]] CheckVerdict verdict() const;
 };
 

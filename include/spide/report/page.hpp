@@ -55,13 +55,14 @@ struct Page {
     std::string subtitle{};
     std::vector<std::string> arms{};  ///< All that figures name, in the order in which they get colours.
     std::vector<Section> sections{};  ///< Those without blocks are left out.
+    bool is_from_store = true;        ///< If not, making it again takes a fit.
 };
 
 /// Writes one HTML file that needs no other file and no network. Nobody sees half of it.
 /// Failures are std::system_error.
 void write_page(const Page& page, const std::filesystem::path& path);
 
-/// Whether write_page wrote this file, so that writing it again loses nothing.
+/// Whether write_page wrote this file from a store, so that writing it again loses nothing.
 [[nodiscard]] bool is_page(const std::filesystem::path& path);
 
 }  // namespace spide::report
