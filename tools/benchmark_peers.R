@@ -36,6 +36,7 @@ n_draws <- length(genes) * ncol(counts)
 rnbinom_ns <- 1e9 * cpu_seconds(rnbinom(n_draws, size = 1 / truth$psi[genes], mu = truth$mean[genes])) / n_draws
 
 ours <- read.csv(arguments[2])
+ours$name <- basename(ours$name)
 simulation <- ours$name == "simulate"
 peer_ms <- nrow(counts) * ifelse(simulation, rnbinom_ns * ncol(counts) / 1e6, glm_gp_ms)
 cat(sprintf("\n%d genes x %d cells. glm_gp: %.1f ms a gene. rnbinom: %.0f ns a draw.\n\n",
