@@ -12,6 +12,7 @@ target_sources(spide_lib PRIVATE
     effect_mixture.cpp
     effect_prior.cpp
     evidence.cpp
+    gamma_sums.cpp
     gene_fit.cpp
     index_model.cpp
     likelihood.cpp

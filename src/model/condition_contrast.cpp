@@ -130,6 +130,7 @@ ConditionContrast::Residuals ConditionContrast::residuals() const {
     const std::size_t n = between_->n_rows();
     Residuals result{{n, n}, {n, n}};
     LaneMatrix expected(n, n);
+    const bool has_scatter = inner(*between_, *between_) != Doubles{};
     for (std::size_t i = 0; i < patients_.size(); ++i) {
         const auto& [weight, weighted_variance] = patients_[i];
         const LaneMatrix weighted = weight * (slopes_[i].slope - group_of(i).fitted);
@@ -144,7 +145,8 @@ ConditionContrast::Residuals ConditionContrast::residuals() const {
         variance += weighted_variance;
         expected += variance;
         result.sensitivity += variance * weight;
-        accumulate(result.scatter_sensitivity, inner(*between_ * variance, weight * *between_));
+        if (has_scatter)
+            accumulate(result.scatter_sensitivity, inner(*between_ * variance, weight * *between_));
     }
     result.excess -= expected;
     result.expected_scatter = inner(*between_, expected);

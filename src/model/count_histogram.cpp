@@ -4,70 +4,69 @@
 #include <cmath>
 
 #include "model/count_tally.hpp"
-#include "spide/stats/special.hpp"
 
 namespace spide {
-namespace {
-
-/// From one count to the next, a product of up to this many factors is cheaper than gamma functions.
-constexpr double longest_product = 16;
-
-}  // namespace
 
 CountHistogram::CountHistogram(const CountMatrix::Tile& tile, const Strata& strata) {
     CountTally tallied = tally_counts(tile, strata);
+    std::vector<Bin> bins;
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
-        const auto add_bin = [&](auto count, auto n_cells) {
-            bins_.push_back({static_cast<double>(count), static_cast<double>(n_cells), 0});
-        };
+        bins.clear();
         for (std::size_t count = 1; count < tallied.table.size(); ++count) {
-            if (tallied.table[count][lane] > 0) add_bin(count, tallied.table[count][lane]);
+            if (const double n_cells = tallied.table[count][lane]; n_cells > 0)
+                bins.push_back({static_cast<double>(count), n_cells});
         }
         auto& large = tallied.large[lane];
         std::ranges::sort(large);
-        for (auto first = large.begin(), last = first; first != large.end(); first = last) {
-            last = std::upper_bound(first, large.end(), *first);
-            add_bin(*first, last - first);
+        for (const double count : large) {
+            if (bins.empty() || bins.back().count != count) bins.push_back({count, 0});
+            ++bins.back().n_cells;
         }
-        starts_[lane + 1] = bins_.size();
-        double n_at_least = 0;
-        for (std::size_t i = bins_.size(); i-- > starts_[lane];)
-            bins_[i].n_at_least = n_at_least += bins_[i].n_cells;
+        genes_[lane] = gene_of(bins);
     }
 }
 
-double CountHistogram::total(std::size_t lane) const {
-    double sum = 0;
-    for (const Bin& bin : bins(lane)) sum += bin.n_cells * bin.count;
-    return sum;
-}
-
-double CountHistogram::pairs(std::size_t lane) const {
-    double sum = 0;
-    for (const Bin& bin : bins(lane)) sum += bin.n_cells * bin.count * (bin.count - 1);
-    return sum;
+CountHistogram::Gene CountHistogram::gene_of(std::span<const Bin> bins) {
+    Gene gene;
+    std::size_t n_terms = 0;
+    const auto add_large = [&](Bin bin) {
+        if (n_terms % tile_width == 0) gene.large.push_back({Doubles::all(least_stirling_count), {}});
+        gene.large.back().counts[n_terms % tile_width] = bin.count;
+        gene.large.back().n_cells[n_terms++ % tile_width] = bin.n_cells;
+    };
+    double n_large = 0;
+    for (const Bin bin : bins) {
+        gene.total += bin.n_cells * bin.count;
+        gene.pairs += bin.n_cells * bin.count * (bin.count - 1);
+        if (bin.count <= least_stirling_count) {
+            gene.small.push_back(bin);
+        } else {
+            add_large(bin);
+            n_large += bin.n_cells;
+        }
+    }
+    if (n_large > 0) {
+        gene.small.push_back({least_stirling_count, n_large});
+        add_large({least_stirling_count, -n_large});
+    }
+    gene.large_factorials = gamma_sums(gene.large, 1).log_gamma;
+    return gene;
 }
 
 double CountHistogram::log_coefficients(std::size_t lane, double psi) const {
-    // A count y contributes Σ log [(r + j) / (1 + j)] over j < y, so each j counts once for every larger
-    // count.
+    // A count y contributes Σ log [(r + j) / (1 + j)] over j < y.
+    const Gene& gene = genes_[lane];
     const double r = 1 / psi;
-    double sum = 0;
+    double sum = gamma_sums(gene.large, r).log_gamma - gene.large_factorials;
+    double above = 1;
+    double below = 1;
     double j = 0;
-    for (const Bin& bin : bins(lane)) {
-        if (bin.count - j > longest_product) {
-            sum += bin.n_at_least * (log_gamma(r + bin.count) - log_gamma(r + j) - log_gamma(1 + bin.count) +
-                                     log_gamma(1 + j));
-            j = bin.count;
-            continue;
-        }
-        double above = 1;
-        double below = 1;
+    for (const Bin bin : gene.small) {
         for (; j < bin.count; ++j) {
             above *= r + j;
             below *= 1 + j;
         }
-        sum += bin.n_at_least * std::log(above / below);
+        sum += bin.n_cells * std::log(above / below);
     }
     return sum;
 }
@@ -75,34 +74,34 @@ double CountHistogram::log_coefficients(std::size_t lane, double psi) const {
 Derivatives CountHistogram::dispersion_derivatives(std::size_t lane, double psi) const {
     // A count y contributes Σ log(1 + jψ) over j < y. With t = r / (r + j) the derivatives are 1 − t and t −
     // t².
+    const Gene& gene = genes_[lane];
     const double r = 1 / psi;
-    Derivatives sums;
+    const GammaSums large = gamma_sums(gene.large, r);
+    double sum = r * large.digamma;
+    double squares = -r * r * large.trigamma;
+    double own_sum = 0;
+    double own_squares = 0;
     double j = 0;
-    for (const Bin& bin : bins(lane)) {
-        const double n_terms = bin.count - j;
-        double sum = 0;
-        double squares = 0;
-        if (n_terms > longest_product) {
-            sum = r * (digamma(r + bin.count) - digamma(r + j));
-            squares = r * r * (trigamma(r + j) - trigamma(r + bin.count));
-            j = bin.count;
-        }
+    for (const Bin bin : gene.small) {
         for (; j < bin.count; ++j) {
             const double t = r / (r + j);
-            sum += t;
-            squares += t * t;
+            own_sum += t;
+            own_squares += t * t;
         }
-        sums.first += bin.n_at_least * (n_terms - sum);
-        sums.second += bin.n_at_least * (sum - squares);
+        sum += bin.n_cells * own_sum;
+        squares += bin.n_cells * own_squares;
     }
-    return sums;
+    return {gene.total - sum, sum - squares};
 }
 
 double CountHistogram::saturated(std::size_t lane, double psi) const {
     double sum = 0;
-    for (const Bin& bin : bins(lane)) {
-        const double x = psi * bin.count;
-        sum -= bin.n_cells * (bin.count * std::log1p(1 / x) + std::log1p(x) / psi);
+    const auto add = [&](double count, double n_cells) {
+        sum -= n_cells * (count * std::log1p(1 / (psi * count)) + std::log1p(psi * count) / psi);
+    };
+    for (const Bin bin : genes_[lane].small) add(bin.count, bin.n_cells);
+    for (const auto& [counts, n_cells] : genes_[lane].large) {
+        for (std::size_t i = 0; i < tile_width && n_cells[i] != 0; ++i) add(counts[i], n_cells[i]);
     }
     return sum;
 }

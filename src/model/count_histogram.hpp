@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "model/gamma_sums.hpp"
 #include "model/strata.hpp"
 #include "spide/data/count_matrix.hpp"
 
@@ -22,9 +23,9 @@ public:
     CountHistogram() = default;
     CountHistogram(const CountMatrix::Tile& tile, const Strata& strata);
 
-    [[nodiscard]] double total(std::size_t lane) const;
+    [[nodiscard]] double total(std::size_t lane) const { return genes_[lane].total; }
     /// Σ y(y − 1)
-    [[nodiscard]] double pairs(std::size_t lane) const;
+    [[nodiscard]] double pairs(std::size_t lane) const { return genes_[lane].pairs; }
 
     /// Σ log [Γ(y + r) / (Γ(r) y!)]: what the kernels of likelihood.hpp leave out.
     [[nodiscard]] double log_coefficients(std::size_t lane, double psi) const;
@@ -37,15 +38,20 @@ private:
     struct Bin {
         double count;
         double n_cells;
-        double n_at_least;  ///< Cells with this count or more.
+    };
+    /// A large count stands in `small` as least_stirling_count. `large` has it, and takes that stand-in away.
+    struct Gene {
+        std::vector<Bin> small;  ///< Ascending, without 0.
+        std::vector<WeightedCounts> large;
+        double large_factorials = 0;  ///< Σ log y! over `large`
+        double total = 0;
+        double pairs = 0;
     };
 
-    [[nodiscard]] std::span<const Bin> bins(std::size_t lane) const {
-        return {bins_.data() + starts_[lane], bins_.data() + starts_[lane + 1]};
-    }
+    /// From the positive counts that occur, ascending.
+    [[nodiscard]] static Gene gene_of(std::span<const Bin> bins);
 
-    std::vector<Bin> bins_;  ///< Lane after lane, the positive counts that occur, ascending.
-    std::array<std::size_t, tile_width + 1> starts_{};
+    std::array<Gene, tile_width> genes_;
 };
 
 }  // namespace spide

@@ -17,17 +17,17 @@ std::size_t term_of(const DesignColumn& column) {
 
 }  // namespace
 
-Design::Design(std::vector<DesignColumn> columns, const Strata& strata, std::span<const Sample> samples)
+Design::Design(std::vector<DesignColumn> columns, const Strata& strata, std::span<const Sample> samples,
+               Elimination elimination)
     : columns_(std::move(columns)) {
     std::vector<std::vector<std::size_t>> blocks(samples.size());
     std::vector<std::size_t> fixed;
     for (std::size_t j = 0; j < columns_.size(); ++j) {
         (columns_[j].sample ? blocks[*columns_[j].sample] : fixed).push_back(j);
     }
-    std::vector<std::size_t> block_sizes(blocks.size());
-    std::ranges::transform(blocks, block_sizes.begin(), [](const auto& block) { return block.size(); });
-    shape_ = {block_sizes, fixed.size()};
+    n_random_ = columns_.size() - fixed.size();
 
+    std::vector<Link> pairs;
     for (std::size_t h = 0; h < strata.strata().size(); ++h) {
         const Stratum& stratum = strata.strata()[h];
         std::vector<std::size_t> present = blocks[stratum.sample];
@@ -43,11 +43,14 @@ Design::Design(std::vector<DesignColumn> columns, const Strata& strata, std::spa
             for (std::size_t b = a; b < present.size(); ++b) {
                 const std::size_t other = term_of(columns_[present[b]]);
                 const std::size_t product = Strata::product(std::max(term, other), std::min(term, other));
-                products_to_entries_.push_back(
-                    link(h * strata.n_products() + product, shape_.entry(present[a], present[b])));
+                products_to_entries_.push_back(link(h * strata.n_products() + product, 0));
+                pairs.push_back(link(present[a], present[b]));
             }
         }
     }
+    shape_ = {columns_.size(), pairs, elimination};
+    for (std::size_t i = 0; i < pairs.size(); ++i)
+        products_to_entries_[i].to = static_cast<std::uint32_t>(shape_.entry(pairs[i].from, pairs[i].to));
     std::ranges::stable_sort(columns_to_terms_, {}, &Link::to);
 }
 
@@ -62,8 +65,8 @@ std::vector<Doubles> Design::gradient(std::span<const Doubles> scores, std::span
     return gradient;
 }
 
-ArrowMatrix Design::information(std::span<const Doubles> products, std::span<const double> penalties) const {
-    ArrowMatrix matrix(shape_);
+SparseMatrix Design::information(std::span<const Doubles> products, std::span<const double> penalties) const {
+    SparseMatrix matrix(shape_);
     for (std::size_t j = 0; j < penalties.size(); ++j)
         matrix.entries()[shape_.diagonal(j)].fill(penalties[j]);
     add_linked(products_to_entries_, products, matrix.entries());

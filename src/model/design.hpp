@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/sweep.hpp"
-#include "spide/numerics/arrow_matrix.hpp"
+#include "spide/numerics/sparse_matrix.hpp"
 
 namespace spide {
 
@@ -32,13 +32,13 @@ struct DesignColumn {
 class Design {
 public:
     /// Random columns come first, sample by sample.
-    Design(std::vector<DesignColumn> columns, const Strata& strata, std::span<const Sample> samples);
+    Design(std::vector<DesignColumn> columns, const Strata& strata, std::span<const Sample> samples,
+           Elimination elimination = Elimination::least_fill);
 
     [[nodiscard]] const std::vector<DesignColumn>& columns() const { return columns_; }
     [[nodiscard]] std::size_t n_columns() const { return columns_.size(); }
-    [[nodiscard]] std::size_t n_random() const { return shape_.first_border(); }
+    [[nodiscard]] std::size_t n_random() const { return n_random_; }
     [[nodiscard]] std::size_t n_fixed() const { return n_columns() - n_random(); }
-    [[nodiscard]] const ArrowShape& shape() const { return shape_; }
 
     /// As stratum_predictors gives them. The strata are those that the design was made for.
     [[nodiscard]] std::vector<Floats> predictors(const Strata& strata,
@@ -52,12 +52,13 @@ public:
                                                 std::span<const Doubles> coefficients) const;
 
     /// Wᵀ diag(w) W + Λ, from the strata's Σ w·xxᵀ. It refers to this design's shape.
-    [[nodiscard]] ArrowMatrix information(std::span<const Doubles> products,
-                                          std::span<const double> penalties) const;
+    [[nodiscard]] SparseMatrix information(std::span<const Doubles> products,
+                                           std::span<const double> penalties) const;
 
 private:
     std::vector<DesignColumn> columns_;
-    ArrowShape shape_;
+    std::size_t n_random_;
+    SparseShape shape_;
 
     std::vector<Link> columns_to_terms_;
     std::vector<Link> terms_to_columns_;

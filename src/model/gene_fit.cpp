@@ -39,7 +39,7 @@ Evaluation evaluate(const GeneProblem& problem, const TileFit& fit) {
             products.add(run, curvatures);
         });
 
-    ArrowMatrix information = design.information(std::move(products).finish(), problem.penalties);
+    SparseMatrix information = design.information(std::move(products).finish(), problem.penalties);
     information.factor();
     const auto gradient = design.gradient(scores, problem.penalties, fit.coefficients);
     at.step = {gradient, {}};

@@ -67,7 +67,7 @@ void propose(const CountModel& model, std::span<const double> penalties, std::sp
         weights[row] = std::min(weights[row], ceiling);
         factors[row] = static_cast<float>(weights[row] * steps[row]);
     }
-    ArrowMatrix information = model.design().information(shared_products(strata, weights), penalties);
+    SparseMatrix information = model.design().information(shared_products(strata, weights), penalties);
     information.factor();
 
     parallel_for(fits.size(), [&](std::size_t tile) {

@@ -63,7 +63,8 @@ std::vector<DesignColumn> spide_columns(const Cohort& cohort, const Strata& stra
     for (const RandomGroup group : groups) add_random(group, cohort, strata, types, columns);
     std::ranges::stable_sort(columns, {}, &DesignColumn::sample);
 
-    const auto fixed = independent({fixed_columns(cohort, types, kind), strata, cohort.samples}, strata);
+    const auto fixed = independent(
+        {fixed_columns(cohort, types, kind), strata, cohort.samples, Elimination::in_order}, strata);
     columns.insert(columns.end(), fixed.begin(), fixed.end());
     return columns;
 }

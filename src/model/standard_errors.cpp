@@ -69,7 +69,7 @@ private:
             fisher_terms(genes, data, weights, errors.sums);
             products.add(run, weights);
         });
-        ArrowMatrix information = inverted_.information(std::move(products).finish(), options_.penalties);
+        SparseMatrix information = inverted_.information(std::move(products).finish(), options_.penalties);
         information.factor();
         information.invert_last(pair_of_.size(), errors.covariance);
         return errors;

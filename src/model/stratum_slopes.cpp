@@ -5,8 +5,8 @@
 
 #include "model/log_expression.hpp"
 #include "model/moments.hpp"
-#include "spide/numerics/arrow_matrix.hpp"
 #include "spide/numerics/parallel.hpp"
+#include "spide/numerics/sparse_matrix.hpp"
 
 namespace spide {
 namespace {
@@ -18,18 +18,18 @@ constexpr double dependence_tolerance = 1e-10;
 
 /// What all genes share in one stratum: the factored Gram matrix of its centred covariates.
 struct Regression {
-    ArrowMatrix gram;
+    SparseMatrix gram;
     double residual_df;
 };
 
-Regression prepare(const Strata& strata, const Stratum& stratum, const ArrowShape& shape) {
+Regression prepare(const Strata& strata, const Stratum& stratum, const SparseShape& shape) {
     const auto n = static_cast<double>(stratum.size());
     const auto product = [&](std::size_t a, std::size_t b) {
         return std::inner_product(strata.centred(a) + stratum.begin, strata.centred(a) + stratum.end,
                                   strata.centred(b) + stratum.begin, 0.0, std::plus{},
                                   std::multiplies<double>{});
     };
-    Regression regression{ArrowMatrix(shape), n - 1};
+    Regression regression{SparseMatrix(shape), n - 1};
     std::vector<std::size_t> varying;
     for (std::size_t a = 0; a < strata.n_covariates(); ++a) {
         if (product(a, a) <= least_covariate_variance * (n - 1)) continue;
@@ -105,7 +105,7 @@ StratumSlopes::StratumSlopes(const CountMatrix& counts, const Strata& strata,
                              std::span<const float> cell_scales)
     : n_terms_(strata.n_terms()), tiles_(counts.n_tiles()) {
     const std::size_t n = strata.n_covariates();
-    const ArrowShape shape({}, n);
+    const SparseShape shape(n);
     std::vector<Regression> regressions;
     std::vector<Doubles> inverse(n * n);
     for (const Stratum& stratum : strata.strata()) {

@@ -5,7 +5,7 @@
 
 #include "model/strata.hpp"
 #include "spide/data/count_matrix.hpp"
-#include "spide/numerics/arrow_matrix.hpp"
+#include "spide/numerics/sparse_matrix.hpp"
 
 // The first steps of a sweep over one tile of genes and one run of cells. Every estimator is a loop over
 // tiles and runs that loads the counts, forms the linear predictor, turns the two into residuals and weights

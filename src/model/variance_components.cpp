@@ -24,7 +24,7 @@ struct CovarianceColumn {
 std::vector<CovarianceColumn> covariance_columns(const CountModel& model, std::span<const double> weights,
                                                  const VarianceComponents& tau2) {
     const Design& design = model.design();
-    ArrowMatrix information =
+    SparseMatrix information =
         design.information(shared_products(model.strata(), weights), penalties_of(design, tau2));
     information.factor();
 
@@ -83,10 +83,10 @@ VarianceComponents schall_update(const CountModel& model, std::span<const TileFi
 
 /// The REML information about the parameters (scale, τ²₁, ...). With A = C⁻¹ − Λ, the usual traces of
 /// A − ACA = Λ − ΛCΛ and its kin need only the sums in CovarianceColumn.
-ArrowMatrix component_information(const ArrowShape& shape, const CountModel& model,
-                                  std::span<const CovarianceColumn> covariance,
-                                  const VarianceComponents& tau2) {
-    ArrowMatrix information(shape);
+SparseMatrix component_information(const SparseShape& shape, const CountModel& model,
+                                   std::span<const CovarianceColumn> covariance,
+                                   const VarianceComponents& tau2) {
+    SparseMatrix information(shape);
     const auto add = [&](std::size_t a, std::size_t b, double twice) {
         for (double& entry : information.entries()[shape.entry(a, b)]) entry += twice / 2;
     };
@@ -137,8 +137,8 @@ std::vector<double> satterthwaite_df(const CountModel& model, std::span<const do
                                      const VarianceComponents& tau2) {
     const auto covariance = covariance_columns(model, weights, tau2);
     // A group without columns has no information, and factor() leaves it out.
-    const ArrowShape shape({}, 1 + n_random_groups);
-    ArrowMatrix information = component_information(shape, model, covariance, tau2);
+    const SparseShape shape(1 + n_random_groups);
+    SparseMatrix information = component_information(shape, model, covariance, tau2);
     information.factor();
 
     std::vector<double> df;
