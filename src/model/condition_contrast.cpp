@@ -36,7 +36,7 @@ void ConditionContrast::weigh_patients() {
     patients_.reserve(slopes_.size());
     for (std::size_t i = 0; i < slopes_.size(); ++i) {
         if (i + 2 < slopes_.size()) prefetch(slopes_[i + 2]);
-        Patient& patient = patients_.emplace_back();
+        Weights& patient = patients_.emplace_back();
         patient.weight = (slopes_[i].model_variance + *between_).inverse();
         const LaneMatrix half = patient.weight * (slopes_[i].variance + *between_);
         patient.weighted_variance = half * patient.weight;

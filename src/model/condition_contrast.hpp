@@ -37,7 +37,7 @@ public:
     [[nodiscard]] Residuals residuals() const;
 
 private:
-    struct Patient {
+    struct Weights {
         LaneMatrix weight;
         LaneMatrix weighted_variance;  ///< Of W · slope.
     };
@@ -67,7 +67,7 @@ private:
     std::span<const PatientSlope> slopes_;
     std::span<const PatientLabel> labels_;
     const LaneMatrix* between_;
-    std::vector<Patient> patients_;
+    std::vector<Weights> patients_;
     std::vector<Batch> batches_;
     LaneMatrix weighted_true_variance_;  ///< Σ W Var(slope)
     LaneMatrix model_variance_;          ///< Of the difference, if each W were the inverse of that variance.

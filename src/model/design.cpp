@@ -34,6 +34,7 @@ Design::Design(std::vector<DesignColumn> columns, const Strata& strata, std::spa
         present.insert(present.end(), fixed.begin(), fixed.end());
         std::erase_if(present, [&](std::size_t j) {
             return columns_[j].type.value_or(stratum.type) != stratum.type ||
+                   columns_[j].section.value_or(stratum.section) != stratum.section ||
                    (columns_[j].response && !samples[stratum.sample].responder);
         });
         for (std::size_t a = 0; a < present.size(); ++a) {

@@ -21,7 +21,8 @@ struct DesignColumn {
     std::optional<std::uint32_t> niche = {};
     bool response = false;  ///< Only in samples with the tested condition.
     std::optional<std::uint32_t> sample = {};
-    std::optional<RandomGroup> group = {};  ///< Set exactly where `sample` is.
+    std::optional<RandomGroup> group = {};      ///< Set exactly where `sample` is.
+    std::optional<std::uint32_t> section = {};  ///< As in Stratum.
 
     [[nodiscard]] bool is_triplet() const { return response && niche; }
     friend bool operator==(const DesignColumn&, const DesignColumn&) = default;

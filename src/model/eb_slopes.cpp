@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "model/effect_prior.hpp"
 #include "model/mixed_model.hpp"
@@ -22,42 +21,49 @@ constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 /// A normal prior of SD 3 on the shared slopes, which keeps them finite in a gene with a handful of counts.
 /// Patients' slopes are a further scoring step, so an error in the fit moves the tests only by its square.
-constexpr IndexOptions index_options{.slope_penalty = 0.1, .precision = Precision::single, .last_gain = 0.02};
+constexpr IndexOptions index_options{
+    .slope_penalty = 0.1, .precision = Precision::single, .last_gain = 0.02, .sections = Sections::apart};
 
 /// The shift and the prior are learned from the genes, and with fewer they would take up a gene's own effect.
 constexpr std::size_t min_genes = 20;
 
-/// Whether the patients that are `usable` include two of each condition, can be compared within batches, and
-/// leave two for the residuals.
-template <class Usable>
-bool is_replicated(const Cohort& cohort, const Strata& patients, const Usable& usable) {
-    std::vector<Stratum> used;
-    std::ranges::copy_if(patients.strata(), std::back_inserter(used), usable);
-    const auto labels = labels_of(cohort, used);
+/// The cells that share their section with another of their type. One alone says nothing about a slope.
+std::vector<std::uint32_t> accompanied_cells(const Cohort& cohort, const NicheDensities& covariates) {
+    const Strata strata(cohort, covariates, Sections::apart);
+    std::vector<std::uint32_t> cells;
+    for (const Stratum& stratum : strata.strata()) {
+        if (stratum.size() > 1)
+            std::ranges::copy(strata.cells().subspan(stratum.begin, stratum.size()),
+                              std::back_inserter(cells));
+    }
+    return cells;
+}
+
+/// Whether the patients include two of each condition, can be compared within batches, and leave two for the
+/// residuals.
+bool are_replicates(const Cohort& cohort, std::span<const Patient> patients) {
+    const auto labels = labels_of(cohort, patients);
     const auto n_responders = std::ranges::count_if(labels, &PatientLabel::responder);
     return n_responders >= 2 && std::ssize(labels) - n_responders >= 2 && contrast_precision(labels) > 0 &&
            labels.size() >= count_batches(labels) + 3;
 }
 
-/// Whether each condition has, beyond one cell for each intercept, two cells for each slope.
-bool has_cells_for_slopes(const Cohort& cohort, const Strata& patients) {
-    std::array<std::size_t, 2> n_cells{};
-    for (const Stratum& patient : patients.strata())
-        n_cells[cohort.samples[patient.sample].responder ? 1 : 0] += patient.size() - 1;
-    return std::ranges::min(n_cells) >= 2 * patients.n_covariates();
-}
-
-/// Why the pair cannot be tested, or ok.
-TripletStatus status_of(const Cohort& cohort, const Strata& patients, TypePair pair) {
-    if (!is_replicated(cohort, patients, [](const Stratum& /*patient*/) { return true; }))
-        return TripletStatus::too_few_samples;
-    if (!has_cells_for_slopes(cohort, patients)) return TripletStatus::not_estimable;
-    const auto density_varies = [&](const Stratum& patient) {
+/// Why the index type cannot be tested on this niche, or ok.
+TripletStatus status_of(const IndexModel& index, std::uint32_t niche) {
+    const Cohort& cohort = index.model().cohort();
+    const Strata& strata = index.model().strata();
+    if (!are_replicates(cohort, index.patients())) return TripletStatus::too_few_samples;
+    std::array<std::size_t, 2> n_free{};
+    std::vector<Patient> varying;
+    for (const Patient& patient : index.patients()) {
+        n_free[cohort.samples[patient.sample].responder ? 1 : 0] += patient.n_free();
         const auto [least, most] =
-            std::ranges::minmax(std::span{patients.centred(pair.niche) + patient.begin, patient.size()});
-        return most - least > 1e-3F;
-    };
-    return is_replicated(cohort, patients, density_varies) ? TripletStatus::ok : TripletStatus::not_estimable;
+            std::ranges::minmax(std::span{strata.centred(niche) + patient.begin, patient.size()});
+        if (most - least > 1e-3F) varying.push_back(patient);
+    }
+    const bool has_two_cells_for_each_slope = std::ranges::min(n_free) >= 2 * strata.n_covariates();
+    return has_two_cells_for_each_slope && are_replicates(cohort, varying) ? TripletStatus::ok
+                                                                           : TripletStatus::not_estimable;
 }
 
 struct IndexResult {
@@ -115,7 +121,7 @@ void report_index(const IndexResult& index, std::span<const std::size_t> pairs, 
 
 void report_patients(const IndexModel& index, std::span<const TileFit> fits,
                      std::span<const std::size_t> pairs, Fit& fit) {
-    const Strata& patients = index.model().strata();
+    const std::size_t n_slopes = index.model().strata().n_covariates();
     const std::size_t n_samples = index.model().cohort().samples.size();
     parallel_for(fits.size(), [&](std::size_t tile) {
         const auto slopes = reported_slopes(index, tile, fits[tile]);
@@ -123,9 +129,9 @@ void report_patients(const IndexModel& index, std::span<const TileFit> fits,
             for (const std::size_t pair : pairs) {
                 const std::size_t row = (tile * tile_width + lane) * fit.pairs.size() + pair;
                 if (fit.bandwidths[0].triplets[row].status != TripletStatus::ok) continue;
-                for (std::size_t h = 0; const Stratum& patient : patients.strata()) {
+                for (std::size_t h = 0; const Patient& patient : index.patients()) {
                     fit.patient_slopes[row * n_samples + patient.sample] =
-                        slopes[h++ * patients.n_covariates() + fit.pairs[pair].niche][lane];
+                        slopes[h++ * n_slopes + fit.pairs[pair].niche][lane];
                 }
             }
         }
@@ -152,21 +158,21 @@ Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/
     if (options.patient_slopes) fit.patient_slopes.resize(blank.size() * cohort.samples.size());
 
     const NicheDensities covariates = log_densities(cohort, options.sigma[0]);
-    std::vector<std::uint32_t> cells(cohort.cells.size());
-    std::iota(cells.begin(), cells.end(), 0);
+    const auto cells = accompanied_cells(cohort, covariates);
 
     for (const std::uint32_t type : types.index) {
-        const Strata patients(cohort, covariates, index_cells(cohort, cells, type, eb_slopes_min_cells));
+        IndexModel index(cohort, covariates, index_cells(cohort, cells, type, eb_slopes_min_cells),
+                         index_options);
         std::vector<std::size_t> pairs;
         for (std::size_t pair = 0; pair < fit.pairs.size(); ++pair) {
             if (fit.pairs[pair].index != type) continue;
-            const TripletStatus status = status_of(cohort, patients, fit.pairs[pair]);
+            const TripletStatus status = status_of(index, fit.pairs[pair].niche);
             if (status == TripletStatus::ok) pairs.push_back(pair);
             for (std::size_t row = pair; row < triplets.size(); row += fit.pairs.size())
                 triplets[row].status = status;
         }
         if (pairs.empty()) continue;
-        IndexModel index(cohort, covariates, patients.cells(), index_options);
+
         const IndexResult result = fit_index(index);
         report_index(result, pairs, fit);
         if (options.patient_slopes) report_patients(index, result.contrasts.fits, pairs, fit);

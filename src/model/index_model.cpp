@@ -10,11 +10,12 @@ namespace {
 constexpr double intercept_penalty = 1e-3;
 
 CountModel patient_model(const Cohort& cohort, const NicheDensities& covariates,
-                         std::span<const std::uint32_t> cells) {
-    Strata strata(cohort, covariates, cells);
+                         std::span<const std::uint32_t> cells, Sections sections) {
+    Strata strata(cohort, covariates, cells, sections);
     std::vector<DesignColumn> columns;
-    for (const Stratum& patient : strata.strata()) {
-        columns.push_back({.sample = patient.sample, .group = RandomGroup::stratum_intercept});
+    for (const Stratum& stratum : strata.strata()) {
+        columns.push_back(
+            {.sample = stratum.sample, .group = RandomGroup::stratum_intercept, .section = stratum.section});
     }
     for (std::uint32_t k = 0; k < covariates.n_types; ++k) columns.push_back({.niche = k});
     return {cohort, covariates, std::move(strata), std::move(columns)};
@@ -51,6 +52,18 @@ PatientMoments centred_moments(const Doubles* scores, Products weighted, Product
             std::move(squared.second)};
 }
 
+void add_section(const PatientMoments& section, PatientMoments& patient) {
+    std::ranges::transform(patient.weight, section.weight, patient.weight.begin(), std::plus{});
+    std::ranges::transform(patient.squared_error, section.squared_error, patient.squared_error.begin(),
+                           std::plus{});
+    patient.centre += (section.centre - patient.centre) * make_lanes<double>([&](std::size_t lane) {
+                          return section.weight[lane] / patient.weight[lane];
+                      });
+    patient.score += section.score;
+    patient.information += section.information;
+    patient.spread += section.spread;
+}
+
 }  // namespace
 
 std::vector<std::uint32_t> index_cells(const Cohort& cohort, std::span<const std::uint32_t> candidates,
@@ -68,18 +81,24 @@ std::vector<std::uint32_t> index_cells(const Cohort& cohort, std::span<const std
 
 IndexModel::IndexModel(const Cohort& cohort, const NicheDensities& covariates,
                        std::span<const std::uint32_t> cells, const IndexOptions& options)
-    : model_(patient_model(cohort, covariates, cells)),
+    : model_(patient_model(cohort, covariates, cells, options.sections)),
       options_(options),
       penalties_(model_.design().n_random(), intercept_penalty) {
     penalties_.resize(model_.design().n_columns(), options.slope_penalty);
     set_log_size_factors(std::vector<float>(model_.n_rows()));
+    for (const Stratum& stratum : model_.strata().strata()) {
+        if (patients_.empty() || patients_.back().sample != stratum.sample)
+            patients_.push_back({stratum.sample, stratum.begin});
+        patients_.back().end = stratum.end;
+        ++patients_.back().n_intercepts;
+    }
 }
 
 void IndexModel::set_log_size_factors(std::vector<float> factors) {
     exposures_.clear();
-    for (const Stratum& patient : model_.strata().strata()) {
+    for (const Stratum& stratum : model_.strata().strata()) {
         Exposure& exposure = exposures_.emplace_back();
-        for (std::size_t row = patient.begin; row < patient.end; ++row) {
+        for (std::size_t row = stratum.begin; row < stratum.end; ++row) {
             const double size = std::exp(static_cast<double>(factors[row]));
             exposure.sum += size;
             exposure.squares += size * size;
@@ -93,11 +112,11 @@ TileFit IndexModel::start(std::size_t tile) const {
     constexpr double least_total = 0.01;
     TileFit fit{stratum_totals(model_.counts().tile(tile), model_.strata())};
     Doubles squared_means{};
-    for (std::size_t patient = 0; patient < exposures_.size(); ++patient) {
+    for (std::size_t h = 0; h < exposures_.size(); ++h) {
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            double& value = fit.coefficients[patient][lane];
-            const double rate = (value + least_total) / exposures_[patient].sum;
-            squared_means[lane] += rate * rate * exposures_[patient].squares;
+            double& value = fit.coefficients[h][lane];
+            const double rate = (value + least_total) / exposures_[h].sum;
+            squared_means[lane] += rate * rate * exposures_[h].squares;
             value = std::log(rate);
         }
     }
@@ -132,12 +151,16 @@ std::vector<PatientMoments> IndexModel::moments(std::size_t tile, const TileFit&
     const auto weighted = std::move(weighted_sums).finish();
     const auto squared = std::move(squared_sums).finish();
 
+    const auto of_stratum = [&](std::size_t h) {
+        return centred_moments(&scores[h * strata.n_terms()],
+                               {&weighted[h * strata.n_products()], strata.n_covariates()},
+                               {&squared[h * strata.n_products()], strata.n_covariates()});
+    };
     std::vector<PatientMoments> patients;
-    patients.reserve(exposures_.size());
-    for (std::size_t h = 0; h < exposures_.size(); ++h) {
-        patients.push_back(centred_moments(&scores[h * strata.n_terms()],
-                                           {&weighted[h * strata.n_products()], strata.n_covariates()},
-                                           {&squared[h * strata.n_products()], strata.n_covariates()}));
+    patients.reserve(patients_.size());
+    for (std::size_t h = 0; const Patient& patient : patients_) {
+        patients.push_back(of_stratum(h++));
+        for (std::size_t n = 1; n < patient.n_intercepts; ++n) add_section(of_stratum(h++), patients.back());
     }
     return patients;
 }

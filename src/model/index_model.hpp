@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/gene_fit.hpp"
+#include "model/patient_labels.hpp"
 #include "spide/numerics/lane_matrix.hpp"
 
 namespace spide {
@@ -14,7 +15,7 @@ namespace spide {
                                                      std::uint32_t type, std::size_t min_cells);
 
 /// One patient's sums at a fit, with w = μ/(1 + ψμ), e = (y − μ)/(1 + ψμ), and z̃ the covariates less their
-/// w-weighted mean in that patient.
+/// w-weighted mean in their stratum.
 struct PatientMoments {
     Doubles weight{};         ///< Σ w
     Doubles squared_error{};  ///< Σ e²
@@ -27,12 +28,13 @@ struct PatientMoments {
 struct IndexOptions {
     double slope_penalty = 0;  ///< The ridge on the slopes.
     Precision precision = Precision::full;
-    double last_gain = 0;  ///< As in NewtonOptions.
+    double last_gain = 0;                    ///< As in NewtonOptions.
+    Sections sections = Sections::together;  ///< If apart, each section of a patient has its own intercept.
 };
 
 /// Each gene's own negative-binomial regression in the cells of one type: an intercept for every patient, so
 /// that composition cannot leak into a slope, and one slope for each covariate. It does not see the
-/// conditions. The strata of model() are the patients. Its columns are their intercepts, then the slopes.
+/// conditions. The columns of model() are its strata's intercepts, then the slopes.
 class IndexModel {
 public:
     /// The cohort and the covariates must outlive the model.
@@ -40,6 +42,7 @@ public:
                const IndexOptions& options);
 
     [[nodiscard]] const CountModel& model() const { return model_; }
+    [[nodiscard]] const std::vector<Patient>& patients() const { return patients_; }
 
     /// One for each row. They are 0 at first.
     void set_log_size_factors(std::vector<float> factors);
@@ -54,7 +57,7 @@ public:
     [[nodiscard]] std::vector<PatientMoments> moments(std::size_t tile, const TileFit& fit) const;
 
 private:
-    /// Of a patient's size factors.
+    /// Of a stratum's size factors.
     struct Exposure {
         double sum = 0;
         double squares = 0;
@@ -62,6 +65,7 @@ private:
 
     CountModel model_;
     IndexOptions options_;
+    std::vector<Patient> patients_;
     std::vector<double> penalties_;
     std::vector<Exposure> exposures_;
 };

@@ -236,8 +236,9 @@ OneStepSlopes one_step_slopes(const Cohort& cohort, const NicheDensities& covari
 
     const std::size_t n_genes = cohort.counts.n_genes();
     const std::vector<float> missing(n_genes * squares.size(), NAN);
-    OneStepSlopes result{{}, {n_niches, {missing, missing}}, std::vector<std::uint8_t>(n_genes)};
-    std::ranges::copy(index.model().strata().strata(), std::back_inserter(result.patients));
+    OneStepSlopes result{
+        index.patients(), {n_niches, {missing, missing}}, std::vector<std::uint8_t>(n_genes)};
+
     Ratios ratios(n_niches, missing);
     parallel_for(cohort.counts.n_tiles(),
                  [&](std::size_t tile) { fit_tile(index, tile, squares, result, ratios); });

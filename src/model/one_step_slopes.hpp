@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/strata.hpp"
+#include "model/patient_labels.hpp"
+#include "spide/niche/density.hpp"
 
 namespace spide {
 
@@ -15,7 +16,7 @@ struct NicheSlopes {
 };
 
 struct OneStepSlopes {
-    std::vector<Stratum> patients;
+    std::vector<Patient> patients;
     std::vector<NicheSlopes> niches;
     std::vector<std::uint8_t> failed;  ///< For each gene, whether its shared fit failed.
 };

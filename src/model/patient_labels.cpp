@@ -8,10 +8,10 @@
 
 namespace spide {
 
-std::vector<PatientLabel> labels_of(const Cohort& cohort, std::span<const Stratum> patients) {
+std::vector<PatientLabel> labels_of(const Cohort& cohort, std::span<const Patient> patients) {
     std::map<std::uint32_t, std::uint32_t> batches;
     std::vector<PatientLabel> labels;
-    for (const Stratum& patient : patients) {
+    for (const Patient& patient : patients) {
         const Sample& sample = cohort.samples[patient.sample];
         labels.push_back({sample.responder, batches.emplace(sample.stratum, batches.size()).first->second});
     }
@@ -31,7 +31,7 @@ double contrast_precision(std::span<const PatientLabel> patients) {
 }
 
 void check_strata(const Cohort& cohort) {
-    std::vector<Stratum> samples(cohort.samples.size());
+    std::vector<Patient> samples(cohort.samples.size());
     for (std::uint32_t sample = 0; sample < samples.size(); ++sample) samples[sample].sample = sample;
     const auto labels = labels_of(cohort, samples);
     if (count_batches(labels) > 1 && contrast_precision(labels) == 0)

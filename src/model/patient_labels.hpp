@@ -3,9 +3,21 @@
 #include <span>
 #include <vector>
 
-#include "model/strata.hpp"
+#include "spide/data/cohort.hpp"
 
 namespace spide {
+
+/// One sample's rows in a model of one cell type.
+struct Patient {
+    std::uint32_t sample = 0;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::size_t n_intercepts = 0;  ///< One for each of its strata.
+
+    [[nodiscard]] std::size_t size() const { return end - begin; }
+    /// What its intercepts leave of its cells' degrees of freedom.
+    [[nodiscard]] std::size_t n_free() const { return size() - n_intercepts; }
+};
 
 /// What a test between patients knows of one.
 struct PatientLabel {
@@ -13,8 +25,7 @@ struct PatientLabel {
     std::uint32_t batch = 0;  ///< Its Sample::stratum, renumbered from 0 among the patients at hand.
 };
 
-/// One for each of `patients`' strata, which are those of one type.
-[[nodiscard]] std::vector<PatientLabel> labels_of(const Cohort& cohort, std::span<const Stratum> patients);
+[[nodiscard]] std::vector<PatientLabel> labels_of(const Cohort& cohort, std::span<const Patient> patients);
 
 [[nodiscard]] std::size_t count_batches(std::span<const PatientLabel> patients);
 

@@ -30,17 +30,19 @@ Doubles pearson_scale(std::span<const PatientMoments> moments) {
         [&](std::size_t lane) { return std::max(squares[lane] / weights[lane], 1e-3); });
 }
 
-std::vector<PatientSlope> slopes_from(const Strata& patients, std::span<const PatientMoments> moments) {
+std::vector<PatientSlope> slopes_from(const IndexModel& index, std::span<const PatientMoments> moments) {
     const Doubles scale = pearson_scale(moments);
     std::vector<PatientSlope> slopes;
     slopes.reserve(moments.size());
     // The shared slopes take their degrees of freedom from the squared errors, as each intercept does below.
-    const auto n_left = static_cast<double>(patients.n_rows() - moments.size());
-    const double shared_inflation = n_left / (n_left - static_cast<double>(patients.n_covariates()));
-    std::vector<Doubles> ridges(patients.n_covariates());
+    const Strata& strata = index.model().strata();
+    const auto n_left = static_cast<double>(strata.n_rows() - strata.strata().size());
+    const double shared_inflation = n_left / (n_left - static_cast<double>(strata.n_covariates()));
+    std::vector<Doubles> ridges(strata.n_covariates());
     for (const PatientMoments& patient : moments) {
-        const auto n_cells = static_cast<double>(patients.strata()[slopes.size()].size());
-        const double inflation = shared_inflation * n_cells / (n_cells - 1);
+        const Patient& cells = index.patients()[slopes.size()];
+        const double inflation =
+            shared_inflation * static_cast<double>(cells.size()) / static_cast<double>(cells.n_free());
         LaneMatrix information = patient.information;
         for (std::size_t k = 0; k < ridges.size(); ++k) {
             ridges[k] = ridge(patient, k);
@@ -66,7 +68,7 @@ std::vector<PatientSlope> slopes_from(const Strata& patients, std::span<const Pa
 }  // namespace
 
 std::vector<PatientSlope> patient_slopes(const IndexModel& index, std::size_t tile, const TileFit& fit) {
-    return slopes_from(index.model().strata(), index.moments(tile, fit));
+    return slopes_from(index, index.moments(tile, fit));
 }
 
 std::vector<Lanes<SampleSlope>> reported_slopes(const IndexModel& index, std::size_t tile,
@@ -74,9 +76,9 @@ std::vector<Lanes<SampleSlope>> reported_slopes(const IndexModel& index, std::si
     // Past this the ridge, not the patient's cells, would set the slope.
     constexpr double largest_shrinkage = 0.1;
     const auto moments = index.moments(tile, fit);
-    const auto shared = std::span{fit.coefficients}.subspan(moments.size());
+    const auto shared = std::span{fit.coefficients}.last(index.model().strata().n_covariates());
     std::vector<Lanes<SampleSlope>> reported;
-    for (std::size_t h = 0; const PatientSlope& own : slopes_from(index.model().strata(), moments)) {
+    for (std::size_t h = 0; const PatientSlope& own : slopes_from(index, moments)) {
         for (std::size_t k = 0; k < shared.size(); ++k) {
             const Doubles own_ridge = ridge(moments[h], k);
             reported.push_back(make_lanes<SampleSlope>([&](std::size_t lane) {

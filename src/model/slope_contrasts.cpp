@@ -36,9 +36,9 @@ enum class Pass { first, again, last };
 /// The first pass also fits the genes, while their counts are in the cache.
 void contrast_tiles(const IndexModel& index, Pass pass, std::span<Tile> tiles) {
     const Strata& strata = index.model().strata();
-    const auto labels = labels_of(index.model().cohort(), strata.strata());
+    const auto labels = labels_of(index.model().cohort(), index.patients());
     const std::size_t tile_bytes =
-        strata.strata().size() * 2 * strata.n_terms() * strata.n_covariates() * sizeof(Doubles);
+        labels.size() * 2 * strata.n_terms() * strata.n_covariates() * sizeof(Doubles);
     parallel_for(tiles.size(), [&](std::size_t number) {
         Tile& tile = tiles[number];
         if (pass == Pass::first) {
@@ -94,9 +94,9 @@ Eigen::MatrixXd total(std::span<const Tile> tiles, LaneMatrix ConditionContrast:
 void contrast_at_shared_covariance(const IndexModel& index, std::span<Tile> tiles) {
     using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
     constexpr int max_steps = 12;
-    // In the units of `whiten` below, the estimate's standard error is about 1.4.
-    constexpr double last_change = 0.5;
     const auto n = static_cast<Eigen::Index>(index.model().strata().n_covariates());
+    // In the units of `whiten` below, each of the n² entries has a standard error of about 1.
+    const double last_change = static_cast<double>(n) / 4;
     Eigen::MatrixXd between = Eigen::MatrixXd::Zero(n, n);
     for (int step = 0; step < max_steps; ++step) {
         LaneMatrix shared(index.model().strata().n_covariates(), index.model().strata().n_covariates());
@@ -141,8 +141,7 @@ LaneMatrix usual_difference(std::span<Tile> tiles) {
 /// covariance.
 void contrast_at_own_covariances(const IndexModel& index, std::span<Tile> tiles) {
     // With equal patients, this times the contrast's precision is a patient's weight.
-    const double share =
-        1 / contrast_precision(labels_of(index.model().cohort(), index.model().strata().strata()));
+    const double share = 1 / contrast_precision(labels_of(index.model().cohort(), index.patients()));
 
     const LaneMatrix usual = usual_difference(tiles);
     std::vector<GeneScatter> genes;

@@ -115,7 +115,7 @@ void mark_untested(Fit& fit, std::size_t gene, std::uint32_t index, TripletStatu
 void report_patients(const OneStepSlopes& slopes, std::size_t niche, std::size_t gene,
                      std::span<SampleSlope> samples) {
     const NicheSlopes& own = slopes.niches[niche];
-    for (std::size_t i = gene * slopes.patients.size(); const Stratum& patient : slopes.patients) {
+    for (std::size_t i = gene * slopes.patients.size(); const Patient& patient : slopes.patients) {
         samples[patient.sample] = {own.slopes[i], std::sqrt(own.variances[i])};
         ++i;
     }

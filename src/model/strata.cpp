@@ -15,7 +15,8 @@ std::vector<std::uint32_t> every_cell(const Cohort& cohort) {
 
 }  // namespace
 
-Strata::Strata(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells)
+Strata::Strata(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells,
+               Sections sections)
     : n_covariates_(covariates.n_types),
       cells_(cells.begin(), cells.end()),
       centred_(n_covariates_ * (cells.size() + tile_width)),
@@ -23,20 +24,21 @@ Strata::Strata(const Cohort& cohort, const NicheDensities& covariates, std::span
     auto& [narrow, wide] = terms_;
     wide.assign(n_rows() * n_terms(), 1);
     const auto key = [&](std::uint32_t cell) {
-        return std::pair{cohort.cells[cell].sample, cohort.cells[cell].type};
+        const Cell& own = cohort.cells[cell];
+        return std::array{own.sample, own.type, sections == Sections::apart ? own.section : 0};
     };
     std::ranges::stable_sort(cells_, {}, key);
     for (std::size_t begin = 0, end = 0; begin < cells_.size(); begin = end) {
         const auto own = key(cells_[begin]);
         while (end < cells_.size() && key(cells_[end]) == own) ++end;
-        add_stratum({own.first, own.second, begin, end}, covariates);
+        add_stratum({own[0], own[1], begin, end, own[2]}, covariates);
     }
     narrow.resize(wide.size());
     std::ranges::transform(wide, narrow.begin(), [](double term) { return static_cast<float>(term); });
 }
 
-Strata::Strata(const Cohort& cohort, const NicheDensities& covariates)
-    : Strata(cohort, covariates, every_cell(cohort)) {}
+Strata::Strata(const Cohort& cohort, const NicheDensities& covariates, Sections sections)
+    : Strata(cohort, covariates, every_cell(cohort), sections) {}
 
 void Strata::add_stratum(const Stratum& stratum, const NicheDensities& covariates) {
     const std::size_t n_runs = (stratum.size() + Run::max_size - 1) / Run::max_size;

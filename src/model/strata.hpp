@@ -18,6 +18,7 @@ struct Stratum {
     std::uint32_t type = 0;
     std::size_t begin = 0;  ///< Its rows of Strata.
     std::size_t end = 0;
+    std::uint32_t section = 0;  ///< 0 unless the sections are kept apart.
 
     [[nodiscard]] std::size_t size() const { return end - begin; }
 };
@@ -32,14 +33,18 @@ struct Run {
     std::size_t size = 0;
 };
 
+/// Whether the tissue sections of a sample share their strata.
+enum class Sections { together, apart };
+
 /// The cells that a fit uses, one in each row, sorted by sample and then by type, with their covariates.
 class Strata {
 public:
     /// `covariates` has a row for each of the cohort's cells, and at least one column.
     /// `cells` are the ones to use.
-    Strata(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells);
+    Strata(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells,
+           Sections sections = Sections::together);
     /// Every cell.
-    Strata(const Cohort& cohort, const NicheDensities& covariates);
+    Strata(const Cohort& cohort, const NicheDensities& covariates, Sections sections = Sections::together);
 
     [[nodiscard]] std::size_t n_rows() const { return cells_.size(); }
     [[nodiscard]] std::size_t n_covariates() const { return n_covariates_; }

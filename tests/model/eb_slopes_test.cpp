@@ -124,6 +124,33 @@ TEST(EbSlopes, StrataKeepABatchEffectOutOfTheContrast) {
     EXPECT_LE(n_significant(tests_of(stratified)), 6);
 }
 
+TEST(EbSlopes, LevelsThatDifferBetweenAPatientsSectionsDoNotLeakIntoSlopes) {
+    // Each simulated sample, with its own level for every gene, becomes one of a patient's four sections. In
+    // the first patients the sections also differ in how much of type B they have.
+    auto parameters = few_genes(0);
+    parameters.n_samples = 32;
+    Cohort cohort = simulate_cohort(parameters, Seed{28}).cohort;
+    for (std::size_t i = 0; Cell & cell : cohort.cells) {
+        cell.section = cell.sample / 8;
+        cell.sample %= 8;
+        if (cell.type == 1 && cell.sample < 3 && cell.section == 0 && i++ % 8 != 0) cell.type = 2;
+    }
+    cohort.samples.resize(8);
+    Cohort scaled = cohort;
+    for (std::size_t cell = 0; cell < cohort.cells.size(); ++cell) {
+        // One bright gene is silent in those sections.
+        if (cohort.cells[cell].section == 0) scaled.counts.set(60, cell, 0);
+    }
+
+    const auto tests = tests_of(scaled);
+
+    const auto n_significant =
+        std::ranges::count_if(tests, [](const TripletTest& test) { return test.p < 0.05; });
+    EXPECT_NEAR(static_cast<double>(n_significant) / static_cast<double>(tests.size()), 0.05, 0.02);
+    EXPECT_LT(tests[60 * n_pairs].se, 1.5 * tests_of(cohort)[60 * n_pairs].se);
+    EXPECT_GT(tests[60 * n_pairs].p, 0.001);
+}
+
 TEST(EbSlopes, ReportsPatientsSlopesThatDifferAsTheEstimateSays) {
     const auto [cohort, truth] = simulate_cohort(few_genes(3), Seed{27});
     FitOptions options;
