@@ -31,21 +31,35 @@ HWY_INLINE WideProduct multiply_wide(UintVec x, std::uint32_t factor) {
 #endif
 }
 
-/// In each lane, the first four values of Stream(seed, purpose, index, subindex).bits().
-HWY_INLINE std::array<UintVec, 4> random_bits(Seed seed, Purpose purpose, UintVec index, UintVec subindex) {
-    std::array<UintVec, 4> x{splat(0U), subindex, index, splat(static_cast<std::uint32_t>(purpose))};
+/// In each lane, the first four values of Stream(seed, purpose, index, subindex).bits(), and then those of
+/// the next subindexes. Their rounds are interleaved, since each waits for the last.
+template <std::size_t Blocks = 1>
+HWY_INLINE std::array<UintVec, 4 * Blocks> random_bits(Seed seed, Purpose purpose, UintVec index,
+                                                       UintVec subindex) {
+    std::array<UintVec, 4 * Blocks> words;
+    for (std::size_t i = 0; i < words.size(); i += 4) {
+        words[i] = splat(0U);
+        words[i + 1] = subindex + splat(static_cast<std::uint32_t>(i / 4));
+        words[i + 2] = index;
+        words[i + 3] = splat(static_cast<std::uint32_t>(purpose));
+    }
     auto key_low = static_cast<std::uint32_t>(seed.value);
     auto key_high = static_cast<std::uint32_t>(seed.value >> 32U);
 #pragma GCC unroll 10
     for (int round = 0; round < 10; ++round) {
-        const auto first = multiply_wide(x[0], 0xD2511F53U);
-        const auto second = multiply_wide(x[2], 0xCD9E8D57U);
-        x = {hn::Xor3(second.high, x[1], splat(key_low)), second.low,
-             hn::Xor3(first.high, x[3], splat(key_high)), first.low};
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < 4 * Blocks; i += 4) {
+            const auto first = multiply_wide(words[i], 0xD2511F53U);
+            const auto second = multiply_wide(words[i + 2], 0xCD9E8D57U);
+            words[i] = hn::Xor3(second.high, words[i + 1], splat(key_low));
+            words[i + 1] = second.low;
+            words[i + 2] = hn::Xor3(first.high, words[i + 3], splat(key_high));
+            words[i + 3] = first.low;
+        }
         key_low += 0x9E3779B9U;
         key_high += 0xBB67AE85U;
     }
-    return x;
+    return words;
 }
 
 }  // namespace spide::HWY_NAMESPACE

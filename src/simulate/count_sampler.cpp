@@ -37,40 +37,94 @@ struct Genes {
     Floats largest_log_mean;
 };
 
-/// One cell's walk up its distribution function.
-struct Walk {
-    FloatVec uniform;  ///< Negative in a lane that is left to draw_rare.
-    FloatVec share;    ///< ψμ / (1 + ψμ)
-    FloatVec mass;     ///< P(k)
-    FloatVec below;    ///< P(0) + ... + P(k)
-    FloatVec count;
+/// Some cells on their way to counts. Each stage is a short loop of its own: the CPU overlaps many short
+/// chains of dependent instructions, but few long ones.
+struct Batch {
+    static constexpr std::size_t max_size = 16 * cells_per_block;
+
+    std::array<Lanes<std::uint32_t>, max_size> bits;
+    std::array<Floats, max_size> uniform;    ///< Negative in a lane that is left to draw_rare.
+    std::array<Floats, max_size> share;      ///< ψμ / (1 + ψμ)
+    std::array<Floats, max_size> zero_mass;  ///< P(0)
 };
 
-HWY_INLINE Walk start_walk(const Genes& genes, std::size_t lane, FloatVec log_mean, UintVec bits) {
-    const auto largest = load(genes.largest_log_mean, lane);
-    const auto uniform =
-        hn::ConvertTo(FloatTag{}, hn::BitCast(IntTag{}, hn::ShiftRight<8>(bits))) * splat(0x1p-24F);
-    const auto common = hn::And(uniform < splat(largest_uniform), log_mean <= largest);
-    const auto a = hn::Max(hn::Min(log_mean, largest) + load(genes.log_psi, lane), splat(-60.0F));
-    const auto x = logistic(a, exp_minus_abs(a));
-    const auto zero_mass = exp(hn::Neg(load(genes.size, lane)) * (hn::Max(a, splat(0.0F)) + x.bend));
-    return {hn::IfThenElse(common, uniform, splat(-1.0F)), x.share, zero_mass, zero_mass, splat(0.0F)};
+HWY_INLINE void draw_bits(CountAddress address, std::size_t n_cells, std::size_t lane, Batch& batch) {
+    const auto genes = hn::Iota(UintTag{}, static_cast<std::uint32_t>(address.first_gene + lane));
+    for (std::size_t i = 0; i < n_cells; i += 2 * cells_per_block) {
+        const auto block = static_cast<std::uint32_t>((address.first_cell + i) / cells_per_block);
+        const auto random = random_bits<2>(address.seed, Purpose::counts, genes, splat(block));
+        for (std::size_t j = 0; j < random.size(); ++j) store(random[j], batch.bits[i + j], lane);
+    }
 }
 
-/// Takes a block's cells together: they share the ratio of one step, and one hard-to-predict branch.
-HWY_INLINE void finish_walks(std::array<Walk, cells_per_block>& walks, FloatVec size) {
-    for (int k = 0;; ++k) {
-        const auto ratio = (size + splat(static_cast<float>(k))) * splat(1 / static_cast<float>(k + 1));
-        auto any_left = hn::FirstN(FloatTag{}, 0);
-        for (Walk& walk : walks) {
-            walk.count = hn::IfThenElse(walk.below <= walk.uniform, walk.count + splat(1.0F), walk.count);
-            // A finished lane must not run down into subnormal numbers, which are slow.
-            walk.mass = hn::IfThenElseZero(walk.below <= walk.uniform, walk.mass * (walk.share * ratio));
-            walk.below = walk.below + walk.mass;
-            any_left = hn::Or(any_left, walk.below <= walk.uniform);
-        }
-        if (hn::AllFalse(FloatTag{}, any_left)) return;
+HWY_INLINE void start_walks(const Genes& genes, std::span<const Floats> log_means, std::size_t lane,
+                            Batch& batch) {
+    const auto largest = load(genes.largest_log_mean, lane);
+    const auto log_psi = load(genes.log_psi, lane);
+    const auto minus_size = hn::Neg(load(genes.size, lane));
+    // Until the last stage, `share` holds log ψμ and `zero_mass` what is known of it so far.
+    for (std::size_t i = 0; i < log_means.size(); ++i) {
+        const auto log_mean = load(log_means[i], lane);
+        const auto top_bits = hn::BitCast(IntTag{}, hn::ShiftRight<8>(load(batch.bits[i], lane)));
+        const auto uniform = hn::ConvertTo(FloatTag{}, top_bits) * splat(0x1p-24F);
+        const auto common = hn::And(uniform < splat(largest_uniform), log_mean <= largest);
+        const auto a = hn::Max(hn::Min(log_mean, largest) + log_psi, splat(-60.0F));
+        store(hn::IfThenElse(common, uniform, splat(-1.0F)), batch.uniform[i], lane);
+        store(a, batch.share[i], lane);
+        store(exp_minus_abs(a), batch.zero_mass[i], lane);
     }
+    for (std::size_t i = 0; i < log_means.size(); ++i) {
+        const auto a = load(batch.share[i], lane);
+        const auto x = logistic(a, load(batch.zero_mass[i], lane));
+        store(x.share, batch.share[i], lane);
+        store(minus_size * (hn::Max(a, splat(0.0F)) + x.bend), batch.zero_mass[i], lane);
+    }
+    for (std::size_t i = 0; i < log_means.size(); ++i)
+        store(exp(load(batch.zero_mass[i], lane)), batch.zero_mass[i], lane);
+}
+
+/// One cell's walk up its distribution function.
+struct Walk {
+    FloatVec mass;   ///< P(k)
+    FloatVec below;  ///< P(0) + ... + P(k)
+    UintVec count;
+};
+
+/// Takes the cells from `first` on together: they share the ratio of one step, and its branch.
+template <std::size_t Size>
+HWY_INLINE void finish_walks(const Batch& batch, std::size_t first, FloatVec size, std::size_t lane,
+                             Lanes<std::uint32_t>* counts) {
+    std::array<Walk, Size> walks;
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < Size; ++j) {
+        const auto mass = load(batch.zero_mass[first + j], lane);
+        walks[j] = {mass, mass, splat(0U)};
+    }
+    for (float k = 0;; ++k) {
+        const auto ratio = (size + splat(k)) * splat(1 / (k + 1));
+        auto slack = splat(-1.0F);
+#pragma GCC unroll 8
+        for (std::size_t j = 0; j < Size; ++j) {
+            auto& [mass, below, count] = walks[j];
+            const auto uniform = load(batch.uniform[first + j], lane);
+            const auto goes_on = below <= uniform;
+            count = hn::IfThenElse(hn::RebindMask(UintTag{}, goes_on), count + splat(1U), count);
+            // A finished lane must not run down into subnormal numbers, which are slow.
+            mass = hn::IfThenElseZero(goes_on, mass * (load(batch.share[first + j], lane) * ratio));
+            below = below + mass;
+            slack = hn::Max(slack, uniform - below);
+        }
+        if (hn::AllTrue(FloatTag{}, slack < splat(0.0F))) break;
+    }
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < Size; ++j) store(walks[j].count, counts[first + j], lane);
+}
+
+HWY_INLINE bool has_rare(const Floats& uniforms) {
+    auto least = load(uniforms, 0);
+    for (std::size_t lane = float_step; lane < tile_width; lane += float_step)
+        least = hn::Min(least, load(uniforms, lane));
+    return !hn::AllFalse(FloatTag{}, least < splat(0.0F));
 }
 
 HWY_NOINLINE void draw_rare(const CountAddress& address, const Genes& genes, std::size_t cell,
@@ -89,35 +143,29 @@ HWY_NOINLINE void draw_rare(const CountAddress& address, const Genes& genes, std
 
 }  // namespace
 
-void draw_counts(const CountAddress& address, std::span<const Floats> log_means, const Doubles& psi,
+void draw_counts(CountAddress address, std::span<const Floats> log_means, const Doubles& psi,
                  Lanes<std::uint32_t>* counts) {
     const Genes genes(psi);
-    for (std::size_t i = 0; i < log_means.size(); i += cells_per_block) {
-        const auto block = splat(static_cast<std::uint32_t>((address.first_cell + i) / cells_per_block));
-        std::array<Lanes<std::uint32_t>, cells_per_block> bits;
-        std::array<Floats, cells_per_block> uniforms;
-        auto least_uniform = splat(0.0F);
+    Batch batch;
+    while (!log_means.empty()) {
+        const std::size_t n = std::min(Batch::max_size, log_means.size());
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-            const auto gene = hn::Iota(UintTag{}, static_cast<std::uint32_t>(address.first_gene + lane));
-            const auto random = random_bits(address.seed, Purpose::counts, gene, block);
-            std::array<Walk, cells_per_block> walks;
-#pragma GCC unroll 4
-            for (std::size_t j = 0; j < cells_per_block; ++j) {
-                walks[j] = start_walk(genes, lane, load(log_means[i + j], lane), random[j]);
-                store(random[j], bits[j], lane);
-                store(walks[j].uniform, uniforms[j], lane);
-                least_uniform = hn::Min(least_uniform, walks[j].uniform);
-            }
-            finish_walks(walks, load(genes.size, lane));
-            for (std::size_t j = 0; j < cells_per_block; ++j) {
-                store(hn::BitCast(UintTag{}, hn::NearestInt(walks[j].count)), counts[i + j], lane);
-            }
+            draw_bits(address, n, lane, batch);
+            start_walks(genes, log_means.first(n), lane, batch);
+            const auto size = load(genes.size, lane);
+            std::size_t i = 0;
+            for (; i + 2 * cells_per_block <= n; i += 2 * cells_per_block)
+                finish_walks<2 * cells_per_block>(batch, i, size, lane, counts);
+            if (i < n) finish_walks<cells_per_block>(batch, i, size, lane, counts);
         }
-        if (hn::AllFalse(FloatTag{}, least_uniform < splat(0.0F))) continue;
-        for (std::size_t j = 0; j < cells_per_block; ++j) {
-            draw_rare(address, genes, address.first_cell + i + j, log_means[i + j], bits[j], uniforms[j],
-                      counts[i + j]);
+        for (std::size_t i = 0; i < n; ++i) {
+            if (has_rare(batch.uniform[i]))
+                draw_rare(address, genes, address.first_cell + i, log_means[i], batch.bits[i],
+                          batch.uniform[i], counts[i]);
         }
+        address.first_cell += n;
+        log_means = log_means.subspan(n);
+        counts += n;
     }
 }
 

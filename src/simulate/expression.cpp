@@ -4,6 +4,7 @@
 
 #include "simulate/count_sampler.hpp"
 #include "simulate/log_means.hpp"
+#include "simulate/tile_terms.hpp"
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {
@@ -15,8 +16,8 @@ constexpr std::size_t batch_size = 64 * cells_per_block;
 /// Draws the counts of one tile of genes, cell after cell.
 class TileCounts {
 public:
-    TileCounts(Seed seed, std::size_t tile, const Doubles& psi, CountMatrix& matrix)
-        : psi_(psi), next_{seed, tile * tile_width}, tile_(tile), matrix_(matrix) {}
+    TileCounts(Seed seed, std::size_t tile, const Doubles& psi, std::size_t enough, CountMatrix& matrix)
+        : psi_(psi), enough_(enough), next_{seed, tile * tile_width}, tile_(tile), matrix_(matrix) {}
 
     /// Takes whole blocks of cells from the front of `log_means`. Cells past the matrix's last are padding.
     void draw(std::vector<Floats>& log_means) {
@@ -27,7 +28,8 @@ public:
             draw_counts(next_, std::span{log_means}.subspan(first, n_drawn), psi_, counts);
             const std::size_t n = std::min(n_drawn, matrix_.n_cells() - next_.first_cell);
             matrix_.set_cells(tile_, next_.first_cell, std::span{counts}.first(n));
-            for (std::size_t i = 0; i < n; ++i) {
+            const std::uint64_t least_total = std::ranges::min(totals_);
+            for (std::size_t i = 0; i < n && least_total < enough_; ++i) {
                 for (std::size_t lane = 0; lane < tile_width; ++lane) totals_[lane] += counts[i][lane];
             }
             next_.first_cell += n;
@@ -39,6 +41,7 @@ public:
 
 private:
     Doubles psi_;
+    std::size_t enough_;  ///< Totals are no longer kept up once all have reached this.
     Lanes<std::uint64_t> totals_{};
     CountAddress next_;
     std::size_t tile_;
@@ -60,7 +63,7 @@ Expression simulate_expression(const CohortParameters& parameters, Seed seed,
         const auto own = genes.subspan(first_gene, genes_in_tile(tile, genes.size()));
         const auto psi =
             make_lanes<double>([&](std::size_t lane) { return lane < own.size() ? own[lane].truth.psi : 1; });
-        TileCounts counts(seed, tile, psi, expression.counts);
+        TileCounts counts(seed, tile, psi, parameters.min_total, expression.counts);
         std::vector<Floats>& log_means = workspaces[thread];
         log_means.clear();
         for (std::size_t sample = 0; sample < samples.size(); ++sample) {

@@ -11,7 +11,8 @@ namespace spide {
 
 struct Expression {
     CountMatrix counts;
-    std::vector<std::uint64_t> totals;  ///< Each gene's, over all cells.
+    std::vector<std::uint64_t>
+        totals;  ///< Each gene's, over all cells, or enough of them to reach min_total.
 };
 
 /// Draws the counts of the samples' cells, in their order.

@@ -1,8 +1,10 @@
 #include "simulate/log_means.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "simulate/smooth_field.hpp"
+#include "simulate/tile_terms.hpp"
 
 namespace spide {
 namespace {
@@ -16,7 +18,7 @@ struct SampleEffects {
     double slope = 0;      ///< c
 };
 
-/// Within a sample and a type, log μ = level + ℓ + on_potential · ρ + on_zeta · ζ.
+/// One gene's part of TileTerms.
 struct Terms {
     double level = 0;
     double on_potential = 0;
@@ -40,28 +42,6 @@ Terms terms_of(const CohortParameters& p, const SimulatedGene& gene, SampleEffec
     terms.on_zeta += k * r * p.beta_density;
     return terms;
 }
-
-/// The same for a tile of genes.
-struct TileTerms {
-    Floats level = Floats::all(silent);
-    Floats on_potential{};
-    Floats on_zeta{};
-
-    void set(std::size_t lane, const Terms& terms) {
-        level[lane] = static_cast<float>(terms.level);
-        on_potential[lane] = static_cast<float>(terms.on_potential);
-        on_zeta[lane] = static_cast<float>(terms.on_zeta);
-    }
-
-    [[nodiscard]] Floats at(const SimulatedCell& cell) const {
-        const auto library = static_cast<float>(cell.log_library);
-        const auto potential = static_cast<float>(cell.potential);
-        const auto zeta = static_cast<float>(cell.zeta);
-        return make_lanes<float>([&](std::size_t lane) {
-            return level[lane] + library + on_potential[lane] * potential + on_zeta[lane] * zeta;
-        });
-    }
-};
 
 }  // namespace
 
@@ -87,16 +67,23 @@ void LogMeans::append(std::size_t tile, std::size_t sample, std::vector<Floats>&
     }
 
     const auto& cells = samples_[sample].cells;
+    const std::size_t n_before = log_means.size();
+    log_means.resize(n_before + cells.size());
+    const auto own = std::span{log_means}.subspan(n_before);
     TileTerms terms;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-        if (const std::uint32_t type = cells[i].cell.type; i == 0 || type != cells[i - 1].cell.type) {
-            for (std::size_t lane = 0; lane < genes.size(); ++lane)
-                terms.set(lane, terms_of(p, genes[lane], effects[lane], samples_[sample], type));
+    for (auto first = cells.begin(), last = first; first != cells.end(); first = last) {
+        const std::uint32_t type = first->cell.type;
+        last = std::find_if(first, cells.end(),
+                            [&](const SimulatedCell& cell) { return cell.cell.type != type; });
+        for (std::size_t lane = 0; lane < genes.size(); ++lane) {
+            const Terms of_gene = terms_of(p, genes[lane], effects[lane], samples_[sample], type);
+            terms.level[lane] = static_cast<float>(of_gene.level);
+            terms.on_potential[lane] = static_cast<float>(of_gene.on_potential);
+            terms.on_zeta[lane] = static_cast<float>(of_gene.on_zeta);
         }
-        log_means.push_back(terms.at(cells[i]));
+        apply_terms(terms, {first, last}, own.subspan(static_cast<std::size_t>(first - cells.begin())));
     }
 
-    const auto own = std::span{log_means}.last(cells.size());
     if (p.smooth_sd > 0)
         add_smooth_field({seed_, first_gene, sample, p.smooth_sd, p.smooth_length}, cells, own);
     if (p.spillover > 0) spill_over(neighbours_[sample], p.spillover, own);

@@ -9,9 +9,6 @@
 
 namespace spide {
 
-/// The log mean in lanes that hold no gene. It gives no count.
-inline constexpr float silent = -1000;
-
 /// log μ of every gene in every cell, by the formulas of CohortParameters. It refers to its arguments.
 class LogMeans {
 public:
