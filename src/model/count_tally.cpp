@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "model/sweep-inl.hpp"
+#include "numerics/compress-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
@@ -27,8 +28,8 @@ void tally_run(RunCounts<Count> counts, std::size_t n_rows, CountTally& tally) {
             for (std::uint32_t k = 0; k < largest_common; ++k)
                 n_cells[k] = hn::IfThenElse(count == splat(k + 1), n_cells[k] + splat(1U), n_cells[k]);
             const auto rare = count > splat(largest_common);
-            hn::StoreU(hn::Compress(count, rare), UintTag{}, &listed[n_listed]);
-            hn::StoreU(hn::Compress(lanes, rare), UintTag{}, &listed_lanes[n_listed]);
+            hn::StoreU(compress(count, rare), UintTag{}, &listed[n_listed]);
+            hn::StoreU(compress(lanes, rare), UintTag{}, &listed_lanes[n_listed]);
             n_listed += hn::CountTrue(UintTag{}, rare);
         }
         for (std::uint32_t k = 0; k < largest_common; ++k) add_to(n_cells[k], tally.table[k + 1], lane);

@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "numerics/selection.cpp"
 #include <hwy/foreach_target.h>
 
-#include "numerics/simd_math-inl.hpp"
+#include "numerics/compress-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
@@ -27,7 +27,7 @@ std::size_t keep_between(const float* values, std::size_t n, float low, float hi
     for (std::size_t i = 0; i < n; i += float_step) {
         const auto x = hn::LoadU(FloatTag{}, values + i);
         const auto inside = hn::And(x >= splat(low), x <= splat(high));
-        hn::StoreU(hn::Compress(x, inside), FloatTag{}, kept + n_kept);
+        hn::StoreU(compress(x, inside), FloatTag{}, kept + n_kept);
         n_kept += hn::CountTrue(FloatTag{}, inside);
     }
     pad(kept, n_kept);
