@@ -33,12 +33,12 @@ std::vector<std::uint32_t> levels_in_use(JoinedColumn field, const Cells& cells)
         const std::uint32_t code = field.code(cell);
         if (code == missing || seen[code]) continue;
         seen[code] = true;
-        if (const auto [earlier, is_new] = by_name.emplace(lower_case(field.level(code)), code); !is_new) {
+        if (const auto [earlier, is_new] = by_name.emplace(likeness(field.level(code)), code); !is_new) {
             field.fail(
                 cell,
-                fmt::format("{} {} differs only in letter case from {}. Spell them alike, or rename one.",
-                            field.column->name, excerpt(field.level(code)),
-                            excerpt(field.level(earlier->second))));
+                fmt::format(
+                    "{} {} differs only in letter case or the like from {}. Spell them alike, or rename one.",
+                    field.column->name, excerpt(field.level(code)), excerpt(field.level(earlier->second))));
         }
     }
     std::vector<std::uint32_t> codes;
@@ -106,7 +106,7 @@ Contrast choose_contrast(JoinedColumn condition, const Cells& cells, const Cohor
     const auto find = [&](const std::string& name, std::string_view option) {
         if (name.empty()) return missing;
         for (const std::uint32_t level : levels) {
-            if (lower_case(condition.level(level)) == lower_case(plain_label(name))) return level;
+            if (likeness(condition.level(level)) == likeness(plain_label(name))) return level;
         }
         fail_column(condition, fmt::format("has no condition {}. Give {} one of {}.", excerpt(name), option,
                                            listed(names)));

@@ -211,13 +211,15 @@ void join_samples(FactTable table, const CohortColumns& named, JoinedTables& rec
     std::unordered_map<std::string, std::uint32_t> row_of_name;
     for (const std::uint32_t row : first_rows(column->labels)) {
         const std::string_view name = column->labels.name(column->labels.codes[row]);
-        if (!row_of_name.emplace(lower_case(name), row).second)
-            table.fail(row, fmt::format("{} differs only in letter case from an earlier sample. Rename one.",
-                                        excerpt(name)));
+        if (!row_of_name.emplace(likeness(name), row).second)
+            table.fail(
+                row,
+                fmt::format("{} differs only in letter case or the like from an earlier sample. Rename one.",
+                            excerpt(name)));
     }
     std::vector<std::uint32_t> row_of_level(key.n_levels(), no_row);
     for (std::uint32_t code = 0; code < row_of_level.size(); ++code) {
-        if (const auto found = row_of_name.find(lower_case(key.level(code))); found != row_of_name.end())
+        if (const auto found = row_of_name.find(likeness(key.level(code))); found != row_of_name.end())
             row_of_level[code] = found->second;
     }
 

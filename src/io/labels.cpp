@@ -17,13 +17,13 @@
 namespace spide {
 namespace {
 
-/// In Unicode's form NFC; unchanged if it is not UTF-8.
-std::string composed(std::string_view text) {
+/// In Unicode's form NFC, after the further mappings of `options`. Unchanged if it is ASCII or not UTF-8.
+std::string composed(std::string_view text, int options = 0) {
     if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
     utf8proc_uint8_t* bytes = nullptr;
     const auto size =
         utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
-                     static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+                     static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
     const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(bytes, std::free);
     return size < 0 ? std::string(text) : std::string(bytes, bytes + size);
 }
@@ -73,6 +73,12 @@ std::string plain_label(std::string_view text) {
         }
     }
     return composed(text);
+}
+
+std::string likeness(std::string_view label) {
+    std::string key = lower_case(composed(label, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
+    key.erase(key.find_last_not_of(". \n") + 1);
+    return key;
 }
 
 std::string listed(const std::vector<std::string>& names) {

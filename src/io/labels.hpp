@@ -21,6 +21,10 @@ namespace spide {
 /// writes 100000 as 1e+05. Leading zeros stay. An accent is joined to its letter, which macOS may keep apart.
 [[nodiscard]] std::string plain_label(std::string_view text);
 
+/// The same for labels that differ only in letter case, in the form of a character (wide, raised, invisible)
+/// or by a full stop or a line break at the end. Two such are more likely one that was mistyped.
+[[nodiscard]] std::string likeness(std::string_view label);
+
 /// "a", "b", "c" for a message, cut short if there are many.
 [[nodiscard]] std::string listed(const std::vector<std::string>& names);
 

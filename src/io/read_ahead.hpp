@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "spide/numerics/parallel.hpp"
 
@@ -11,12 +12,15 @@ namespace spide {
 template <class Block, class Read, class Use>
 void read_ahead(const Read& read, const Use& use) {
     std::array<Block, 2> blocks;
-    bool more = read(blocks[0]);
-    for (std::size_t current = 0; more; current = 1 - current) {
+    Block* current = &blocks[0];
+    Block* next = &blocks[1];
+    bool more = read(*current);
+    while (more) {
         parallel_for(2, [&](std::size_t task) {
-            if (task == 0) use(blocks[current]);
-            if (task == 1) more = read(blocks[1 - current]);
+            if (task == 0) use(*current);
+            if (task == 1) more = read(*next);
         });
+        std::swap(current, next);
     }
 }
 

@@ -85,6 +85,15 @@ TEST_F(CellTable, TakesBothSpellingsOfAnAccentForOne) {
     EXPECT_EQ(read().cohort.types, (Names{"B", "caf\u00E9", "\xE9"}));
 }
 
+TEST_F(CellTable, RefusesLabelsThatLookAlike) {
+    for (const std::string twin : {"t\u00E9", "T\u00C9", "T\u00E9.", "\uFF34\u00E9", "T\u200B\u00E9"}) {
+        write_cells({id, sample, condition, "cell_type T\u00E9 CD4+ CD4- CD4 B B B " + twin, x, y});
+        EXPECT_TRUE(refuses("line 9: cell_type"));
+        write_cells({id, "sample_id T\u00E9 6 7 7 8 8 9 " + twin, condition, type, x, y});
+        EXPECT_TRUE(refuses("differs only in letter case or the like"));
+    }
+}
+
 TEST_F(CellTable, NeverJoinsByOrder) {
     write_cells({"_ 1 2 3 4 5 6 7 8", sample, condition, type, x, y});
     EXPECT_TRUE(refuses("never matched by order"));

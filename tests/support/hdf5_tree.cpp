@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 
 #include "io/cell_labels.hpp"
@@ -90,7 +91,7 @@ void write_attributes(const H5::H5Object& object, const Entry& entry) {
 void write_lzf(const H5::DataSet& dataset, const Values& values) {
     std::vector<std::int32_t> plain(values.numbers.size());
     std::ranges::transform(values.numbers, plain.begin(),
-                           [](double value) { return static_cast<std::int32_t>(value); });
+                           [](double value) { return static_cast<std::int32_t>(std::llrint(value)); });
     std::string packed(8 * plain.size() + 16, '\0');
     packed.resize(lzf_compress(plain.data(), static_cast<unsigned>(4 * plain.size()), packed.data(),
                                static_cast<unsigned>(packed.size())));

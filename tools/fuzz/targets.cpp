@@ -249,7 +249,7 @@ std::string imzml_seed() {
            "</fileContent></fileDescription><referenceableParamGroupList><g id=\"g\">" + term("MS:1000521") +
            term("MS:1000576") + term("IMS:1000103", "2") + term("IMS:1000104", "8") +
            "</g></referenceableParamGroupList><run><spectrumList>" + spectrum("1", "16") +
-           spectrum("2", "20") + "</spectrumList></run></mzML>\0"s + "0123456789abcdefAAABAAACAAAD";
+           spectrum("2", "20") + "</spectrumList></run></mzML>\0"s + "0123456789abcdefAAABAAACAAADAAAE";
 }
 
 void fuzz_imzml(Input input) {
