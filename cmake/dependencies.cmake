@@ -16,7 +16,5 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
 find_file(PLOTLY_JS NAMES plotly.min.js plotly.js REQUIRED DOC "The Plotly.js bundle that reports embed"
           PATH_SUFFIXES share/python3-plotly lib/python3/dist-packages/plotly/package_data)

@@ -1,5 +1,5 @@
 target_sources(spide_lib PRIVATE text_file.cpp labels.cpp csv_reader.cpp csv_writer.cpp)
-target_link_libraries(spide_lib PRIVATE ZLIB::ZLIB ${CSV_LIBRARY} PkgConfig::utf8proc)
+target_link_libraries(spide_lib PRIVATE ZLIB::ZLIB PkgConfig::utf8proc)
 target_sources(spide_lib PRIVATE hdf5.cpp hdf5_node.cpp lzf_filter.cpp)
 target_link_libraries(spide_lib PRIVATE HDF5::HDF5 PkgConfig::xxhash PkgConfig::lzf)
 

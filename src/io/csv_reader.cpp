@@ -1,4 +1,3 @@
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,33 +22,30 @@ bool may_group_thousands(std::string_view number, std::size_t at) {
 
 }  // namespace
 
-/// Owns a libcsv parser and gathers one row's fields from it.
+/// Gathers one row's fields from its lines, by RFC 4180. Beyond it, blanks may surround a quoted field, and
+/// a quote that neither opens nor closes a field is text.
 class CsvReader::Splitter {
 public:
-    explicit Splitter(char delimiter) : delimiter_(delimiter) {
-        if (csv_init(&parser_, 0) != 0) throw std::bad_alloc();
-        csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
-        csv_set_blk_size(&parser_, std::size_t{1} << 16);
-    }
-    Splitter(const Splitter&) = delete;
-    Splitter& operator=(const Splitter&) = delete;
-    ~Splitter() { csv_free(&parser_); }
+    explicit Splitter(char delimiter) : delimiter_(delimiter), blanks_(delimiter == '\t' ? " " : " \t") {}
 
     /// Returns whether the line ends the row; it does not inside quotes.
     bool add_line(std::string_view line) {
-        if (complete_) {
+        if (in_quotes_) {
+            quoted_ += '\n';
+        } else {
             bytes_.clear();
             ends_.clear();
             n_used_ = 0;
-            if (line.find_first_not_of(" \t") == std::string_view::npos) return true;
         }
-        complete_ = false;
-        for (const std::string_view part : {line, std::string_view{"\n"}}) {
-            if (csv_parse(&parser_, part.data(), part.size(), on_field, on_row, this) != part.size()) {
-                throw std::bad_alloc();
+        for (;; line.remove_prefix(1)) {
+            if (!in_quotes_) {
+                line = after_blanks(line);
+                in_quotes_ = line.starts_with('"');
+                if (in_quotes_) line.remove_prefix(1);
             }
+            line = in_quotes_ ? take_quoted(line) : take_plain(line);
+            if (line.empty()) return !in_quotes_;
         }
-        return complete_;
     }
 
     [[nodiscard]] char delimiter() const { return delimiter_; }
@@ -62,21 +58,47 @@ public:
     }
 
 private:
-    static void on_field(void* data, std::size_t size, void* splitter) {
-        auto& self = *static_cast<Splitter*>(splitter);
-        std::string_view text = trimmed({static_cast<const char*>(data), size});
-        if (text.starts_with('\'') && looks_like_formula(text)) text.remove_prefix(1);
-        self.ends_.push_back(self.bytes_.append(text).size());
-        if (!text.empty()) self.n_used_ = self.ends_.size();
+    [[nodiscard]] std::string_view after_blanks(std::string_view text) const {
+        return text.substr(std::min(text.find_first_not_of(blanks_), text.size()));
     }
-    static void on_row(int /*ending*/, void* splitter) { static_cast<Splitter*>(splitter)->complete_ = true; }
 
-    csv_parser parser_{};
+    /// Both return the rest of the line, from the delimiter that ends the field.
+    std::string_view take_plain(std::string_view line) {
+        const auto size = static_cast<std::size_t>(std::ranges::find(line, delimiter_) - line.begin());
+        add_field(line.substr(0, size));
+        return line.substr(size);
+    }
+    std::string_view take_quoted(std::string_view line) {
+        for (auto quote = line.find('"'); quote != std::string_view::npos; quote = line.find('"')) {
+            quoted_ += line.substr(0, quote);
+            line.remove_prefix(quote + 1);
+            if (const auto rest = after_blanks(line); rest.empty() || rest.front() == delimiter_) {
+                add_field(quoted_);
+                quoted_.clear();
+                in_quotes_ = false;
+                return rest;
+            }
+            quoted_ += '"';
+            if (line.starts_with('"')) line.remove_prefix(1);
+        }
+        quoted_ += line;
+        return {};
+    }
+
+    void add_field(std::string_view text) {
+        text = trimmed(text);
+        if (text.starts_with('\'') && looks_like_formula(text)) text.remove_prefix(1);
+        ends_.push_back(bytes_.append(text).size());
+        if (!text.empty()) n_used_ = ends_.size();
+    }
+
+    char delimiter_;
+    std::string_view blanks_;
     std::string bytes_;
     std::vector<std::size_t> ends_;
     std::size_t n_used_ = 0;
-    bool complete_ = true;
-    char delimiter_;
+    std::string quoted_;  ///< So far, of the field whose quotes are open.
+    bool in_quotes_ = false;
 };
 
 CsvReader::CsvReader(const std::filesystem::path& path, const std::vector<std::string_view>& required)

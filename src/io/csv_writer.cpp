@@ -1,6 +1,6 @@
-#include <csv.h>
 #include <fmt/compile.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 #include "io/csv_formula.hpp"
@@ -30,9 +30,7 @@ void CsvWriter::field(std::string_view text) {
         append(text);
         return;
     }
-    std::string quoted(2 * text.size() + 2, '\0');
-    quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
-    append(quoted);
+    append('"' + boost::replace_all_copy(std::string(text), "\"", "\"\"") + '"');
 }
 
 void CsvWriter::field(double number) {

@@ -9,6 +9,7 @@
 
 #include <array>
 
+#include "numerics/philox.hpp"
 #include "numerics/simd_math-inl.hpp"
 #include "spide/numerics/random.hpp"
 
@@ -46,18 +47,18 @@ HWY_INLINE std::array<UintVec, 4 * Blocks> random_bits(Seed seed, Purpose purpos
     auto key_low = static_cast<std::uint32_t>(seed.value);
     auto key_high = static_cast<std::uint32_t>(seed.value >> 32U);
 #pragma GCC unroll 10
-    for (int round = 0; round < 10; ++round) {
+    for (int round = 0; round < philox::n_rounds; ++round) {
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < 4 * Blocks; i += 4) {
-            const auto first = multiply_wide(words[i], 0xD2511F53U);
-            const auto second = multiply_wide(words[i + 2], 0xCD9E8D57U);
+            const auto first = multiply_wide(words[i], philox::multipliers[0]);
+            const auto second = multiply_wide(words[i + 2], philox::multipliers[1]);
             words[i] = hn::Xor3(second.high, words[i + 1], splat(key_low));
             words[i + 1] = second.low;
             words[i + 2] = hn::Xor3(first.high, words[i + 3], splat(key_high));
             words[i + 3] = first.low;
         }
-        key_low += 0x9E3779B9U;
-        key_high += 0xBB67AE85U;
+        key_low += philox::key_steps[0];
+        key_high += philox::key_steps[1];
     }
     return words;
 }

@@ -1,10 +1,10 @@
 #include "spide/numerics/random.hpp"
 
-#include <Random123/philox.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+
+#include "numerics/philox.hpp"
 
 namespace spide {
 
@@ -15,10 +15,7 @@ Stream::Stream(Seed seed, Purpose purpose, std::size_t index, std::size_t subind
 
 std::uint32_t Stream::bits() {
     if (used_ == block_.size()) {
-        const auto block = r123::Philox4x32{}(
-            {{counter_[0], counter_[1], counter_[2], counter_[3]}},
-            {{static_cast<std::uint32_t>(seed_.value), static_cast<std::uint32_t>(seed_.value >> 32U)}});
-        std::copy(block.begin(), block.end(), block_.begin());
+        block_ = philox::block(counter_, seed_.value);
         ++counter_[0];
         used_ = 0;
     }

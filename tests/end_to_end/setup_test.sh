@@ -19,22 +19,22 @@ expect() {
     }
 }
 
-expect 0 'not Debian or Ubuntu.*libcsv-dev'
+expect 0 'not Debian or Ubuntu.*libfmt-dev'
 
 mock dpkg 'exit 1'
-mock dpkg-query '[[ $* != *libcsv-dev ]] && echo installed'
+mock dpkg-query '[[ $* != *libfmt-dev ]] && echo installed'
 mock apt-get 'echo "ran apt-get $*"'
 mock id 'echo 1000'
-expect 1 $'administrator to run:\n  apt-get install libcsv-dev\n'
+expect 1 $'administrator to run:\n  apt-get install libfmt-dev\n'
 
 mock sudo 'exit 1'
 expect 1 'administrator'
 
 mock sudo 'echo "ran sudo $*"'
-expect 0 'ran sudo env .* install .*remove libcsv-dev$'
+expect 0 'ran sudo env .* install .*remove libfmt-dev$'
 
 mock id 'echo 0'
-expect 0 'ran apt-get .* update.*ran apt-get .* install .*remove libcsv-dev$'
+expect 0 'ran apt-get .* update.*ran apt-get .* install .*remove libfmt-dev$'
 
 mock dpkg-query 'echo installed'
 expect 0 '^$'

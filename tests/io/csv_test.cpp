@@ -41,6 +41,20 @@ TEST(CsvReader, ReadsFilesAsUsersSaveThem) {
     }
 }
 
+TEST(CsvReader, TakesStrayQuotesAsText) {
+    const test::ScratchFolder folder;
+    const std::pair<std::string, std::string> cases[] = {
+        {R"(5" slide)", R"(5" slide)"}, {R"(a""b)", R"(a""b)"},
+        {R"(  "a,b"  )", "a,b"},        {R"("a "b" c")", R"(a "b" c)"},
+        {R"("a"",b")", R"(a",b)"},      {R"("""")", R"(")"},
+        {"\"a\n\n b\"", "a\n\n b"},     {R"("")", ""},
+    };
+    for (const auto& [written, read] : cases) {
+        const auto path = folder.write("t.csv", "cell_id,x\n" + written + ",1\n");
+        EXPECT_EQ(read_rows(path), (Rows{{read, 1}})) << written;
+    }
+}
+
 TEST(CsvReader, NamesTheLineAndTheCauseOfEachFault) {
     const test::ScratchFolder folder;
     const std::pair<std::string, std::string> cases[] = {

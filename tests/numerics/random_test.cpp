@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/philox.hpp"
+
 namespace spide {
 namespace {
 
@@ -15,6 +17,14 @@ TEST(Stream, GivesThePublishedPhiloxBlock) {
     const std::array block{stream.bits(), stream.bits(), stream.bits(), stream.bits()};
 
     EXPECT_EQ(block, (std::array{0x6627e8d5U, 0xe169c58dU, 0xbc57ac4cU, 0x9b00dbd8U}));
+}
+
+// The other two.
+TEST(Philox, GivesThePublishedBlocks) {
+    EXPECT_EQ(philox::block({~0U, ~0U, ~0U, ~0U}, ~0ULL),
+              (std::array{0x408f276dU, 0x41c83b0eU, 0xa20bc7c6U, 0x6d5451fdU}));
+    EXPECT_EQ(philox::block({0x243f6a88U, 0x85a308d3U, 0x13198a2eU, 0x03707344U}, 0x299f31d0a4093822U),
+              (std::array{0xd16cfe09U, 0x94fdccebU, 0x5001e420U, 0x24126ea1U}));
 }
 
 TEST(Stream, EveryPartOfTheAddressMatters) {
