@@ -1,6 +1,6 @@
 #include "cohort_arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/program_options/value_semantic.hpp>
 

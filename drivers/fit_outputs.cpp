@@ -1,6 +1,6 @@
 #include "fit_outputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <functional>

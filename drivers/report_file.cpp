@@ -1,6 +1,6 @@
 #include "report_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "outputs.hpp"
 #include "spide/error.hpp"

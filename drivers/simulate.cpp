@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/program_options/value_semantic.hpp>

@@ -1,6 +1,6 @@
 #include "simulate_image.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/predicate.hpp>
 

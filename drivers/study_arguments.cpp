@@ -1,6 +1,7 @@
 #include "study_arguments.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "spide/error.hpp"
 #include "spide/study/job_id.hpp"

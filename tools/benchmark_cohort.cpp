@@ -3,7 +3,7 @@
 // default shape's times beside those of the R tools.
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <cmath>

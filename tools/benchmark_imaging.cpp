@@ -1,7 +1,7 @@
 // Times the imaging methods on full-size, full-rank images, in units of one streaming sum over the image.
 // Usage: benchmark_imaging. It runs on 1, 2, 4, ... threads up to OMP_NUM_THREADS.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>

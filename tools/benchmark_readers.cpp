@@ -2,7 +2,7 @@
 //   benchmark_readers [CELLS]      100,000 by default; the files go to the temporary folder
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

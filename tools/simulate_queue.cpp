@@ -1,7 +1,7 @@
 // Feeds the runner's queue the job times that a store has measured, and reports how busy it would keep a
 // number of workers. Nothing runs: the clock is simulated.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "spide/analysis/analysis.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "spide/analysis/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "io/cell_labels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

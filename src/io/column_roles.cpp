@@ -1,6 +1,6 @@
 #include "io/column_roles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "spide/error.hpp"
 

@@ -1,6 +1,6 @@
 #include "io/count_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/hdf5_node.hpp"
 #include "spide/error.hpp"

@@ -1,6 +1,6 @@
 #include "io/fact_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "spide/error.hpp"
 #include "spide/io/csv.hpp"

@@ -1,6 +1,6 @@
 #include "spide/io/hdf5.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <H5Cpp.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string>

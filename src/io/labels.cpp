@@ -1,6 +1,7 @@
 #include "io/labels.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 #include <utf8proc.h>
 

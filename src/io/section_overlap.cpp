@@ -1,6 +1,6 @@
 #include "io/section_overlap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -2,6 +2,7 @@
 // 2 have a group for each genome.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "model/type_selection.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "spide/numerics/simd.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwy/targets.h>
 
 #include <boost/algorithm/string/predicate.hpp>

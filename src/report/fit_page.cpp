@@ -3,6 +3,7 @@
 #include "spide/report/fit_page.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

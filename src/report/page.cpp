@@ -2,7 +2,7 @@
 
 #include "spide/report/page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <fstream>

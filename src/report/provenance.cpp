@@ -1,6 +1,7 @@
 // What was asked for, how much of it is done, and how it was run.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 // One data set of the study, drawn again, and what it looks like.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "runner/crew.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <condition_variable>
 #include <mutex>

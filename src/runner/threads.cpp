@@ -1,6 +1,6 @@
 #include "spide/runner/threads.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "spide/segment/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "spide/io/csv.hpp"
 

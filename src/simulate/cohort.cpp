@@ -1,6 +1,6 @@
 #include "spide/simulate/cohort.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "simulate/expression.hpp"
 #include "simulate/tissue.hpp"

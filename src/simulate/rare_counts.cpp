@@ -1,6 +1,6 @@
 #include "simulate/rare_counts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "store/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 #include <unordered_map>

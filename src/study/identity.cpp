@@ -1,6 +1,7 @@
 #include "study/identity.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <xxhash.h>
 
 #include <charconv>

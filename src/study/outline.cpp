@@ -1,6 +1,7 @@
 #include "spide/study/outline.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 // The tables of cells and samples: joins, the choice of columns, and who is left out.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cohorts.hpp"
 #include "support/scratch_folder.hpp"

@@ -1,6 +1,7 @@
 #include "spide/io/cohort_folder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include "cohorts.hpp"

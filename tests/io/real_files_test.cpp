@@ -1,6 +1,6 @@
 // Files that other people wrote, against the facts in the README beside them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "studies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "spide/numerics/parallel.hpp"
 #include "spide/study/study.hpp"

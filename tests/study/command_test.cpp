@@ -1,7 +1,7 @@
 // Arms that are commands: their scenarios, their identity, and single jobs.
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <sstream>

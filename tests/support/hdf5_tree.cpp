@@ -1,7 +1,7 @@
 #include "support/hdf5_tree.hpp"
 
 #include <H5Cpp.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lzf.h>
 
 #include <algorithm>

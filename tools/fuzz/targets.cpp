@@ -3,7 +3,7 @@
 //
 //     fuzz --target=NAME CORPUS
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lzf.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // Sets a store beside the published tables of the spiDE study (Bhuva and Tan).
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/program_options/value_semantic.hpp>
 #include <cstdlib>

@@ -1,6 +1,7 @@
 #include "study/command/job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <xxhash.h>
 
 #include "spawn/workspace.hpp"

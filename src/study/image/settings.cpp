@@ -1,6 +1,6 @@
 #include "study/image/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "spide/error.hpp"
 #include "study/image/domain.hpp"
