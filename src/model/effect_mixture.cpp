@@ -156,7 +156,7 @@ void EffectMixture::describe(std::size_t band, std::size_t gene, GeneEffects& ef
 }
 
 MatrixXd EffectMixture::curvature_of(std::size_t component) const {
-    return sums_[component].square(components_[component].free, Eigen::all);
+    return sums_[component].square(components_[component].free, Eigen::indexing::all);
 }
 
 double EffectMixture::size_of(const VectorXd& mean) const {

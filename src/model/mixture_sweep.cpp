@@ -91,8 +91,8 @@ ComponentSums total_of(std::span<const Doubles> lanes, Index n) {
     Eigen::MatrixXd totals(n, std::ssize(lanes) / n);
     std::transform(lanes.begin(), lanes.end(), totals.data(), sum_of);
     const Index n_free = totals.cols() / 2 - 1;
-    return {totals.col(0), totals.col(1), totals(Eigen::all, Eigen::seqN(2, n_free, 2)),
-            totals(Eigen::all, Eigen::seqN(3, n_free, 2))};
+    return {totals.col(0), totals.col(1), totals(Eigen::indexing::all, Eigen::seqN(2, n_free, 2)),
+            totals(Eigen::indexing::all, Eigen::seqN(3, n_free, 2))};
 }
 
 }  // namespace

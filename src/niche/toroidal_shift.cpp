@@ -47,6 +47,7 @@ struct FirstNearest {
     std::uint32_t cell = 0;
 
     [[nodiscard]] static bool full() { return true; }
+    static void sort() {}
     /// Only nearer points are offered, so this lies a little beyond the nearest so far.
     [[nodiscard]] double worstDist() const {
         return distance * (1 + 1e-12) + std::numeric_limits<double>::min();
