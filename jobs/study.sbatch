@@ -3,7 +3,8 @@
 #
 #   sbatch [SBATCH OPTIONS] jobs/study.sbatch SCENARIO [SPIDE_MPI OPTIONS]
 #
-# SPIDE_MPI names the program (build/spide_mpi); SPIDE_MAX_REQUEUES bounds the restarts (20).
+# SPIDE_MPI names the program: by default build/spide_mpi, or else spide_mpi on the PATH.
+# SPIDE_MAX_REQUEUES bounds the restarts (20).
 #
 #SBATCH --job-name=spide
 #SBATCH --ntasks=256
@@ -14,6 +15,9 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -u
+
+: "${SPIDE_MPI:=$(PATH=build:$PATH command -v spide_mpi)}"
+: "${SPIDE_MPI:?spide_mpi is neither in build/ nor on the PATH. Set this variable to it.}"
 
 job=$SLURM_JOB_ID
 shard=()
@@ -29,7 +33,7 @@ trap 'warned=true' USR1
 
 # Open MPI needs PMIx, and srun does not inherit --cpus-per-task from sbatch.
 srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit \
-    "${SPIDE_MPI:-build/spide_mpi}" "$@" "${shard[@]}" &
+    "$SPIDE_MPI" "$@" "${shard[@]}" &
 step=$!
 wait "$step"
 status=$?

@@ -12,3 +12,10 @@ add_test(NAME end_to_end.Setup COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup_test.sh
 target_sources(test_end_to_end PRIVATE segment_test.cpp)
 target_sources(test_end_to_end PRIVATE own_methods_test.cpp)
 target_sources(test_end_to_end PRIVATE input_formats_test.cpp)
+target_sources(test_end_to_end PRIVATE help_test.cpp)
+target_link_libraries(test_end_to_end PRIVATE spide_cli)
+
+add_test(NAME end_to_end.Install
+         COMMAND ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} CXXFLAGS=${CMAKE_CXX_FLAGS}
+                 CMAKE_GENERATOR=${CMAKE_GENERATOR}
+                 ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})

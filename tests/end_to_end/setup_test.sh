@@ -2,6 +2,7 @@
 # Runs tools/setup with only stand-ins on the PATH, so that it can install nothing.
 set -euo pipefail
 
+unset CONDA_PREFIX
 mocks=$(mktemp -d)
 trap 'rm -r "$mocks"' EXIT
 ln -s "$(command -v env)" "$mocks/env"
@@ -19,13 +20,17 @@ expect() {
     }
 }
 
-expect 0 'not Debian or Ubuntu.*libfmt-dev'
+expect 0 'not Debian or Ubuntu.*libfmt-dev.*environment.yml'
 
 mock dpkg 'exit 1'
 mock dpkg-query '[[ $* != *libfmt-dev ]] && echo installed'
 mock apt-get 'echo "ran apt-get $*"'
 mock id 'echo 1000'
-expect 1 $'administrator to run:\n  apt-get install libfmt-dev\n'
+expect 1 $'administrator to run:\n  apt-get install libfmt-dev\n.*environment.yml'
+
+CONDA_PREFIX=$mocks expect 1 'administrator'
+mkdir -p "$mocks/include/hwy"
+CONDA_PREFIX=$mocks expect 0 '^$'
 
 mock sudo 'exit 1'
 expect 1 'administrator'
@@ -40,4 +45,4 @@ mock dpkg-query 'echo installed'
 expect 0 '^$'
 
 mock dpkg 'exit 0'
-expect 1 'needs 1.0.3'
+expect 1 'needs 1.0.3.*environment.yml'

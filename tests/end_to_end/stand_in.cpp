@@ -27,6 +27,7 @@ std::string setting(const char* name) {
 void misbehave(const std::string& fault) {
     if (fault == "throw") throw std::runtime_error("the stand-in threw");
     ::prctl(PR_SET_DUMPABLE, 0);
+    std::signal(SIGSEGV, SIG_DFL);  // A sanitizer would turn the crash into an exit.
     if (fault == "segv") std::raise(SIGSEGV);
     if (fault == "kill") std::raise(SIGKILL);
     std::_Exit(3);

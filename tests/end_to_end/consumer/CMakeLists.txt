@@ -1,0 +1,7 @@
+# A project of its own, which uses the installed library. install_test.sh builds it.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+
+find_package(spide 0.1 REQUIRED)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE spide::spide)

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Installs a build and moves the tree. Then uses its job scripts, its scenarios and its CMake package.
+#   install_test.sh CMAKE BUILD_FOLDER
+set -euo pipefail
+cmake=$1
+tests=$(realpath "$(dirname "$0")")
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cd "$scratch"
+set -x
+
+"$cmake" --install "$2" --prefix "$scratch/first" >/dev/null
+prefix="$scratch/moved tree"
+mv first "$prefix"
+share=$prefix/share/spide
+[[ -s $prefix/share/doc/spide/docs/install.md && -s $share/tools/examples/own-methods.json ]]
+
+# Slurm's stand-ins run each task at once, and from a copy of the script as Slurm does.
+mkdir slurm
+cat >slurm/srun <<'END'
+#!/usr/bin/env bash
+while [[ $1 == --* ]]; do shift; done
+exec "$@"
+END
+cat >slurm/sbatch <<'END'
+#!/usr/bin/env bash
+while [[ $1 == --* ]]; do shift; done
+cp "$1" spooled
+for ((task = 1; task <= ${SPIDE_SHARDS:-1}; task++)); do
+    SLURM_JOB_ID=1 SLURM_ARRAY_JOB_ID=1 SLURM_ARRAY_TASK_ID=$task bash spooled "${@:2}" >&2 || exit
+done
+echo 1
+END
+chmod +x slurm/*
+PATH=$scratch/slurm:$prefix/bin:$PATH "$share/jobs/array.sh" 2 "$share/scenarios/quick.json" \
+    --family ctresp --replicates 1 --threads 1
+"$prefix/bin/spide" report results/quick.h5
+[[ -s results/quick.html ]]
+
+"$cmake" -S "$tests/consumer" -B consumer -DCMAKE_PREFIX_PATH="$prefix"
+"$cmake" --build consumer
+[[ $(consumer/consumer) == "Fitted 6 pairs of cell types" ]]
