@@ -36,7 +36,7 @@ void print_families(const Study& study, const StoreContents& store) {
     }
 }
 
-void print_runs(std::span<const Run> runs, std::size_t max_lines) {
+void print_runs(std::span<const StudyRun> runs, std::size_t max_lines) {
     fmt::print("\nRuns{}:\n",
                runs.size() > max_lines ? fmt::format(" (the last {} of {})", max_lines, runs.size()) : "");
     for (const auto& run : runs.last(std::min(runs.size(), max_lines))) {

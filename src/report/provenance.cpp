@@ -129,7 +129,7 @@ void warn_of_limits(Section& section, const Outline& outline) {
     }
 }
 
-TextTable runs_table(std::span<const Run> runs) {
+TextTable runs_table(std::span<const StudyRun> runs) {
     TextTable table{.title = "Runs",
                     .headings = {{"Start (UTC) and command"},
                                  {"Version"},
@@ -138,7 +138,7 @@ TextTable runs_table(std::span<const Run> runs) {
                                  {"Jobs", true},
                                  {"Time", true}}};
     if (runs.size() > max_listed) table.caption = fmt::format("The last {} of {}.", max_listed, runs.size());
-    for (const Run& run : runs.last(std::min(runs.size(), max_listed))) {
+    for (const StudyRun& run : runs.last(std::min(runs.size(), max_listed))) {
         table.rows.push_back({{{run.start + "\n" + run.command},
                                {run.version + "\n" + run.commit},
                                {run.simd},

@@ -11,7 +11,7 @@ namespace spide {
 namespace {
 
 /// The N of `--replicates N` or `--replicates=N`; 0 if the run had none.
-std::size_t replicates_asked(const Run& run) {
+std::size_t replicates_asked(const StudyRun& run) {
     constexpr std::string_view option = " --replicates";
     const std::string_view command = run.command;
     std::size_t n = 0;
@@ -33,7 +33,7 @@ std::string with_replicates(std::string resolved, std::size_t from, std::size_t 
 
 Study keep_raised_replicates(const Study& study, Selection selection, const StoreContents& store) {
     const std::size_t own = outline_of(study).replicates;
-    const bool raised = std::ranges::any_of(store.runs, [&](const Run& run) {
+    const bool raised = std::ranges::any_of(store.runs, [&](const StudyRun& run) {
         const std::size_t n = replicates_asked(run);
         return n > own && with_replicates(study.resolved(), own, n) == store.scenario;
     });

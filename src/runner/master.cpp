@@ -43,7 +43,7 @@ auto thread_range(const ThreadPlan& plan) {
     return std::pair(fewest.n_threads, most.n_threads);
 }
 
-Run describe_run(Run run, const Crew::Roster& roster) {
+StudyRun describe_run(StudyRun run, const Crew::Roster& roster) {
     std::random_device random;
     run.id = std::uint64_t{random()} << 32 | random();
     run.simd = fmt::format("{}", fmt::join(roster.simd_targets, " and "));
@@ -53,7 +53,7 @@ Run describe_run(Run run, const Crew::Roster& roster) {
     return run;
 }
 
-std::string first_line(const Run& run, const ThreadPlan& plan) {
+std::string first_line(const StudyRun& run, const ThreadPlan& plan) {
     const auto [fewest, most] = thread_range(plan);
     return fmt::format("spide {}: {} rank{} × {}{} thread{}, {}", run.version, run.ranks,
                        run.ranks == 1 ? "" : "s", fewest < most ? fmt::format("{} to ", fewest) : "", most,
@@ -221,7 +221,7 @@ private:
     Progress progress_;
     std::vector<Slot> slots_;  ///< For each worker, its latest job.
     std::vector<std::size_t> idle_;
-    Run run_;
+    StudyRun run_;
     std::size_t n_failed_ = 0;
     bool stopping_ = false;
     bool unsaved_ = false;

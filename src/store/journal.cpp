@@ -48,7 +48,7 @@ void apply(std::string_view payload, StoreContents& contents) {
             contents.add(reader.next<Record>());
             break;
         case Entry::run: {
-            Run run;
+            StudyRun run;
             code_run(reader, run);
             contents.add(run);
             break;
@@ -69,7 +69,7 @@ void Journal::add(const Record& record) {
     add_entry(ByteWriter{}(Entry::record, record).take());
 }
 
-void Journal::add(const Run& run) {
+void Journal::add(const StudyRun& run) {
     ByteWriter writer;
     add_entry(code_run(writer(Entry::run), run).take());
 }

@@ -17,7 +17,7 @@ public:
     explicit Journal(std::filesystem::path path);
 
     void add(const Record& record);
-    void add(const Run& run);
+    void add(const StudyRun& run);
     void set_interruptions(JobId job, std::uint32_t count);
 
     [[nodiscard]] bool has_unwritten() const { return !unwritten_.empty(); }

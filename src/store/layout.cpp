@@ -167,28 +167,28 @@ Interruptions read_interruptions(const Hdf5Reader& file) {
 
 template <class Visit>
 void for_each_run_column(const Visit& visit) {
-    visit("/runs/id", &Run::id);
-    visit("/runs/version", &Run::version);
-    visit("/runs/commit", &Run::commit);
-    visit("/runs/command", &Run::command);
-    visit("/runs/simd", &Run::simd);
-    visit("/runs/start", &Run::start);
-    visit("/runs/ranks", &Run::ranks);
-    visit("/runs/threads", &Run::threads);
-    visit("/runs/jobs_done", &Run::jobs_done);
-    visit("/runs/seconds", &Run::seconds);
+    visit("/runs/id", &StudyRun::id);
+    visit("/runs/version", &StudyRun::version);
+    visit("/runs/commit", &StudyRun::commit);
+    visit("/runs/command", &StudyRun::command);
+    visit("/runs/simd", &StudyRun::simd);
+    visit("/runs/start", &StudyRun::start);
+    visit("/runs/ranks", &StudyRun::ranks);
+    visit("/runs/threads", &StudyRun::threads);
+    visit("/runs/jobs_done", &StudyRun::jobs_done);
+    visit("/runs/seconds", &StudyRun::seconds);
 }
 
-void write_runs(Hdf5Writer& file, const std::vector<Run>& runs) {
+void write_runs(Hdf5Writer& file, const std::vector<StudyRun>& runs) {
     file.group("/runs");
     for_each_run_column([&](const char* path, auto member) {
-        write_column(file, path, runs, [&](const Run& run) { return run.*member; });
+        write_column(file, path, runs, [&](const StudyRun& run) { return run.*member; });
     });
 }
 
-std::vector<Run> read_runs(const Hdf5Reader& file) {
-    std::vector<Run> runs(file.read<std::uint64_t>("/runs/id").size());
-    for_each_run_column([&]<class T>(const char* path, T Run::*member) {
+std::vector<StudyRun> read_runs(const Hdf5Reader& file) {
+    std::vector<StudyRun> runs(file.read<std::uint64_t>("/runs/id").size());
+    for_each_run_column([&]<class T>(const char* path, T StudyRun::*member) {
         Cursor<T> values(file, path);
         for (auto& run : runs) run.*member = values.next();
     });

@@ -81,8 +81,8 @@ void StoreContents::add(Record record) {
     tables_current = false;
 }
 
-void StoreContents::add(const Run& run) {
-    const auto known = std::ranges::find(runs, run.id, &Run::id);
+void StoreContents::add(const StudyRun& run) {
+    const auto known = std::ranges::find(runs, run.id, &StudyRun::id);
     if (known == runs.end()) {
         runs.push_back(run);
     } else if (run.seconds >= known->seconds) {
@@ -153,7 +153,7 @@ void StoreWriter::add(Record record) {
     contents_.add(std::move(record));
 }
 
-void StoreWriter::add(const Run& run) {
+void StoreWriter::add(const StudyRun& run) {
     journal_->add(run);
     contents_.add(run);
 }

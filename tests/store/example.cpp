@@ -15,7 +15,7 @@ Record failure(std::uint64_t job) {
     return {{job}, 0.5, "no convergence: ψ < 0", {}, {}};
 }
 
-Run example_run(std::uint64_t id) {
+StudyRun example_run(std::uint64_t id) {
     return {id, "0.1.0", "abc123", "spide_mpi a.json", "AVX2", "2027-01-31T12:00:00Z", 3, 2, 7, 1.5};
 }
 
@@ -23,7 +23,7 @@ auto fields(const Record& record) {
     return std::tie(record.job, record.seconds, record.error, record.metrics, record.arrays);
 }
 
-auto fields(const Run& run) {
+auto fields(const StudyRun& run) {
     return std::tie(run.id, run.version, run.commit, run.command, run.simd, run.start, run.ranks, run.threads,
                     run.jobs_done, run.seconds);
 }
@@ -72,7 +72,7 @@ testing::AssertionResult is_example(const StoreContents& contents) {
     const auto same_record = [](const auto& entry, const Record& record) {
         return entry.first == record.job && fields(entry.second) == fields(record);
     };
-    const auto same_run = [](const Run& a, const Run& b) { return fields(a) == fields(b); };
+    const auto same_run = [](const StudyRun& a, const StudyRun& b) { return fields(a) == fields(b); };
     if (contents.scenario != scenario) return testing::AssertionFailure() << "the scenario differs";
     if (!std::ranges::equal(contents.records, records, same_record))
         return testing::AssertionFailure() << "the records differ";

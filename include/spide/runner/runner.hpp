@@ -21,7 +21,7 @@ struct RunOptions {
     std::optional<std::size_t> threads;  ///< For each rank; by default its share of the cores.
     std::optional<double> walltime;      ///< Seconds from the start of the process.
     std::string simd;                    ///< The target for every rank; if empty, each takes its fastest.
-    Run provenance;                      ///< The version, commit and command to list the run under.
+    StudyRun provenance;                 ///< The version, commit and command to list the run under.
 };
 
 struct RunResult {

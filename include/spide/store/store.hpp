@@ -13,7 +13,7 @@
 namespace spide {
 
 /// One start of spide_mpi on a store.
-struct Run {
+struct StudyRun {
     std::uint64_t id = 0;  ///< Random, so that a run is listed once however stores are merged.
     std::string version;
     std::string commit;
@@ -34,7 +34,7 @@ struct StoreContents {
     std::string scenario;  ///< Resolved.
     Records records;       ///< Whether or not the scenario still names them.
     Interruptions interruptions;
-    std::vector<Run> runs;
+    std::vector<StudyRun> runs;
     std::vector<Table> tables;    ///< As of the last save.
     bool tables_current = false;  ///< Whether they are known to cover every record.
 
@@ -43,7 +43,7 @@ struct StoreContents {
     /// A result, once there, is never replaced.
     void add(Record record);
     /// Replaces an earlier state of the same run.
-    void add(const Run& run);
+    void add(const StudyRun& run);
     void set_interruptions(JobId job, std::uint32_t count);
     /// Adds the records, interruptions and runs of another store.
     void merge(StoreContents other);
@@ -72,7 +72,7 @@ public:
     [[nodiscard]] const StoreContents& contents() const { return contents_; }
 
     void add(Record record);
-    void add(const Run& run);
+    void add(const StudyRun& run);
     void set_interruptions(JobId job, std::uint32_t count);
     /// Unlike the changes above, this one lasts only once saved.
     void merge(StoreContents other);
