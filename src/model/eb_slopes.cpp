@@ -171,7 +171,7 @@ Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/
             for (std::size_t row = pair; row < triplets.size(); row += fit.pairs.size())
                 triplets[row].status = status;
         }
-        if (pairs.empty()) continue;
+        if (pairs.empty() || fit.n_genes == 0) continue;
 
         const IndexResult result = fit_index(index);
         report_index(result, pairs, fit);

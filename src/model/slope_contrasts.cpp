@@ -118,7 +118,6 @@ void contrast_at_shared_covariance(const IndexModel& index, std::span<Tile> tile
         const Eigen::MatrixXd after = stepped.eigenvectors() *
                                       stepped.eigenvalues().cwiseMax(0).asDiagonal() *
                                       stepped.eigenvectors().transpose();
-        if (getenv("TR")) fprintf(stderr, "%d:%.2f ", step, (after - before).norm());  // TR
         if ((after - before).norm() < last_change) return;
         between = colour * after * colour.transpose();
     }

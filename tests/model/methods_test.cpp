@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "reference_arm.hpp"
@@ -227,6 +228,45 @@ TEST(Methods, RefuseTypesThatLeaveNothingToTest) {
     }
 }
 
+/// The mixed models refuse a cohort in which no gene has counts enough for a dispersion.
+void expect_a_status_or_a_clear_error(const Method& method, const Cohort& cohort) {
+    FitOptions options;
+    options.patient_slopes = true;
+    try {
+        for (const auto& test : fit_and_test(method, cohort, options))
+            ASSERT_EQ(test.status == TripletStatus::ok, test.p >= 0 && test.p <= 1) << method.name;
+    } catch (const InputError& error) {
+        EXPECT_NE(std::string_view(error.what()).find("no gene"), std::string_view::npos) << method.name;
+    }
+}
+
+TEST(Methods, EnoughPatientsWithNextToNoDataGiveAStatusOrAClearError) {
+    const Cohort whole = small_cohort(*find_method("slopes"));
+    const auto with_genes = [&](const std::vector<std::size_t>& genes) {
+        Cohort cohort = whole;
+        cohort.counts = whole.counts.select_genes(genes);
+        cohort.genes.resize(genes.size());
+        return cohort;
+    };
+    std::map<std::string, Cohort> cohorts{
+        {"no gene", with_genes({})},
+        {"one gene", with_genes({70})},
+        {"copies of one gene", with_genes(std::vector<std::size_t>(25, 70))}};
+    std::vector<std::size_t> some(25);
+    std::iota(some.begin(), some.end(), 50);
+    (cohorts["no count"] = with_genes(some)).counts = {some.size(), whole.cells.size()};
+    for (Cell& cell : (cohorts["one type"] = with_genes(some)).cells) cell.type = 1;
+    for (Cell& cell : (cohorts["one position"] = with_genes(some)).cells) cell.x = cell.y = 0;
+    for (Sample& sample : (cohorts["one condition"] = with_genes(some)).samples) sample.responder = true;
+    for (std::uint32_t i = 0; Cell & cell : (cohorts["a section for each cell"] = with_genes(some)).cells)
+        cell.section = i++;
+
+    for (const auto& [name, cohort] : cohorts) {
+        SCOPED_TRACE(name);
+        for (const Method& method : methods()) expect_a_status_or_a_clear_error(method, cohort);
+    }
+}
+
 TEST(Methods, TinyCohortsGiveAStatusOrAClearErrorNeverACrash) {
     for (std::uint64_t trial = 0; trial < 40; ++trial) {
         Stream stream{Seed{trial}, Purpose::counts};
@@ -237,16 +277,8 @@ TEST(Methods, TinyCohortsGiveAStatusOrAClearErrorNeverACrash) {
                                           .n_housekeeping = 1 + stream.below(4),
                                           .n_planted = 0};
         const Cohort cohort = simulate_cohort(parameters, Seed{trial}).cohort;
-        for (const Method& method : methods()) {
-            try {
-                for (const auto& test : fit_and_test(method, cohort)) {
-                    ASSERT_EQ(test.status == TripletStatus::ok, test.p >= 0 && test.p <= 1)
-                        << method.name << ", trial " << trial;
-                }
-            } catch (const InputError& error) {
-                EXPECT_NE(std::string_view(error.what()).find("no gene"), std::string_view::npos);
-            }
-        }
+        SCOPED_TRACE(trial);
+        for (const Method& method : methods()) expect_a_status_or_a_clear_error(method, cohort);
     }
 }
 
