@@ -62,7 +62,9 @@ Figure layouts_figure(CohortParameters parameters, Seed seed) {
     parameters.n_per = n_cells;
     parameters.n_markers = parameters.n_housekeeping = parameters.n_planted = 1;
     parameters.n_flat = 0;
-    parameters.n_genes = parameters.n_types + 3;
+    // A marker for each type, the multiniche layout's included, and a gene of each other category.
+    parameters.layout = Layout::multiniche;
+    parameters.n_genes = type_count(parameters) + 2;
 
     Figure figure{
         .title = "The four layouts",

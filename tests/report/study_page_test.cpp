@@ -207,6 +207,17 @@ TEST(StudyPage, ShowsDataSetsWithNextToNothingInThem) {
     }
 }
 
+TEST(StudyPage, DrawsTheLayoutsWhateverAddsTypesOrEffects) {
+    for (const std::string data :
+         {R"("decoy_base": 0.2)", R"("decoy_gain": 0.5, "layout": "multiniche")",
+          R"("n_types": 4, "beta_ct": 1, "n_flat": 1)", R"("size_sd": 2, "responder_every": 3)",
+          R"("stress_share": 1, "beta_density": 1, "spillover": 0.2, "smooth_sd": 1)"}) {
+        const auto store = finished_store(R"("families": {"power": {"data": {)" + data + "}}}");
+
+        EXPECT_EQ(titled<Figure>(page_of(store), "The four layouts").rows.at(2).panels.size(), 4) << data;
+    }
+}
+
 TEST(CohortSummary, MatchesACaseWorkedByHand) {
     SimulatedCohort data;
     data.cohort = {CountMatrix(1, 5), {"g"}, {{}, {}, {}, {}, {.type = 1}}, {{"s", true}}, {"A", "B"}};
