@@ -129,15 +129,12 @@ Analysis analyse(const Cohort& cohort, const Procedure& procedure, const Analysi
 
     std::vector contributions(cohort.types.size(), std::vector<Contribution>(n_samples));
     for (const Cell& cell : cohort.cells) ++contributions[cell.type][cell.sample].n_cells;
-    bool has_slopes = true;  // Until a fit that was asked for them comes without.
     for (const IndexPairs& index : index_pairs(analysis.fit)) {
-        const bool refits = has_slopes && !fit_options.patient_slopes;
-        const Fit refit = refits ? refit_for_slopes(cohort, procedure, index.type) : Fit{};
-        const Fit& source = refits ? refit : analysis.fit;
-        has_slopes = !source.patient_slopes.empty();
         std::size_t n_slopes = 0;
-        if (has_slopes) {
-            const IndexSlopes slopes(source, index.type, n_samples);
+        if (procedure.method.has_patient_slopes) {
+            const bool refits = !fit_options.patient_slopes;
+            const Fit refit = refits ? refit_for_slopes(cohort, procedure, index.type) : Fit{};
+            const IndexSlopes slopes(refits ? refit : analysis.fit, index.type, n_samples);
             analysis.slopes.resize(analysis.leading.size() * n_samples);
             keep_leading_slopes(slopes, index, analysis);
             n_slopes = slopes.count(contributions[index.type]);

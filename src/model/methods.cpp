@@ -18,9 +18,14 @@ Fit mixed(const Cohort& cohort, const FitOptions& options, Seed seed) {
     return fit_mixed_model({{groups...}, genes == Genes::converged}, cohort, options, seed);
 }
 
-template <std::size_t n_cells>
-std::size_t always(const FitOptions& /*options*/) {
-    return n_cells;
+/// Completes a method that gives each patient with so many cells a slope, and compares those within strata.
+template <std::size_t min_cells>
+constexpr Method of_patients(Method method) {
+    method.combines_bandwidths = false;
+    method.uses_strata = true;
+    method.has_patient_slopes = true;
+    method.fewest_cells = [](const FitOptions& /*options*/) { return min_cells; };
+    return method;
 }
 
 using enum RandomGroup;
@@ -29,13 +34,17 @@ constexpr std::array table{
     Method{"fixed", 1, 0.5, false, mixed<Genes::shared>},
     Method{"intercept", 1, 1, true, mixed<Genes::shared, sample_intercept>},
     Method{"slope", 1, 1.2, true, mixed<Genes::shared, sample_intercept, sample_slope>},
-    Method{"twostage", 1, 0.08, false, fit_two_stage, true, false,
-           [](const FitOptions& options) { return options.min_cells; }},
+    Method{.name = "twostage",
+           .version = 1,
+           .relative_cost = 0.08,
+           .has_df_methods = false,
+           .fit = fit_two_stage,
+           .fewest_cells = [](const FitOptions& options) { return options.min_cells; }},
     Method{"nested-only", 1, 1.2, true, mixed<Genes::shared, sample_intercept, stratum_intercept>},
     Method{"converged-only", 1, 1.5, true, mixed<Genes::converged, sample_intercept>},
     Method{"nested-converged", 1, 1.8, true, mixed<Genes::converged, sample_intercept, stratum_intercept>},
-    Method{"slopes", 1, 0.1, false, fit_slopes, false, true, always<slopes_min_cells>},
-    Method{"ebslopes", 1, 0.35, false, fit_eb_slopes, false, true, always<eb_slopes_min_cells>},
+    of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes}),
+    of_patients<eb_slopes_min_cells>({"ebslopes", 1, 0.35, false, fit_eb_slopes}),
 };
 
 }  // namespace

@@ -82,7 +82,23 @@ TEST(Analysis, KeepsTheEstimatorsSlopesWithOrWithoutRoomForAll) {
             }
         }
     }
-    EXPECT_TRUE(analyse(cohort, {*find_method("twostage")}, {.slope_bytes = 0}).slopes.empty());
+}
+
+TEST(Analysis, FitsOnceWhereTheMethodHasNoSlopes) {
+    static int n_fits = 0;
+    Method counted = *find_method("twostage");
+    counted.fit = [](const Cohort& cohort, const FitOptions& options, Seed seed) {
+        ++n_fits;
+        return find_method("twostage")->fit(cohort, options, seed);
+    };
+    for (const std::size_t slope_bytes : {0U, 1U << 30U}) {
+        n_fits = 0;
+
+        const Analysis analysis = analyse(small_cohort(10), {counted}, {.slope_bytes = slope_bytes});
+
+        EXPECT_TRUE(analysis.slopes.empty());
+        EXPECT_EQ(n_fits, 1);
+    }
 }
 
 TEST(Analysis, LeavesOutThePatientsThatTheEstimatorDoes) {

@@ -215,6 +215,16 @@ TEST(Methods, TestOnlyTheChosenTypes) {
     }
 }
 
+TEST(Methods, SayWhetherTheyHavePatientSlopes) {
+    FitOptions options;
+    options.patient_slopes = true;
+    for (const Method& method : methods()) {
+        const Fit fit = method.fit(small_cohort(method), options, Seed{});
+
+        EXPECT_EQ(!fit.patient_slopes.empty(), method.has_patient_slopes) << method.name;
+    }
+}
+
 TEST(Methods, RefuseTypesThatLeaveNothingToTest) {
     FitOptions unknown;
     unknown.index = {"Z"};

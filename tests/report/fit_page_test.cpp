@@ -53,7 +53,10 @@ CohortInput named_input(const std::string& prefix, std::size_t n_genes, std::uin
 
 class FitPage : public testing::Test {
 protected:
-    FitPage() { method.fit = noise_fit; }
+    FitPage() {
+        method.fit = noise_fit;
+        method.has_patient_slopes = true;
+    }
 
     Method method = *find_method("fixed");
     const Procedure procedure{method};

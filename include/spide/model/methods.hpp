@@ -25,6 +25,8 @@ struct Method {
     bool combines_bandwidths = true;
     /// Whether it compares the conditions within Sample::stratum. The others would ignore the strata.
     bool uses_strata = false;
+    /// Whether it can fill Fit::patient_slopes.
+    bool has_patient_slopes = false;
     /// The cells of an index type that a patient needs to take part.
     std::size_t (*fewest_cells)(const FitOptions&) = [](const FitOptions& /*options*/) {
         return std::size_t{1};
