@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "model/gene_blocks.hpp"
+#include "numerics/blocks.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide {
@@ -67,7 +67,7 @@ void NullTally::add(const std::vector<TripletTest>& tests) {
         return;
     }
     const std::size_t group = counts_.with_calls.total % n_groups;
-    for_gene_blocks(fit_.n_genes, [&](std::size_t begin, std::size_t end) {
+    for_blocks(fit_.n_genes, genes_per_block, [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin * indexes_.size(); i < end * indexes_.size(); ++i) {
             double sum = 0;
             double n_niches = 0;

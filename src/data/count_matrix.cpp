@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "numerics/blocks.hpp"
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {
@@ -71,10 +72,9 @@ void CountMatrix::set_cells(std::size_t tile, std::size_t first_cell,
 std::vector<double> CountMatrix::cell_totals(std::span<const std::uint32_t> cells) const {
     constexpr std::size_t batch_size = 1024;
     std::vector<double> totals(cells.size());
-    parallel_for((cells.size() + batch_size - 1) / batch_size, [&](std::size_t batch) {
-        const std::size_t end = std::min(cells.size(), (batch + 1) * batch_size);
+    for_blocks(cells.size(), batch_size, [&](std::size_t begin, std::size_t end) {
         const auto add = [&](const auto& counts) {
-            for (std::size_t i = batch * batch_size; i < end; ++i) totals[i] += sum_of(counts[cells[i]]);
+            for (std::size_t i = begin; i < end; ++i) totals[i] += sum_of(counts[cells[i]]);
         };
         for (const Tile& tile : tiles_) std::visit(add, tile);
     });

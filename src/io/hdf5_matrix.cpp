@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "io/read_ahead.hpp"
+#include "numerics/blocks.hpp"
 
 namespace spide {
 namespace {
@@ -57,10 +58,6 @@ std::optional<Stray> read_whole(const Hdf5Node& dataset, const Slab& slab, std::
         return dataset.value_bytes() <= 4 ? through(floats) : through(doubles);
     const std::size_t narrow_bytes = dataset.kind() == Hdf5Node::Kind::signed_integer ? 4 : 3;
     return dataset.value_bytes() <= narrow_bytes ? through(narrow_integers) : through(integers);
-}
-
-std::size_t divided_up(std::size_t n, std::size_t part) {
-    return (n + part - 1) / part;
 }
 
 }  // namespace
@@ -124,7 +121,7 @@ void Hdf5Matrix::plan_blocks() {
 }
 
 std::size_t Hdf5Matrix::n_blocks() const {
-    return divided_up(extent_[0], block_[0]) * divided_up(extent_[1], block_[1]);
+    return blocks_for(extent_[0], block_[0]) * blocks_for(extent_[1], block_[1]);
 }
 
 std::size_t Hdf5Matrix::line_of(std::size_t position) const {
@@ -133,7 +130,7 @@ std::size_t Hdf5Matrix::line_of(std::size_t position) const {
 
 void Hdf5Matrix::read_block(std::size_t number, Block& block) const {
     // Down the columns, where the next part of a large chunk is.
-    const std::size_t n_down = divided_up(extent_[0], block_[0]);
+    const std::size_t n_down = blocks_for(extent_[0], block_[0]);
     auto& [first, size] = block.slab;
     first = {number % n_down * block_[0], number / n_down * block_[1]};
     size = {std::min(block_[0], extent_[0] - first[0]), std::min(block_[1], extent_[1] - first[1])};

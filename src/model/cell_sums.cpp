@@ -1,7 +1,6 @@
 #include "model/cell_sums.hpp"
 
-#include <algorithm>
-
+#include "numerics/blocks.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/numerics/selection.hpp"
 
@@ -49,18 +48,17 @@ std::vector<BlockSum> sum_block(const Strata& strata, std::span<const BlockTile>
 
 CellSums sum_over_genes(const CountModel& model, std::span<const TileFit> fits,
                         std::span<const Floats> caps) {
-    std::vector<std::vector<BlockSum>> blocks((fits.size() + tiles_per_block - 1) / tiles_per_block);
-    parallel_for(blocks.size(), [&](std::size_t block) {
+    std::vector<std::vector<BlockSum>> blocks(blocks_for(fits.size(), tiles_per_block));
+    for_blocks(fits.size(), tiles_per_block, [&](std::size_t begin, std::size_t end) {
         std::vector<BlockTile> tiles;
-        for (std::size_t tile = block * tiles_per_block; tile < fits.size() && tiles.size() < tiles_per_block;
-             ++tile) {
+        for (std::size_t tile = begin; tile < end; ++tile) {
             const std::size_t n_genes = genes_in_tile(tile, model.n_genes());
             tiles.push_back(
                 {NegativeBinomial(fits[tile].psi, caps.empty() ? NegativeBinomial::no_cap : caps[tile]),
                  make_lanes<float>([&](std::size_t lane) { return lane < n_genes; }),
                  {model, tile, fits[tile].coefficients}});
         }
-        blocks[block] = sum_block(model.strata(), tiles);
+        blocks[begin / tiles_per_block] = sum_block(model.strata(), tiles);
     });
 
     CellSums sums{std::vector<double>(model.n_rows()), std::vector<double>(model.n_rows())};

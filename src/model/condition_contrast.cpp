@@ -4,12 +4,10 @@
 
 #include <algorithm>
 
+#include "numerics/lane_sums.hpp"
+
 namespace spide {
 namespace {
-
-void accumulate(Doubles& sum, const Doubles& term) {
-    std::ranges::transform(sum, term, sum.begin(), std::plus{});
-}
 
 /// Slopes that were kept from an earlier pass have long left the cache.
 void prefetch(const PatientSlope& patient) {
@@ -82,17 +80,15 @@ ConditionContrast::Scale ConditionContrast::scale() const {
     Doubles fitted{};  // What the fit and the idle directions take from the expectation.
     for (std::size_t i = 0; i < patients_.size(); ++i) {
         const LaneMatrix residual = slopes_[i].slope - group_of(i).fitted;
-        accumulate(observed, inner(residual, patients_[i].weight * residual));
-        accumulate(n_idle, slopes_[i].n_idle);
-        accumulate(fitted, make_lanes<double>([&](std::size_t lane) {
-                       return slopes_[i].n_idle[lane] * slopes_[i].idle_variance[lane];
-                   }));
+        observed += inner(residual, patients_[i].weight * residual);
+        n_idle += slopes_[i].n_idle;
+        fitted += make_lanes<double>(
+            [&](std::size_t lane) { return slopes_[i].n_idle[lane] * slopes_[i].idle_variance[lane]; });
     }
     Doubles total{};
-    for (std::size_t k = 0; k < between_->n_rows(); ++k) accumulate(total, weighted_true_variance_(k, k));
+    for (std::size_t k = 0; k < between_->n_rows(); ++k) total += weighted_true_variance_(k, k);
     for (const Batch& batch : batches_) {
-        for (const Group& group : batch.groups)
-            accumulate(fitted, inner(group.leverage, group.weighted_variance));
+        for (const Group& group : batch.groups) fitted += inner(group.leverage, group.weighted_variance);
     }
     const auto n_residuals =
         static_cast<double>((patients_.size() - batches_.size() - 1) * between_->n_rows());
@@ -145,8 +141,7 @@ ConditionContrast::Residuals ConditionContrast::residuals() const {
         variance += weighted_variance;
         expected += variance;
         result.sensitivity += variance * weight;
-        if (has_scatter)
-            accumulate(result.scatter_sensitivity, inner(*between_ * variance, weight * *between_));
+        if (has_scatter) result.scatter_sensitivity += inner(*between_ * variance, weight * *between_);
     }
     result.excess -= expected;
     result.expected_scatter = inner(*between_, expected);

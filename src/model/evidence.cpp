@@ -5,7 +5,7 @@
 #include <limits>
 #include <span>
 
-#include "model/gene_blocks.hpp"
+#include "numerics/blocks.hpp"
 #include "spide/error.hpp"
 #include "spide/stats/combination.hpp"
 #include "spide/stats/tabulated.hpp"
@@ -130,7 +130,7 @@ Evidence evidence_at(const Fit& fit, const BandwidthFit& bandwidth, const TestOp
     }
 
     const std::vector<StudentTails> tails = tabulate_tails(bandwidth, n_pairs, options.df_method);
-    for_gene_blocks(fit.n_genes, [&](std::size_t begin, std::size_t end) {
+    for_blocks(fit.n_genes, genes_per_block, [&](std::size_t begin, std::size_t end) {
         for (std::size_t g = begin; g < end; ++g) {
             const auto tests = std::span{evidence.triplets}.subspan(g * n_pairs, n_pairs);
             for (std::size_t pair = 0; pair < n_pairs; ++pair) {
@@ -198,7 +198,7 @@ Evidence gather_evidence(const Fit& fit, const TestOptions& options) {
     each.reserve(fit.bandwidths.size());
     for (const BandwidthFit& bandwidth : fit.bandwidths) each.push_back(evidence_at(fit, bandwidth, options));
     if (each.size() > 1) {
-        for_gene_blocks(fit.n_genes, [&](std::size_t begin, std::size_t end) {
+        for_blocks(fit.n_genes, genes_per_block, [&](std::size_t begin, std::size_t end) {
             for (std::size_t g = begin; g < end; ++g) merge_gene(fit, g, each);
         });
     }

@@ -1,6 +1,6 @@
 #include "model/gamma_sums.hpp"
 
-#include <numeric>
+#include "numerics/lane_sums.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/gamma_sums.cpp"
@@ -44,8 +44,7 @@ GammaSums gamma_sums(std::span<const WeightedCounts> terms, double shift) {
     if (terms.empty()) return {};
     std::array<Doubles, 3> sums{};
     HWY_DYNAMIC_DISPATCH(add_gamma_terms)(terms, shift, sums);
-    const auto total = [&](std::size_t k) { return std::accumulate(sums[k].begin(), sums[k].end(), 0.0); };
-    return {total(0), total(1), total(2)};
+    return {sum_over_lanes(sums[0]), sum_over_lanes(sums[1]), sum_over_lanes(sums[2])};
 }
 
 }  // namespace spide

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/lane_sums.hpp"
+
 namespace spide {
 namespace {
 
@@ -53,9 +55,8 @@ PatientMoments centred_moments(const Doubles* scores, Products weighted, Product
 }
 
 void add_section(const PatientMoments& section, PatientMoments& patient) {
-    std::ranges::transform(patient.weight, section.weight, patient.weight.begin(), std::plus{});
-    std::ranges::transform(patient.squared_error, section.squared_error, patient.squared_error.begin(),
-                           std::plus{});
+    patient.weight += section.weight;
+    patient.squared_error += section.squared_error;
     patient.centre += (section.centre - patient.centre) * make_lanes<double>([&](std::size_t lane) {
                           return section.weight[lane] / patient.weight[lane];
                       });

@@ -1,6 +1,8 @@
 #include "model/mixture_sweep.hpp"
 
-#include <numeric>
+#include <algorithm>
+
+#include "numerics/lane_sums.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/mixture_sweep.cpp"
@@ -83,13 +85,9 @@ HWY_INLINE void add_terms(const EffectComponent& component, const Tile& tile, st
     }
 }
 
-double sum_of(const Doubles& lanes) {
-    return std::accumulate(lanes.begin(), lanes.end(), 0.0);
-}
-
 ComponentSums total_of(std::span<const Doubles> lanes, Index n) {
     Eigen::MatrixXd totals(n, std::ssize(lanes) / n);
-    std::transform(lanes.begin(), lanes.end(), totals.data(), sum_of);
+    std::transform(lanes.begin(), lanes.end(), totals.data(), sum_over_lanes);
     const Index n_free = totals.cols() / 2 - 1;
     return {totals.col(0), totals.col(1), totals(Eigen::indexing::all, Eigen::seqN(2, n_free, 2)),
             totals(Eigen::indexing::all, Eigen::seqN(3, n_free, 2))};
@@ -155,9 +153,9 @@ void expect_band(const EffectBand& band, Index number, const Eigen::VectorXd& sh
         }
     }
 
-    posterior.log_ratio = sum_of(log_ratio);
+    posterior.log_ratio = sum_over_lanes(log_ratio);
     for (std::size_t k = 0; k < n_components; ++k) {
-        posterior.n_genes[k] = sum_of(n_genes[k]);
+        posterior.n_genes[k] = sum_over_lanes(n_genes[k]);
         posterior.sums[k] = total_of(sums[k], shift.size());
     }
 }
@@ -182,7 +180,7 @@ double gain_of_share(std::span<const Doubles> ratios, double share) {
             add_to(hn::Log(DoubleTag{}, hn::MulAdd(splat(share), load(tile, lane), splat(1 - share))), sums,
                    lane);
     }
-    return sum_of(sums);
+    return sum_over_lanes(sums);
 }
 
 }  // namespace spide::HWY_NAMESPACE

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/lane_sums.hpp"
+
 namespace spide {
 namespace {
 
@@ -22,8 +24,8 @@ Doubles pearson_scale(std::span<const PatientMoments> moments) {
     Doubles squares{};
     Doubles weights{};
     for (const PatientMoments& patient : moments) {
-        std::ranges::transform(squares, patient.squared_error, squares.begin(), std::plus{});
-        std::ranges::transform(weights, patient.weight, weights.begin(), std::plus{});
+        squares += patient.squared_error;
+        weights += patient.weight;
     }
     // Constant counts would give 0.
     return make_lanes<double>(
@@ -46,7 +48,7 @@ std::vector<PatientSlope> slopes_from(const IndexModel& index, std::span<const P
         LaneMatrix information = patient.information;
         for (std::size_t k = 0; k < ridges.size(); ++k) {
             ridges[k] = ridge(patient, k);
-            std::ranges::transform(information(k, k), ridges[k], information(k, k).begin(), std::plus{});
+            information(k, k) += ridges[k];
         }
         PatientSlope& own = slopes.emplace_back();
         own.model_variance = information.inverse();

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "spide/numerics/parallel.hpp"
+#include "numerics/blocks.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide {
@@ -29,9 +29,8 @@ std::vector<float> log_size_factors(const CountModel& model, std::span<const dou
     std::vector<double> totals(strata.n_rows());
     // Enough runs in a task that the counts which each asks for in advance are used.
     constexpr std::size_t runs_per_task = 6;
-    parallel_for((strata.runs().size() + runs_per_task - 1) / runs_per_task, [&](std::size_t task) {
-        const auto rest = strata.runs().subspan(task * runs_per_task);
-        const auto runs = rest.first(std::min(runs_per_task, rest.size()));
+    for_blocks(strata.runs().size(), runs_per_task, [&](std::size_t begin, std::size_t end) {
+        const auto runs = strata.runs().subspan(begin, end - begin);
         std::vector<RunValues> sums(runs.size());
         for (std::size_t tile = 0; tile < weights.size(); ++tile) {
             for (std::size_t i = 0; i < runs.size(); ++i)

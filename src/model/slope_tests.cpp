@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/gene_blocks.hpp"
+#include "numerics/blocks.hpp"
 #include "spide/stats/distributions.hpp"
 #include "spide/stats/variance_prior.hpp"
 
@@ -165,7 +165,7 @@ std::vector<SlopeTests> test_slopes(const NicheSlopes& niche, std::span<const Pa
     const std::size_t n_strata = std::ranges::max(patients, {}, &PatientLabel::batch).batch + 1;
     std::vector<SlopeTests> tests(abundances.size(), {too_few, too_few, 0, NAN});
     std::vector<WeightedMean> means(tests.size());
-    for_gene_blocks(tests.size(), [&](std::size_t begin, std::size_t end) {
+    for_blocks(tests.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {
         std::vector<WeightedSlope> usable;
         for (std::size_t g = begin; g < end; ++g) {
             usable.clear();

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "model/gene_blocks.hpp"
+#include "numerics/blocks.hpp"
 #include "spide/model/evidence.hpp"
 #include "spide/stats/multiple_testing.hpp"
 
@@ -26,7 +26,7 @@ void gate_three_levels(const Fit& fit, Evidence& evidence) {
     const std::size_t n_indexes = evidence.n_indexes();
     const auto n_directions = static_cast<double>(evidence.directions.size());
     for (CombinedP& direction : evidence.directions) adjust_bh(direction.gene);
-    for_gene_blocks(fit.n_genes, [&](std::size_t begin, std::size_t end) {
+    for_blocks(fit.n_genes, genes_per_block, [&](std::size_t begin, std::size_t end) {
         std::vector<double> scratch;
         for (std::size_t g = begin; g < end; ++g) {
             for (CombinedP& direction : evidence.directions) {

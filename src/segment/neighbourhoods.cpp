@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "numerics/blocks.hpp"
 #include "segment/kernels.hpp"
-#include "spide/numerics/parallel.hpp"
 #include "spide/segment/raster.hpp"
 
 namespace spide {
@@ -17,18 +17,10 @@ constexpr double least_bandwidth = 0x1p-26;
 
 constexpr std::size_t block_pixels = 128;
 
-/// Calls `body(first, end)` for each block of pixels, on any thread.
-template <class Body>
-void for_pixel_blocks(std::size_t n_pixels, const Body& body) {
-    parallel_for((n_pixels + block_pixels - 1) / block_pixels, [&](std::size_t block) {
-        body(block * block_pixels, std::min((block + 1) * block_pixels, n_pixels));
-    });
-}
-
 /// Calls `visit(pixel, entries)` for each column of each pixel's window, on any thread.
 template <class Visit>
 void for_windows(std::span<const Pixel> pixels, const PixelIndex& index, int r, const Visit& visit) {
-    for_pixel_blocks(pixels.size(), [&](std::size_t first, std::size_t end) {
+    for_blocks(pixels.size(), block_pixels, [&](std::size_t first, std::size_t end) {
         for (std::size_t i = first; i < end; ++i) {
             const auto [x, y] = pixels[i];
             for (int dx = -r; dx <= r; ++dx) visit(i, index.column(x + dx, y - r, y + r));
@@ -70,7 +62,7 @@ void Neighbourhoods::adapt_to(const Image& image) {
 
     // Each pair is measured once, from the pixel that comes first by position.
     std::vector<double> squares(neighbours_.size());
-    for_pixel_blocks(pixels.size(), [&](std::size_t first, std::size_t end) {
+    for_blocks(pixels.size(), block_pixels, [&](std::size_t first, std::size_t end) {
         std::vector<const float*> later;
         for (std::size_t i = first; i < end; ++i) {
             const std::size_t after_self = slot_of(i, i) + 1;
@@ -86,7 +78,7 @@ void Neighbourhoods::adapt_to(const Image& image) {
         }
     });
 
-    for_pixel_blocks(pixels.size(), [&](std::size_t first, std::size_t end) {
+    for_blocks(pixels.size(), block_pixels, [&](std::size_t first, std::size_t end) {
         for (std::size_t i = first; i < end; ++i) {
             const double largest = std::ranges::max(std::span(squares).subspan(starts_[i], of(i).size()));
             const double bandwidth = std::sqrt(largest) / 2 + least_bandwidth;
@@ -102,7 +94,7 @@ std::vector<std::vector<double>> spatial_distances(const Image& image, const Nei
                                                    const float* scale) {
     const std::size_t n_centres = centres.size();
     std::vector<double> distances(image.n_pixels() * n_centres);
-    for_pixel_blocks(image.n_pixels(), [&](std::size_t first, std::size_t end) {
+    for_blocks(image.n_pixels(), block_pixels, [&](std::size_t first, std::size_t end) {
         std::array<const float*, block_pixels> spectra{};
         for (std::size_t i = first; i < end; ++i) spectra[i - first] = image.spectrum(i).data();
         const auto block = std::span(distances).subspan(first * n_centres, (end - first) * n_centres);
@@ -111,7 +103,7 @@ std::vector<std::vector<double>> spatial_distances(const Image& image, const Nei
     });
 
     std::vector<std::vector<double>> smoothed(n_centres, std::vector<double>(image.n_pixels()));
-    for_pixel_blocks(image.n_pixels(), [&](std::size_t first, std::size_t end) {
+    for_blocks(image.n_pixels(), block_pixels, [&](std::size_t first, std::size_t end) {
         for (std::size_t i = first; i < end; ++i) {
             const auto neighbours = neighbourhoods.of(i);
             double total_weight = 0;

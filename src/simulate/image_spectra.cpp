@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/blocks.hpp"
 #include "simulate/image_kernels.hpp"
-#include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide {
@@ -47,9 +47,8 @@ void fill_spectra(std::span<const double> field, const std::vector<bool>& in_roi
     // The second rescaling undoes the first, so it can start from the field.
     const auto roi = rescale(roi_field, targets.roi_mean, targets.sd);
 
-    parallel_for((field.size() + chunk_pixels - 1) / chunk_pixels, [&](std::size_t chunk) {
-        for (std::size_t i = chunk * chunk_pixels; i < std::min((chunk + 1) * chunk_pixels, field.size());
-             ++i) {
+    for_blocks(field.size(), chunk_pixels, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) {
             const Rescaling& region = in_roi[i] ? roi : background;
             const auto spectrum = image.spectrum(i);
             set_affine(region.floor, region.slope, static_cast<float>(field[i] - region.least), spectrum);

@@ -1,6 +1,6 @@
 #include "stats/tricube_sums.hpp"
 
-#include <numeric>
+#include "numerics/lane_sums.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "stats/tricube_sums.cpp"
@@ -31,9 +31,7 @@ LineSums tricube_sums(std::span<const PointGroup> groups, double centre, double 
         }
         for (std::size_t k = 0; k < sums.size(); ++k) store(sums[k], totals[k], lane);
     }
-    const auto total = [&](std::size_t k) {
-        return std::accumulate(totals[k].begin(), totals[k].end(), 0.0);
-    };
+    const auto total = [&](std::size_t k) { return sum_over_lanes(totals[k]); };
     return {total(0), total(1), total(2), total(3), total(4)};
 }
 
