@@ -1,4 +1,5 @@
 target_sources(spide_lib PRIVATE
+    cell_selection.cpp
     cell_sums.cpp
     condition_contrast.cpp
     convergence.cpp

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "model/cell_selection.hpp"
 #include "model/effect_prior.hpp"
-#include "model/mixed_model.hpp"
+#include "model/log_densities.hpp"
 #include "model/patient_labels.hpp"
 #include "model/patient_slopes.hpp"
 #include "model/size_factors.hpp"

@@ -9,11 +9,6 @@
 
 namespace spide {
 
-/// The cells of one type, in the samples that have at least `min_cells` of them among `candidates`.
-[[nodiscard]] std::vector<std::uint32_t> index_cells(const Cohort& cohort,
-                                                     std::span<const std::uint32_t> candidates,
-                                                     std::uint32_t type, std::size_t min_cells);
-
 /// One patient's sums at a fit, with w = μ/(1 + ψμ), e = (y − μ)/(1 + ψμ), and z̃ the covariates less their
 /// w-weighted mean in their stratum.
 struct PatientMoments {

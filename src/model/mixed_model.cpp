@@ -1,11 +1,11 @@
 #include "model/mixed_model.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "model/cell_sums.hpp"
 #include "model/convergence.hpp"
+#include "model/log_densities.hpp"
 #include "model/shared_fit.hpp"
 #include "model/spide_design.hpp"
 #include "model/standard_errors.hpp"
@@ -52,12 +52,6 @@ BandwidthFit fit_random(const CountModel& model, std::span<const TypePair> pairs
 }
 
 }  // namespace
-
-NicheDensities log_densities(const Cohort& cohort, double sigma) {
-    NicheDensities densities = niche_densities(cohort, sigma);
-    for (double& value : densities.values) value = std::log1p(value);
-    return densities;
-}
 
 Fit fit_mixed_model(const MixedModelParts& parts, const Cohort& cohort, const FitOptions& options,
                     Seed seed) {

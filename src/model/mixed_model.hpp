@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/count_model.hpp"
+#include "model/design.hpp"
 #include "spide/model/fit.hpp"
 #include "spide/model/options.hpp"
 #include "spide/numerics/random.hpp"
@@ -14,9 +14,6 @@ struct MixedModelParts {
     std::vector<RandomGroup> groups;  ///< None is the fixed mode.
     bool converged = false;           ///< Whether each gene goes on from the shared fit to its own maximum.
 };
-
-/// z = log(1 + D) at one bandwidth.
-[[nodiscard]] NicheDensities log_densities(const Cohort& cohort, double sigma);
 
 /// spiDE's model (Bhuva and Tan): variance components, the shared-weight fit, and Wald statistics.
 [[nodiscard]] Fit fit_mixed_model(const MixedModelParts& parts, const Cohort& cohort,

@@ -162,7 +162,7 @@ void moderate(std::span<const WeightedMean> means, std::span<const double> abund
 std::vector<SlopeTests> test_slopes(const NicheSlopes& niche, std::span<const PatientLabel> patients,
                                     std::span<const double> abundances) {
     constexpr auto too_few = TripletEstimate::untested(TripletStatus::too_few_samples);
-    const std::size_t n_strata = std::ranges::max(patients, {}, &PatientLabel::batch).batch + 1;
+    const std::size_t n_strata = count_batches(patients);
     std::vector<SlopeTests> tests(abundances.size(), {too_few, too_few, 0, NAN});
     std::vector<WeightedMean> means(tests.size());
     for_blocks(tests.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {

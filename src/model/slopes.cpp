@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <set>
 
-#include "model/index_model.hpp"
-#include "model/mixed_model.hpp"
+#include "model/cell_selection.hpp"
+#include "model/log_densities.hpp"
 #include "model/slope_tests.hpp"
 #include "model/type_selection.hpp"
 #include "spide/error.hpp"
@@ -39,9 +38,8 @@ Inputs prepare(const Cohort& cohort, const FitOptions& options) {
                   options.sigma[0],
                   log_densities(cohort, options.sigma[0]),
 
-                  std::vector<std::uint32_t>(cohort.cells.size()),
+                  every_cell(cohort),
                   {}};
-    std::iota(inputs.cells.begin(), inputs.cells.end(), 0);
     if (options.depth == Depth::library) {
         inputs.libraries = cohort.counts.cell_totals(inputs.cells);
         std::erase_if(inputs.cells, [&](std::uint32_t cell) { return inputs.libraries[cell] == 0; });

@@ -1,19 +1,11 @@
 #include "model/strata.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 
+#include "model/cell_selection.hpp"
+
 namespace spide {
-namespace {
-
-std::vector<std::uint32_t> every_cell(const Cohort& cohort) {
-    std::vector<std::uint32_t> cells(cohort.cells.size());
-    std::iota(cells.begin(), cells.end(), 0);
-    return cells;
-}
-
-}  // namespace
 
 Strata::Strata(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells,
                Sections sections)

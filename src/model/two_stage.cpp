@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
 
+#include "model/cell_selection.hpp"
 #include "model/stratum_slopes.hpp"
 #include "model/type_selection.hpp"
 #include "spide/numerics/parallel.hpp"
@@ -107,10 +106,8 @@ std::vector<TripletEstimate> compare_conditions(const StratumSlopes& stage_one, 
 }
 
 /// The factors that bring each cell to the mean depth.
-std::vector<float> depth_scales(const CountMatrix& counts) {
-    std::vector<std::uint32_t> cells(counts.n_cells());
-    std::iota(cells.begin(), cells.end(), 0);
-    std::vector<double> totals = counts.cell_totals(cells);
+std::vector<float> depth_scales(const Cohort& cohort) {
+    std::vector<double> totals = cohort.counts.cell_totals(every_cell(cohort));
     for (double& total : totals) total = std::max(total, 1.0);
     const double mean_total = mean(totals);
     std::vector<float> scales(totals.size());
@@ -122,14 +119,9 @@ std::vector<float> depth_scales(const CountMatrix& counts) {
 /// The cells of one index type in the samples that have enough of them, with the densities of its `pairs`.
 Strata index_strata(const Cohort& cohort, const NicheDensities& densities, std::span<const TypePair> pairs,
                     std::size_t min_cells) {
-    const std::uint32_t index = pairs.front().index;
-    std::vector<std::size_t> sizes(cohort.samples.size());
-    for (const Cell& cell : cohort.cells) sizes[cell.sample] += cell.type == index;
-    std::vector<std::uint32_t> cells;
+    const auto cells = index_cells(cohort, every_cell(cohort), pairs.front().index, min_cells);
     NicheDensities niches{pairs.size(), std::vector<double>(cohort.cells.size() * pairs.size())};
-    for (std::uint32_t i = 0; i < cohort.cells.size(); ++i) {
-        if (cohort.cells[i].type != index || sizes[cohort.cells[i].sample] < min_cells) continue;
-        cells.push_back(i);
+    for (const std::size_t i : cells) {
         for (std::size_t k = 0; k < pairs.size(); ++k)
             niches.values[i * pairs.size() + k] = densities.at(i, pairs[k].niche);
     }
@@ -150,7 +142,7 @@ Groups groups_with_slope(const Cohort& cohort, const Strata& strata, const Strat
 
 Fit fit_two_stage(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
     Fit fit{cohort.counts.n_genes(), select_types(cohort, options).pairs, {}, Gate::flat};
-    const std::vector<float> scales = depth_scales(cohort.counts);
+    const std::vector<float> scales = depth_scales(cohort);
     for (const double sigma : options.sigma) {
         const NicheDensities densities = niche_densities(cohort, sigma);
         auto& triplets = fit.bandwidths.emplace_back().triplets;

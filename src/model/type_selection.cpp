@@ -39,8 +39,7 @@ TypeSelection select_types(const Cohort& cohort, const FitOptions& options) {
     if (types.pairs.empty()) {
         throw InputError(
             fmt::format("there is nothing to test: a type is never its own niche, so index and niche must "
-                        "hold two different "
-                        "cell types. The cohort has: {}.",
+                        "hold two different cell types. The cohort has: {}.",
                         fmt::join(cohort.types, ", ")));
     }
     return types;

@@ -5,7 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/mixed_model.hpp"
+#include "model/cell_selection.hpp"
+#include "model/log_densities.hpp"
 #include "spide/simulate/cohort.hpp"
 
 namespace spide {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/log_densities.hpp"
 #include "model/shared_fit.hpp"
 #include "model/spide_design.hpp"
 
