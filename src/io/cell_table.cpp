@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "io/column_choice.hpp"
+#include "io/parse_number.hpp"
 #include "io/section_overlap.hpp"
 #include "spide/error.hpp"
 #include "spide/io/text_file.hpp"
@@ -85,9 +85,7 @@ std::vector<std::uint32_t> per_sample(JoinedColumn sample, JoinedColumn fact, co
 
 /// NaN unless the whole text is a number.
 double number_in(std::string_view text) {
-    double value = NAN;
-    const char* end = text.data() + text.size();
-    return std::from_chars(text.data(), end, value).ptr == end ? value : NAN;
+    return parse_number<double>(text).value_or(NAN);
 }
 
 struct Contrast {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "io/parse_number.hpp"
 #include "spide/io/text_file.hpp"
 
 namespace spide {
@@ -144,9 +144,10 @@ std::vector<double> read_numbers(const Hdf5Node& frame, const std::string& name,
     for (std::size_t row = 0; row < n_rows; ++row) {
         const std::string_view text = labels.name(labels.codes[row]);
         if (text.empty()) continue;
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), numbers[row]);
-        if (error != std::errc{} || end != text.data() + text.size())
+        const auto number = parse_number<double>(text);
+        if (!number)
             column.fail(fmt::format("row {} holds {}. Choose a column of numbers.", row + 1, excerpt(text)));
+        numbers[row] = *number;
     }
     return numbers;
 }

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "io/parse_number.hpp"
 #include "spide/error.hpp"
 #include "spide/io/csv.hpp"
 
@@ -67,11 +67,8 @@ std::string repeated_pixel(Pixel position, std::size_t earlier_line) {
 }
 
 std::optional<double> as_number(std::string_view text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value))
-        return std::nullopt;
-    return value;
+    const auto value = parse_number<double>(text);
+    return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 bool has_digit(std::string_view text) {

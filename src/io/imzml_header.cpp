@@ -5,12 +5,11 @@
 #include <array>
 #include <boost/algorithm/string/trim.hpp>
 #include <cctype>
-#include <charconv>
 #include <limits>
 #include <map>
-#include <optional>
 #include <pugixml.hpp>
 
+#include "io/parse_number.hpp"
 #include "spide/error.hpp"
 #include "spide/io/text_file.hpp"
 
@@ -126,13 +125,12 @@ private:
     [[nodiscard]] std::int64_t integer(const Terms& terms, Term term, std::int64_t least = 0,
                                        std::int64_t most = std::numeric_limits<std::int64_t>::max()) const {
         const auto text = boost::trim_copy(std::string(required(terms, term).attribute("value").value()));
-        std::int64_t value = 0;
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-        if (error != std::errc{} || end != text.data() + text.size() || value < least || value > most) {
+        const auto value = parse_number<std::int64_t>(text);
+        if (!value || *value < least || *value > most) {
             fail(fmt::format("the {} is {}, not a whole number from {} to {}", term.name, excerpt(text),
                              least, most));
         }
-        return value;
+        return *value;
     }
 
     [[nodiscard]] Pixel position_of(pugi::xml_node spectrum) const {

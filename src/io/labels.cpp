@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <memory>
 
+#include "io/parse_number.hpp"
 #include "spide/io/text_file.hpp"
 
 namespace spide {
@@ -66,12 +66,9 @@ std::string plain_label(std::string_view text) {
     text = trimmed(text);
     // Three zeros after the point could be a thousand, and 1e5 without a sign could be a well's name.
     if (text.ends_with(".0") || text.ends_with(".00") || text.find("e+") != std::string_view::npos) {
-        double value = 0;
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-        if (error == std::errc{} && end == text.data() + text.size() && std::abs(value) < 1e15 &&
-            value == std::trunc(value)) {
-            return std::to_string(static_cast<std::int64_t>(value));
-        }
+        const auto value = parse_number<double>(text);
+        if (value && std::abs(*value) < 1e15 && *value == std::trunc(*value))
+            return std::to_string(static_cast<std::int64_t>(*value));
     }
     return composed(text);
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -14,6 +13,7 @@
 #include <thread>
 
 #include "spawn/affinity.hpp"
+#include "spawn/host_name.hpp"
 
 namespace spide::process {
 namespace {
@@ -50,12 +50,10 @@ double uptime() {
 }
 
 RankPlace place() {
-    std::array<char, 256> host{};
-    ::gethostname(host.data(), host.size() - 1);
     const auto cpus = spawn::own_cpus();
     auto offered = cpus;
     if (started_by_mpirun()) offered.merge(spawn::affinity_of(::getppid()));
-    return {.host = host.data(),
+    return {.host = spawn::host_name(),
             .cpus = {cpus.begin(), cpus.end()},
             .launcher_cpus = {offered.begin(), offered.end()},
             .allocated_cpus = std::min(number_in("SLURM_CPUS_ON_NODE"), std::thread::hardware_concurrency()),

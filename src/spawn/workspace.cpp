@@ -14,6 +14,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include "spawn/host_name.hpp"
+
 namespace spide::spawn {
 namespace {
 
@@ -29,9 +31,7 @@ fs::path temporary_root() {
 
 /// Hosts may share TMPDIR and yet not see each other's locks, so each minds only its own folders.
 std::string folder_prefix() {
-    std::array<char, 256> host{};
-    ::gethostname(host.data(), host.size() - 1);
-    return fmt::format("spide-job-{}-", host.data());
+    return fmt::format("spide-job-{}-", host_name());
 }
 
 Descriptor open_folder(const fs::path& path) {

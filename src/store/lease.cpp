@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <array>
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
@@ -12,6 +11,7 @@
 #include <random>
 #include <sstream>
 
+#include "spawn/host_name.hpp"
 #include "spide/error.hpp"
 #include "store/file.hpp"
 
@@ -58,10 +58,8 @@ constexpr int state_field = 3;
 constexpr int start_time_field = 22;
 
 std::string own_identity() {
-    std::array<char, 256> host{};
-    ::gethostname(host.data(), host.size() - 1);
     std::random_device random;
-    return fmt::format("host {}\npid_space {}\npid {}\nstarted {}\ntoken {:08x}{:08x}\n", host.data(),
+    return fmt::format("host {}\npid_space {}\npid {}\nstarted {}\ntoken {:08x}{:08x}\n", spawn::host_name(),
                        own_pid_space(), ::getpid(), process_field(::getpid(), start_time_field), random(),
                        random());
 }

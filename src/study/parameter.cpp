@@ -4,9 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "io/labels.hpp"
+#include "io/parse_number.hpp"
 #include "spide/error.hpp"
 #include "spide/io/text_file.hpp"
 #include "study/placement.hpp"
@@ -41,17 +42,10 @@ std::vector<Item> checked_set(const Parameter& parameter, const Value& value) {
     return items;
 }
 
-std::string_view trimmed(std::string_view text) {
-    while (text.starts_with(' ')) text.remove_prefix(1);
-    while (text.ends_with(' ')) text.remove_suffix(1);
-    return text;
-}
-
-double parse_number(const Parameter& parameter, std::string_view text) {
-    double number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc{} || end != text.data() + text.size()) refuse(parameter, std::string(text));
-    return checked_number(parameter, number);
+double read_number(const Parameter& parameter, std::string_view text) {
+    const auto number = parse_number<double>(text);
+    if (!number) refuse(parameter, std::string(text));
+    return checked_number(parameter, *number);
 }
 
 /// Commas separate the items, but for one that follows a backslash.
@@ -73,13 +67,13 @@ std::vector<std::string> split_list(std::string_view text) {
 Value parse_value(const Parameter& parameter, std::string_view text) {
     if (parameter.type == ValueType::choice) return std::string(text);
     if (parameter.type == ValueType::integer || parameter.type == ValueType::number) {
-        return parse_number(parameter, text);
+        return read_number(parameter, text);
     }
     std::vector<std::string> items = split_list(text);
     if (parameter.type == ValueType::names) return items;
     std::vector<double> numbers(items.size());
     std::ranges::transform(items, numbers.begin(),
-                           [&](const std::string& item) { return parse_number(parameter, item); });
+                           [&](const std::string& item) { return read_number(parameter, item); });
     return numbers;
 }
 

@@ -3,21 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <unordered_map>
 
+#include "io/labels.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/stats/multiple_testing.hpp"
 
 namespace spide::planning {
 namespace {
-
-std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return lower;
-}
 
 /// A column that holds names from a list. The simulator's differ in more than letter case.
 class NameColumn {
