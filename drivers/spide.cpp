@@ -21,7 +21,7 @@ const std::initializer_list<Command> commands = {
 
     // Cohorts
     {"simulate", "write one simulated data set, with its truth", simulate_command},
-    {"fit", "run an estimator on a cohort folder", fit_command},
+    {"fit", "test a cohort for niche effects that differ between conditions", fit_command},
 
     // Images
     {"segment", "segment a mass-spectrometry image", segment_command},

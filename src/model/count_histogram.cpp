@@ -72,8 +72,8 @@ double CountHistogram::log_coefficients(std::size_t lane, double psi) const {
 }
 
 Derivatives CountHistogram::dispersion_derivatives(std::size_t lane, double psi) const {
-    // A count y contributes Σ log(1 + jψ) over j < y. With t = r / (r + j) the derivatives are 1 − t and t −
-    // t².
+    // A count y contributes Σ log(1 + jψ) over j < y. With t = r / (r + j) the derivatives are
+    // 1 − t and t − t².
     const Gene& gene = genes_[lane];
     const double r = 1 / psi;
     const GammaSums large = gamma_sums(gene.large, r);

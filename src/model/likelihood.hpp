@@ -5,9 +5,9 @@
 
 #include "model/sweep.hpp"
 
-// Negative-binomial kernels, for one tile of genes and a run of cells. The variance is μ + ψμ² with μ = exp
-// η, and w = μ / (1 + ψμ). "Log-likelihood" means y·log [ψμ / (1 + ψμ)] − log(1 + ψμ) / ψ here; adding
-// CountHistogram::log_coefficients completes it.
+// Negative-binomial kernels, for one tile of genes and a run of cells. The variance is μ + ψμ² with
+// μ = exp η, and w = μ / (1 + ψμ). "Log-likelihood" means y·log [ψμ / (1 + ψμ)] − log(1 + ψμ) / ψ here;
+// adding CountHistogram::log_coefficients completes it.
 
 namespace spide {
 

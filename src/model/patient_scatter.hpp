@@ -6,8 +6,8 @@
 namespace spide {
 
 /// A gene's sum of squares in the directions in which patients differ. If its covariance between patients is
-/// λ times the shared one, the sum is about (expected + (λ − 1) · sensitivity) · χ²_ν / ν, with ν = expected²
-/// / sensitivity.
+/// λ times the shared one, the sum is about (expected + (λ − 1) · sensitivity) · χ²_ν / ν, with
+/// ν = expected² / sensitivity.
 struct Scatter {
     double observed = 0;
     double expected = 0;

@@ -1,6 +1,7 @@
 target_sources(spide_lib PRIVATE
-    assets.cpp calibration.cpp chart.cpp cohort_summary.cpp imaging.cpp layouts.cpp page.cpp paired.cpp
-    pictures.cpp power.cpp provenance.cpp results.cpp scorecard.cpp simulator.cpp stress.cpp study_page.cpp)
+    assets.cpp calibration.cpp chart.cpp cohort_summary.cpp imaging.cpp layouts.cpp overview.cpp page.cpp
+    paired.cpp pictures.cpp power.cpp provenance.cpp results.cpp scorecard.cpp simulator.cpp stress.cpp
+    study_page.cpp)
 target_sources(spide_lib PRIVATE fit_calibration.cpp fit_figures.cpp fit_page.cpp)
 
 set(page_files page.html page.css panels.js axes.js figure.js download.js page.js)
