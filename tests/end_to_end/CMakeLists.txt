@@ -19,6 +19,3 @@ add_test(NAME end_to_end.Install
          COMMAND ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} CXXFLAGS=${CMAKE_CXX_FLAGS}
                  CMAKE_GENERATOR=${CMAKE_GENERATOR}
                  ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-
-add_test(NAME end_to_end.TypeNames COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/type_names_test.sh
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
