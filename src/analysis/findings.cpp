@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "spide/model/triplet_table.hpp"
 
@@ -38,7 +39,7 @@ std::string too_few_to_tell(const NullResult& null) {
 std::string explain_calls(const Cohort& cohort, const Analysis& analysis, const NullResult& null) {
     if (null.calls.verdict != CheckVerdict::fail) {
         return fmt::format(
-            "Only {} have a call outside the genes that the real data call in the same index type. Either "
+            "Without the genes that the real data call in the same index type, that number is {}. Either "
             "real effects survive this null in part, or those genes have an artefact; it cannot tell which.",
             null.with_new_calls.count);
     }
@@ -83,6 +84,17 @@ std::string describe(const Cohort& cohort, const Analysis& analysis, const NullR
     }
     if (needs_more && null.verdict() != CheckVerdict::fail) sentences.push_back(too_few_to_tell(null));
     return fmt::to_string(fmt::join(sentences, " "));
+}
+
+/// The names of the samples whose stratum lacks the other condition.
+std::vector<std::string> samples_without_a_match(const Cohort& cohort) {
+    std::set<std::pair<std::uint32_t, bool>> present;
+    for (const Sample& sample : cohort.samples) present.emplace(sample.stratum, sample.responder);
+    std::vector<std::string> names;
+    for (const Sample& sample : cohort.samples) {
+        if (!present.contains({sample.stratum, !sample.responder})) names.push_back(sample.name);
+    }
+    return names;
 }
 
 }  // namespace
@@ -143,6 +155,13 @@ std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analy
         warnings.emplace_back(
             "No triplet could be tested for a difference between the conditions, so the lack of calls says "
             "nothing. The column `status` of triplets.csv gives the reasons.");
+    }
+    if (const auto names = samples_without_a_match(cohort); !names.empty()) {
+        warnings.push_back(
+            fmt::format("A stratum with only one condition adds nothing to the difference, which therefore "
+                        "rests on {} of "
+                        "the {} samples. The others are {:?}.",
+                        cohort.samples.size() - names.size(), cohort.samples.size(), fmt::join(names, ", ")));
     }
     for (const Dropout& dropout : analysis.dropout) {
         if (!dropout.follows_condition()) continue;

@@ -49,6 +49,22 @@ TEST(Dropout, OfAWholeConditionIsFlaggedWhateverTheMethodAndTheSize) {
     }
 }
 
+TEST(Analysis, NamesTheSamplesWhoseStratumHasOneCondition) {
+    Cohort cohort = small_cohort(12);
+    const auto warnings = [&] {
+        return warnings_of(cohort, analyse(cohort, {*find_method("ebslopes")}, {}));
+    };
+    for (const std::size_t sample : {0U, 1U, 2U}) cohort.samples[sample].stratum = 1;
+    EXPECT_TRUE(warnings().empty());
+
+    cohort.samples[1].stratum = 2;
+
+    const std::string warning = warnings().at(0);
+    EXPECT_NE(warning.find("rests on 9 of the 12 samples"), std::string::npos);
+    for (std::size_t sample = 0; sample < 12; ++sample)
+        EXPECT_EQ(warning.find('"' + cohort.samples[sample].name + '"') != std::string::npos, sample < 3);
+}
+
 TEST(Analysis, RanksTheCallsFirst) {
     const Cohort cohort = small_cohort(16, 4);
     for (const char* method : {"ebslopes", "slopes", "twostage"}) {

@@ -106,7 +106,9 @@ TEST(Check, TellsCallsThatEchoTheRealOnesFromNewOnes) {
     const Checked failed = check_scripted<fresh>(small_cohort(4), 20);
 
     EXPECT_EQ(echoed.calibration.verdict(), CheckVerdict::inconclusive);
-    EXPECT_TRUE(says(echoed, "Calls in 20 of 20 data sets (limit 10%). Only 0 have a call outside"))
+    EXPECT_TRUE(says(echoed,
+                     "Calls in 20 of 20 data sets (limit 10%). Without the genes that the real data call in "
+                     "the same index type, that number is 0."))
         << echoed.text;
     EXPECT_EQ(failed.calibration.verdict(), CheckVerdict::fail);
     EXPECT_TRUE(says(failed, "with the most is \"B\", with 20.")) << failed.text;

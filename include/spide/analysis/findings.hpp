@@ -23,8 +23,8 @@ struct TripletCounts {
 /// The conditions, and the numbers of triplets tested and called, a line each.
 [[nodiscard]] std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis);
 
-/// What the reader must know before trusting the results: dropout that follows the condition, or no test at
-/// all.
+/// What the reader must know before trusting the results: no test at all, strata with one condition, or
+/// dropout that follows the condition.
 [[nodiscard]] std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analysis);
 
 /// The verdict and what it means, and then a line for each null with the reasons for its own.
