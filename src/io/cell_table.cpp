@@ -71,11 +71,16 @@ std::vector<std::uint32_t> per_sample(JoinedColumn sample, JoinedColumn fact, co
         const std::uint32_t code = fact.code(cell);
         if (code == missing || code == codes[s]) continue;
         if (codes[s] != missing) {
-            fact.fail(cell, fmt::format(
-                                "sample {} has {} {} here but {} on {}. Give each sample one, or name other "
-                                "columns with --sample-column or {}.",
-                                excerpt(sample.level(s)), fact.column->name, excerpt(fact.level(code)),
-                                excerpt(fact.level(codes[s])), fact.row_name(witnesses[s]), role.option));
+            fact.fail(
+                cell,
+                fmt::format("sample {} has {} {} here but {} on {}. Give each sample one, or name other "
+                            "columns with --sample-column or {}.{}",
+                            excerpt(sample.level(s)), fact.column->name, excerpt(fact.level(code)),
+                            excerpt(fact.level(codes[s])), fact.row_name(witnesses[s]), role.option,
+                            &role == &roles::condition
+                                ? " If patients give both conditions, as before and after a treatment, name "
+                                  "each biopsy with --sample-column and its patient with --strata-column."
+                                : ""));
         }
         codes[s] = code;
         witnesses[s] = cell;

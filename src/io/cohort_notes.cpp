@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <span>
 
 #include "spide/io/cohort_input.hpp"
@@ -30,6 +31,17 @@ std::string describe_columns(const CohortColumns& columns) {
     return fmt::format("Columns: {}.", fmt::join(parts, ", "));
 }
 
+/// Such as `6 samples of "b"`, for each condition.
+std::vector<std::string> by_condition(std::span<const LeftOutCells> groups) {
+    std::map<std::string, std::size_t> n_samples;
+    for (const LeftOutCells& group : groups) ++n_samples[group.condition];
+    std::vector<std::string> parts;
+    parts.reserve(n_samples.size());
+    for (const auto& [condition, n] : n_samples)
+        parts.push_back(fmt::format("{} of {}", counted(n, "sample"), excerpt(condition)));
+    return parts;
+}
+
 /// All `groups` have the same reason.
 std::string describe_left_out(std::span<const LeftOutCells> groups) {
     constexpr std::size_t most_named = 8;
@@ -42,7 +54,9 @@ std::string describe_left_out(std::span<const LeftOutCells> groups) {
                                       group.condition.empty() ? "" : " in " + excerpt(group.condition),
                                       group.sample_lost ? " (sample lost)" : ""));
     }
-    if (const std::size_t n_samples = samples.size(); n_samples > most_named) {
+    if (groups.front().reason == LeftOutReason::other_condition) {
+        samples = by_condition(groups);
+    } else if (const std::size_t n_samples = samples.size(); n_samples > most_named) {
         samples.resize(most_named);
         samples.push_back("and some of " + counted(n_samples - most_named, "other sample"));
     }

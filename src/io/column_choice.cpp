@@ -61,6 +61,16 @@ std::vector<JoinedColumn> ColumnChoice::find(std::string_view name) const {
     return fields;
 }
 
+std::vector<JoinedColumn> ColumnChoice::labelled() const {
+    std::vector<JoinedColumn> fields;
+    for (const JoinedTable* table : tables(roles::section)) {
+        for (const FactColumn& column : table->table.columns) {
+            if (!column.labels.codes.empty()) fields.push_back({table, &column});
+        }
+    }
+    return fields;
+}
+
 bool ColumnChoice::is_named_for_another(const Role& role, const FactColumn& column) const {
     using namespace roles;
     return std::ranges::any_of(

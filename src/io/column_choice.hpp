@@ -20,6 +20,8 @@ public:
     [[nodiscard]] JoinedColumn required(const Role& role);
     /// The readable columns of cells that are called so, those of --cells first.
     [[nodiscard]] std::vector<JoinedColumn> find(std::string_view name) const;
+    /// Every column of cells that was read as labels.
+    [[nodiscard]] std::vector<JoinedColumn> labelled() const;
 
     [[nodiscard]] const CohortColumns& chosen() const { return chosen_; }
     /// Columns that differ from the chosen one, and could have been meant.

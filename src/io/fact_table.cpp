@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "spide/error.hpp"
 #include "spide/io/csv.hpp"
 
@@ -42,11 +44,16 @@ FactTable read_table(const std::filesystem::path& path, const WantedColumns& wan
 
     FactTable table{path};
     std::vector<std::pair<std::size_t, LabelsBuilder>> labels;
+    std::map<std::size_t, LabelsBuilder> blocks;
     std::vector<std::size_t> numbers;
     for (const std::string& name : csv.header()) {
         const std::size_t i = table.columns.size();
         table.columns.push_back({i == 0 && name.empty() ? std::string(FactTable::index_name) : name});
-        if (i == 0 || wanted.labels.contains(folded(name))) labels.emplace_back(i, LabelsBuilder{});
+        if (i == 0 || wanted.labels.contains(folded(name))) {
+            labels.emplace_back(i, LabelsBuilder{});
+        } else if (blocks.size() < max_wanted) {
+            blocks.try_emplace(i);
+        }
         if (wanted.numbers.contains(folded(name))) numbers.push_back(i);
     }
     if (labels.size() + numbers.size() > max_wanted)
@@ -57,6 +64,10 @@ FactTable read_table(const std::filesystem::path& path, const WantedColumns& wan
             csv.fail(fmt::format("the limit is {} rows. Keep fewer.", max_cells));
         table.lines.push_back(csv.line());
         for (auto& [i, builder] : labels) builder.add(csv.text(i));
+        for (auto& [i, builder] : blocks) builder.add(csv.text(i));
+        std::erase_if(blocks, [&](const auto& column) {
+            return !comes_in_blocks(column.second.n_changes(), table.lines.size());
+        });
         for (const std::size_t i : numbers) {
             FactColumn& column = table.columns[i];
             try {
@@ -68,6 +79,7 @@ FactTable read_table(const std::filesystem::path& path, const WantedColumns& wan
     }
     if (table.lines.empty()) csv.fail("there is no row below this header. Is this the right file?");
     for (auto& [i, builder] : labels) table.columns[i].labels = std::move(builder).finish();
+    for (auto& [i, builder] : blocks) table.columns[i].labels = std::move(builder).finish();
     table.n_rows = table.lines.size();
     return table;
 }

@@ -19,7 +19,12 @@ struct WantedColumns {
     std::set<std::string> numbers;
 };
 
-/// A column that was not wanted has only its name.
+/// Whether a column changes its value so seldom that it could name sections whose files were stacked.
+[[nodiscard]] constexpr bool comes_in_blocks(std::size_t n_changes, std::size_t n_rows) {
+    return n_changes <= 100 + n_rows / 100;
+}
+
+/// A column that was not wanted has only its name, and its labels if they come in blocks.
 struct FactColumn {
     std::string name;
     LabelList labels = {};

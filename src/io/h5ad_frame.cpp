@@ -131,6 +131,17 @@ LabelList read_labels(const Hdf5Node& frame, const std::string& name, std::size_
     return labels;
 }
 
+LabelList read_blocks(const Hdf5Node& frame, const std::string& name, std::size_t n_rows) {
+    const Hdf5Node column = frame.at(name);
+    const auto codes = column.is_group() ? column.find("codes") : column;
+    if (!codes || (codes->kind() != Kind::signed_integer && codes->kind() != Kind::unsigned_integer))
+        return {};
+    const auto values = codes->numbers<std::int64_t>(n_rows);
+    std::size_t n_changes = 0;
+    for (std::size_t row = 1; row < values.size(); ++row) n_changes += values[row] != values[row - 1];
+    return comes_in_blocks(n_changes, n_rows) ? read_labels(frame, name, n_rows) : LabelList{};
+}
+
 std::vector<double> read_numbers(const Hdf5Node& frame, const std::string& name, std::size_t n_rows) {
     const Hdf5Node column = frame.at(name);
     const auto values = column.is_group() ? column.find("values") : column;

@@ -133,7 +133,8 @@ FactTable read_obs(const Hdf5Node& root, const CohortReadOptions& options, std::
     for (const std::string& name : column_names(obs)) {
         if (!seen.insert(name).second) continue;
         add_column(table, name, [&](FactColumn& column) {
-            if (wanted.labels.contains(folded(name))) column.labels = read_labels(obs, name, n_cells);
+            const auto read = wanted.labels.contains(folded(name)) ? read_labels : read_blocks;
+            column.labels = read(obs, name, n_cells);
             if (wanted.numbers.contains(folded(name))) column.numbers = read_numbers(obs, name, n_cells);
         });
     }

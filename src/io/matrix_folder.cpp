@@ -26,6 +26,12 @@ fs::path find_file(const fs::path& folder, std::initializer_list<std::string_vie
 }
 
 [[noreturn]] void refuse_folder_without_matrix(const fs::path& folder) {
+    if (!find_file(folder, {".zgroup", "zarr.json"}).empty()) {
+        throw InputError(
+            fmt::format("{}: it is a Zarr store, which is not read. Load its table in Python, and save it "
+                        "with write_h5ad(\"cohort.h5ad\").",
+                        folder.string()));
+    }
     std::vector<std::string> candidates;
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(folder, unreadable)) {

@@ -154,6 +154,8 @@ TEST_F(CellTable, ComparesTwoOfSeveralConditions) {
     EXPECT_TRUE(input.cohort.samples[0].responder);
     EXPECT_EQ(input.left_out,
               (Groups{{no_condition, "9", "", 2, true}, {other_condition, "6", "early", 2, true}}));
+    EXPECT_EQ(describe(input.left_out).at(1),
+              R"(Left out 2 cells with a condition that is not compared: 1 sample of "early".)");
     EXPECT_TRUE(refuses(R"("early", "late", "none". Name the two to compare)", {"none"}));
     EXPECT_TRUE(refuses("the same condition", {"none", "none"}));
 }
@@ -216,6 +218,52 @@ TEST_F(CellTable, AsksAboutFieldsOfViewOnlyIfTheyOverlap) {
     write_cells({id, patient, fov, condition, type, x, y});
     EXPECT_TRUE(refuses("give --section-column \"fov\""));
     EXPECT_EQ(read({.columns = {.section = "none"}}).sections[0].size(), 1);
+}
+
+TEST_F(CellTable, AsksAboutStackedSectionsWhateverTheirColumnIsCalled) {
+    const std::string patient = "patient p p p p q q q q";
+
+    write_cells({id, patient, "Scan u u v v u u v v", condition, type, x, y});
+    EXPECT_TRUE(refuses("give --section-column \"Scan\""));
+    EXPECT_EQ(read({.columns = {.section = "Scan"}}).sections[0].size(), 2);
+    write_cells(
+        {id, "patient p p q q p p q q", "Scan u u u u v v v v", "condition a a b b a a b b", type, x, y});
+    EXPECT_TRUE(refuses("give --section-column \"Scan\""));
+    write_cells({id, patient, "Scan u u v v u u v v", condition, type, "x 0 9 10 19 0 9 10 19", y});
+    EXPECT_EQ(read().sections[0].size(), 1);
+}
+
+TEST_F(CellTable, TakesNoAnnotationOfCellsForSections) {
+    const std::string patient = "patient p p p p q q q q";
+
+    write_cells({id, patient, "phase u u v v u v v u", condition, type, x, y});
+    EXPECT_EQ(read().sections[0].size(), 1);
+    for (const std::string types : {"cell_type B T E F B T E F", "cell_type B B B B T T T T"}) {
+        write_cells({id, patient, "kind u u v v u u v v", condition, types, x, y});
+        EXPECT_EQ(read().sections[0].size(), 1) << types;
+    }
+}
+
+TEST_F(CellTable, KeepsWordsThatOnlyResembleAMissingValue) {
+    for (const std::string word : {"Null", "null", "None", "Nil", "Unknown", "-/-"}) {
+        write_cells({id, sample, fmt::format("genotype WT WT NULL nan {0} {0} {0} {0}", word), type, x, y});
+
+        const CohortInput input = read({"WT"});
+
+        EXPECT_EQ(input.cohort.tested_condition, word);
+        EXPECT_EQ(input.left_out, (Groups{{no_condition, "7", "", 2, true}}));
+    }
+}
+
+TEST_F(CellTable, SaysHowToGivePairedSamples) {
+    const std::string patient = "patient p p p p q q q q";
+    write_cells({id, patient, "biopsy 6 6 7 7 8 8 9 9", "condition a a b b a a b b", type, x, y});
+    EXPECT_TRUE(refuses("name each biopsy with --sample-column and its patient with --strata-column"));
+
+    const CohortInput input = read({.columns = {.sample = "biopsy", .stratum = "patient"}});
+
+    EXPECT_EQ(input.cohort.samples.size(), 4);
+    EXPECT_EQ(input.strata, (Names{"p", "q"}));
 }
 
 TEST_F(CellTable, GuessesOnlyBetweenColumnsThatAgree) {

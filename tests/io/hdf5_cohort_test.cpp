@@ -120,6 +120,22 @@ TEST_F(Hdf5Cohort, ReadsOldCategoricalsWithUnusedLevelsAndMissingCodes) {
               (std::vector<LeftOutCells>{{LeftOutReason::no_type, "p3", "Non-responder", 1}}));
 }
 
+TEST_F(Hdf5Cohort, AsksAboutStackedSectionsInACategoricalOrIntegerColumn) {
+    cohort = random_cohort(5, 200);
+    tree = h5ad_tree(cohort);
+    Values halves{Stored::i32, std::vector<double>(100, 0)};
+    halves.numbers.resize(200, 1);
+    new_column("Scan");
+
+    tree["obs/Scan"] = {halves};
+    EXPECT_TRUE(refused(written(), {}, "give --section-column \"Scan\""));
+    remove_entry(tree, "obs/Scan");
+    tree["obs/Scan/codes"] = {halves};
+    tree["obs/Scan/categories"] = {texts({"u", "v"})};
+    EXPECT_TRUE(refused(written(), {}, "give --section-column \"Scan\""));
+    EXPECT_EQ(read({.columns = {.section = "Scan"}}).sections[0], (Names{"u", "v"}));
+}
+
 TEST_F(Hdf5Cohort, ReadsNullableColumnsAndIndices) {
     const auto make_nullable = [&](const std::string& path, const Values& values, std::size_t missing) {
         Values mask{Stored::boolean, std::vector<double>(values.numbers.size() + values.texts.size())};
@@ -297,6 +313,15 @@ TEST_F(Hdf5Cohort, ReadsBackWhatEitherWriterWrote) {
 
         EXPECT_TRUE(same(read_cohort(folder / "cohort.h5ad").cohort, cohort));
         EXPECT_TRUE(same(read_cohort(folder.path()).cohort, cohort));
+    }
+}
+
+TEST(ZarrStore, IsRefusedWithTheWayToConvertIt) {
+    for (const char* marker : {".zgroup", "zarr.json"}) {
+        const ScratchFolder store;
+        store.write(marker, "{}");
+
+        EXPECT_TRUE(refused(store.path(), {}, "write_h5ad"));
     }
 }
 
