@@ -137,22 +137,30 @@ bool EffectMixture::drop_slope() {
 }
 
 void EffectMixture::describe(std::size_t band, std::size_t gene, GeneEffects& effects) const {
-    effects.no_effect = 1;
-    effects.null_probabilities.setOnes(data_->n_slopes());
+    const BandPosterior& posterior = posteriors_[band];
+    const std::size_t tile = gene / tile_width;
+    const std::size_t lane = gene % tile_width;
+    double null_share = 1;
+    for (const EffectComponent& component : components_)
+        null_share -= component.shares[static_cast<Index>(band)];
+    // Sums of what speaks for 0, since 1 less the rest would lose a small probability to rounding.
+    effects.no_effect = null_share * std::exp(-posterior.log_ratios[tile][lane]);
+    effects.null_probabilities.setConstant(data_->n_slopes(), effects.no_effect);
     effects.means.setZero(data_->n_slopes());
-    for (std::size_t i = gene / tile_width * components_.size();
-         const EffectComponent& component : components_) {
-        const double probability = posteriors_[band].probabilities[i][gene % tile_width];
-        effects.no_effect = std::max(effects.no_effect - probability, 0.0);
-        effects.means += probability * posteriors_[band].sizes[i++][gene % tile_width] * component.mean;
+    double total = effects.no_effect;
+    for (std::size_t i = tile * components_.size(); const EffectComponent& component : components_) {
+        const double probability = posterior.probabilities[i][lane];
+        total += probability;
+        effects.means += probability * posterior.sizes[i++][lane] * component.mean;
         const double size = size_of(component.mean);
-        for (const Index slope : component.free) {
-            double& null = effects.null_probabilities[slope];
+        for (Index slope = 0; slope < data_->n_slopes(); ++slope) {
             const double part =
                 std::abs(component.mean[slope]) * std::sqrt(data_->bright_precision(slope, slope));
-            if (part >= least_part * size) null = std::max(null - probability, 0.0);
+            if (part <= least_part * size) effects.null_probabilities[slope] += probability;
         }
     }
+    effects.no_effect /= total;
+    effects.null_probabilities /= total;
 }
 
 MatrixXd EffectMixture::curvature_of(std::size_t component) const {

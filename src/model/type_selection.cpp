@@ -15,8 +15,8 @@ std::vector<std::uint32_t> types_named(const Cohort& cohort, const std::vector<s
     for (const auto& name : names) {
         if (std::ranges::count(cohort.types, name) == 0) {
             throw InputError(
-                fmt::format("{} names the cell type \"{}\", which the cohort lacks. Choose from: {}.", option,
-                            name, fmt::join(cohort.types, ", ")));
+                fmt::format("{} names the cell type \"{}\", which the cohort lacks. Choose from: {:?}.",
+                            option, name, fmt::join(cohort.types, ", ")));
         }
     }
     std::vector<std::uint32_t> types;
@@ -39,7 +39,7 @@ TypeSelection select_types(const Cohort& cohort, const FitOptions& options) {
     if (types.pairs.empty()) {
         throw InputError(
             fmt::format("there is nothing to test: a type is never its own niche, so index and niche must "
-                        "hold two different cell types. The cohort has: {}.",
+                        "hold two different cell types. The cohort has: {:?}.",
                         fmt::join(cohort.types, ", ")));
     }
     return types;

@@ -56,6 +56,15 @@ TEST(EffectPrior, LocalFdrsPredictTheFalseCallsAndSpareACorrelatedSlope) {
     EXPECT_NEAR(n_false, predicted, 4 * std::sqrt(predicted));
 }
 
+TEST(EffectPrior, RanksEvenTheSurestEffects) {
+    const EffectPosteriors effects = learn_effects(draw_contrasts(1000, {12, 0}, Seed{9}));
+
+    for (std::size_t gene = 0; gene < 1000; gene += 5) {
+        ASSERT_LT(effects.local_fdr[2 * gene], 1e-17);
+        ASSERT_GT(effects.local_fdr[2 * gene], 0);
+    }
+}
+
 TEST(EffectPrior, LearnsAnEffectOnBothSlopes) {
     const EffectPosteriors effects = learn_effects(draw_contrasts(2000, {4, -2}, Seed{3}));
 
