@@ -45,8 +45,7 @@ fs::path find_file(const fs::path& folder, std::initializer_list<std::string_vie
     std::ranges::sort(candidates);
     throw InputError(fmt::format(
         "{}: there is no such file. A matrix folder has matrix.mtx, features.tsv and barcodes.tsv, gzipped "
-        "or "
-        "not.{}",
+        "or not.{}",
         (folder / "matrix.mtx.gz").string(),
         candidates.empty() ? ""
                            : fmt::format(" Or give what holds the counts here: {}.", listed(candidates))));
@@ -94,8 +93,7 @@ CountSource open_matrix_folder(const fs::path& folder) {
     if (barcodes.empty()) {
         throw InputError(fmt::format(
             "{}: there is no such file, so nothing says which cell each column of the matrix is. List their "
-            "ids "
-            "in it. If cells.csv starts with the ids and is still in the matrix's order, this does it: "
+            "ids in it. If cells.csv starts with the ids and is still in the matrix's order, this does it: "
             "tail -n +2 cells.csv | cut -d, -f1 > barcodes.tsv",
             (folder / "barcodes.tsv").string()));
     }

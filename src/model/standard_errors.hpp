@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "model/count_model.hpp"
 #include "spide/model/fit.hpp"

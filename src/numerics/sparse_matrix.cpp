@@ -1,7 +1,5 @@
 #include "spide/numerics/sparse_matrix.hpp"
 
-#include <algorithm>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "numerics/sparse_matrix.cpp"
 #include <hwy/foreach_target.h>

@@ -41,8 +41,8 @@ void check_neighbours(const Raster& raster, int r) {
     if (2 * n_alone <= std::ssize(raster.pixels)) return;
     throw InputError(fmt::format(
         "{} of the {} pixels have no neighbour within r = {} steps, where the positions' common step is {} "
-        "in x and {} "
-        "in y. Number the columns and rows 1, 2, 3 and so on, or set r=0 to segment by the spectra alone.",
+        "in x and {} in y. Number the columns and rows 1, 2, 3 and so on, or set r=0 to segment by the "
+        "spectra alone.",
         n_alone, raster.pixels.size(), r, raster.step_x, raster.step_y));
 }
 

@@ -1,7 +1,6 @@
 // Records to tables, in each of the shapes that a kind may declare.
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "spide/stats/summary.hpp"

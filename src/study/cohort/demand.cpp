@@ -1,7 +1,6 @@
 #include "study/cohort/demand.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 
 #include "spide/numerics/lanes.hpp"
