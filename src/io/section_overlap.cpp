@@ -102,10 +102,8 @@ void check(JoinedColumn field, Clue clue, const Cohort& cohort, std::span<const 
             if (clue == Clue::order && section.parts_follow_types()) continue;
             throw InputError(
                 fmt::format("{0}: the column {1} splits sample {2} into {3} parts that lie on top of each "
-                            "other. If each has "
-                            "its own coordinates, give --section-column {1}; if they share them, name the "
-                            "sections or give "
-                            "--section-column {4}.",
+                            "other. If each has its own coordinates, give --section-column {1}; if they "
+                            "share them, name the sections or give --section-column {4}.",
                             field.source->table.path.string(), excerpt(field.column->name),
                             excerpt(cohort.samples[sample].name), section.n_parts(), no_column));
         }
