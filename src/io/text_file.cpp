@@ -102,15 +102,18 @@ void LineReader::refill() {
         throw InputError(fmt::format("{}: cannot read it ({}). Check the path.", path_.string(),
                                      std::generic_category().message(errno)));
     }
-    if (status != Z_OK && exhausted_) {
-        fail_at_line(path_, line_ + 1,
+    const auto line_at = [&](std::size_t offset) {
+        const auto unread = std::string_view{buffer_}.substr(position_, offset - position_);
+        return line_ + 1 + static_cast<std::size_t>(std::ranges::count(unread, '\n'));
+    };
+    // This cannot wait for the end of the file: zlib 1.3.2 forgets a truncation at the next read.
+    if (status != Z_OK) {
+        fail_at_line(path_, line_at(buffer_.size()),
                      fmt::format("the compressed data {}. Copy or export the file again.",
                                  status == Z_BUF_ERROR ? "end here; the file is truncated" : "are damaged"));
     }
     if (const std::size_t nul = buffer_.find('\0', kept); nul != std::string::npos) {
-        const auto lines_before =
-            std::ranges::count(std::string_view{buffer_}.substr(position_, nul - position_), '\n');
-        fail_at_line(path_, line_ + 1 + static_cast<std::size_t>(lines_before),
+        fail_at_line(path_, line_at(nul),
                      "found a NUL byte, as in UTF-16 or a binary file. Save it as UTF-8 text "
                      "(\"CSV UTF-8\" in a spreadsheet).");
     }
