@@ -1,5 +1,7 @@
 #include "store/journal.hpp"
 
+#include <algorithm>
+
 #include "example.hpp"
 #include "support/input_error.hpp"
 #include "support/scratch_folder.hpp"
