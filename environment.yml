@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - __glibc >=2.34
   - binutils
   - c-compiler
   - cxx-compiler

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # Tests check the library's numbers, not their own speed, and compile twice as fast this way.
-add_compile_options(-O1)
+add_compile_options($<IF:$<CONFIG:Debug>,-O0,-O1>)
 
 add_subdirectory(support)
 
