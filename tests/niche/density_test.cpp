@@ -86,7 +86,7 @@ TEST_P(Density, EachSectionStandsAloneWhateverItsShape) {
     Cohort cohort = one_sample({});
     cohort.samples.push_back({"S2", false});
     for (std::uint32_t i = 0; i < 60 * sections.size(); ++i) {
-        const std::uint32_t place = i % std::size(sides);
+        const auto place = static_cast<std::uint32_t>(i % std::size(sides));
         const double stray = place == 5 && i < 18 ? 1e6 * (i - 10.0) : 0;
         cohort.cells.push_back({stream.uniform(0, sides[place].first) + stray,
                                 stream.uniform(0, sides[place].second), place / 3,
