@@ -9,7 +9,8 @@ Words mpirun(int n_ranks) {
     // Naming the transport spares Open MPI a search for fast networks, and 0 a pause before it kills.
     // LeakSanitizer needs whole stacks to know a leak in one of Open MPI's plugins, which are unloaded by
     // then.
-    return {MPIEXEC_PROGRAM,
+    return {"ASAN_OPTIONS=fast_unwind_on_malloc=0",
+            MPIEXEC_PROGRAM,
             "--allow-run-as-root",
             "--oversubscribe",
             "--mca",
@@ -21,8 +22,6 @@ Words mpirun(int n_ranks) {
             "--mca",
             "odls_base_sigkill_timeout",
             "0",
-            "-x",
-            "ASAN_OPTIONS=fast_unwind_on_malloc=0",
             "-n",
             std::to_string(n_ranks)};
 }
