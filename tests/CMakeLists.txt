@@ -11,6 +11,7 @@ function(spide_add_tests area)
     target_link_libraries(test_${area} PRIVATE spide_test_support GTest::gtest_main)
     gtest_discover_tests(test_${area} TEST_PREFIX ${area}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 240)
+    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${PROJECT_SOURCE_DIR}/tests/damaged_hdf5.cmake)
 endfunction()
 include(GoogleTest)
 
