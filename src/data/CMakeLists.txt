@@ -1,2 +1,1 @@
-target_sources(spide_lib PRIVATE count_matrix.cpp)
-target_sources(spide_lib PRIVATE image.cpp)
+target_sources(spide_lib PRIVATE count_matrix.cpp image.cpp narrowing.cpp)

@@ -3,23 +3,19 @@
 #include <algorithm>
 #include <limits>
 
+#include "data/narrowing.hpp"
 #include "numerics/blocks.hpp"
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {
 namespace {
 
-template <class From, class To>
-void copy_cells(std::span<const Lanes<From>> from, Lanes<To>* to) {
-    for (Lanes<From> cell : from) {
-        std::ranges::transform(cell, (to++)->begin(), [](From count) { return static_cast<To>(count); });
-    }
-}
-
 template <class To, class From>
 CountMatrix::Tile converted(const std::vector<Lanes<From>>& cells) {
     std::vector<Lanes<To>> wider(cells.size());
-    copy_cells(std::span{cells}, wider.data());
+    std::ranges::transform(cells, wider.begin(), [](const Lanes<From>& cell) {
+        return make_lanes<To>([&](std::size_t lane) { return cell[lane]; });
+    });
     return wider;
 }
 
@@ -61,12 +57,10 @@ void CountMatrix::set(std::size_t gene, std::size_t cell, std::uint32_t count) {
 
 void CountMatrix::set_cells(std::size_t tile, std::size_t first_cell,
                             std::span<const Lanes<std::uint32_t>> counts) {
-    Lanes<std::uint32_t> bits{};
-    for (const auto& cell : counts) {
-        for (std::size_t lane = 0; lane < tile_width; ++lane) bits[lane] |= cell[lane];
-    }
-    widen(tile, std::ranges::max(bits));
-    std::visit([&](auto& cells) { copy_cells(counts, cells.data() + first_cell); }, tiles_[tile]);
+    // A tile is seldom too narrow, so it pays to write first and ask afterwards.
+    const std::size_t width = tiles_[tile].index();
+    widen(tile, narrow_into(tiles_[tile], first_cell, counts));
+    if (tiles_[tile].index() != width) narrow_into(tiles_[tile], first_cell, counts);
 }
 
 std::vector<double> CountMatrix::cell_totals(std::span<const std::uint32_t> cells) const {

@@ -25,13 +25,12 @@ struct Terms {
     double on_zeta = 0;
 };
 
-Terms terms_of(const CohortParameters& p, const SimulatedGene& gene, SampleEffects effects,
-               const SimulatedSample& sample, std::uint32_t type) {
-    const GeneTruth& truth = gene.truth;
+Terms terms_of(const CohortParameters& p, const GeneTruth& truth, LogMeans::Baselines baselines,
+               SampleEffects effects, const SimulatedSample& sample, std::uint32_t type) {
     const double r = sample.responder ? 1 : 0;
     const double k = truth.stress != StressEffect::none ? 1 : 0;
-    const double baseline = truth.marker_of == type ? truth.mean : gene.off_type_mean;
-    Terms terms{std::log(baseline) + effects.intercept + k * r * p.shared_response, 0, k * p.shared_niche};
+    const double baseline = truth.marker_of == type ? baselines.own_type : baselines.other_types;
+    Terms terms{baseline + effects.intercept + k * r * p.shared_response, 0, k * p.shared_niche};
     if (type != planted_pair.index) return terms;
 
     if (truth.effect == GeneEffect::flat) terms.level += r * p.beta_ct;
@@ -48,6 +47,8 @@ Terms terms_of(const CohortParameters& p, const SimulatedGene& gene, SampleEffec
 LogMeans::LogMeans(const CohortParameters& parameters, Seed seed, std::span<const SimulatedGene> genes,
                    std::span<const SimulatedSample> samples)
     : parameters_(parameters), seed_(seed), genes_(genes), samples_(samples) {
+    for (const SimulatedGene& gene : genes)
+        baselines_.push_back({std::log(gene.truth.mean), std::log(gene.off_type_mean)});
     if (parameters.spillover == 0) return;
     for (const auto& sample : samples)
         neighbours_.push_back(find_neighbours(sample.cells, parameters.spillover_radius));
@@ -76,7 +77,8 @@ void LogMeans::append(std::size_t tile, std::size_t sample, std::vector<Floats>&
         last = std::find_if(first, cells.end(),
                             [&](const SimulatedCell& cell) { return cell.cell.type != type; });
         for (std::size_t lane = 0; lane < genes.size(); ++lane) {
-            const Terms of_gene = terms_of(p, genes[lane], effects[lane], samples_[sample], type);
+            const Terms of_gene = terms_of(p, genes[lane].truth, baselines_[first_gene + lane], effects[lane],
+                                           samples_[sample], type);
             terms.level[lane] = static_cast<float>(of_gene.level);
             terms.on_potential[lane] = static_cast<float>(of_gene.on_potential);
             terms.on_zeta[lane] = static_cast<float>(of_gene.on_zeta);

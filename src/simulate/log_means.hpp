@@ -12,6 +12,12 @@ namespace spide {
 /// log μ of every gene in every cell, by the formulas of CohortParameters. It refers to its arguments.
 class LogMeans {
 public:
+    /// A gene's log means before any effect. They differ only in a marker.
+    struct Baselines {
+        double own_type = 0;
+        double other_types = 0;
+    };
+
     LogMeans(const CohortParameters& parameters, Seed seed, std::span<const SimulatedGene> genes,
              std::span<const SimulatedSample> samples);
 
@@ -23,6 +29,7 @@ private:
     Seed seed_;
     std::span<const SimulatedGene> genes_;
     std::span<const SimulatedSample> samples_;
+    std::vector<Baselines> baselines_;
     std::vector<Neighbours> neighbours_;  ///< For each sample, if there is spillover.
 };
 

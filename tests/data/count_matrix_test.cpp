@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "support/simd_targets.hpp"
+
 namespace spide {
 namespace {
 
@@ -15,6 +17,28 @@ TEST(CountMatrix, WidensOnlyTheTileThatNeedsItAndClipsNothing) {
     for (std::size_t cell = 0; cell < counts.n_cells(); ++cell)
         EXPECT_EQ(counts.at(17, cell), boundary_counts[cell]);
     EXPECT_TRUE(std::holds_alternative<std::vector<Lanes<std::uint8_t>>>(counts.tile(0)));
+}
+
+class CountWidths : public test::EachTarget {};
+SPIDE_TEST_EACH_TARGET(CountWidths);
+
+TEST_P(CountWidths, CellsKeepEveryCountAsTheirTileWidens) {
+    constexpr std::array largest{255U, 256U, 65'535U, 65'536U, 4'000'000'000U, 7U};
+    for (std::size_t first = 0; first < largest.size(); ++first) {
+        CountMatrix counts(tile_width, largest.size());
+        const auto cell_of = [&](std::size_t cell) {
+            return make_lanes<std::uint32_t>(
+                [&](std::size_t lane) { return lane == 11 ? largest[cell] : lane; });
+        };
+
+        for (std::size_t cell = first; cell < largest.size(); ++cell)
+            counts.set_cells(0, cell, std::array{cell_of(cell)});
+
+        for (std::size_t cell = first; cell < largest.size(); ++cell) {
+            for (std::size_t gene = 0; gene < tile_width; ++gene)
+                ASSERT_EQ(counts.at(gene, cell), cell_of(cell)[gene]);
+        }
+    }
 }
 
 TEST(CountMatrix, TotalsCellsWithoutOverflow) {
