@@ -32,14 +32,14 @@ HWY_INLINE WideProduct multiply_wide(UintVec x, std::uint32_t factor) {
 #endif
 }
 
-/// In each lane, the first four values of Stream(seed, purpose, index, subindex).bits(), and then those of
-/// the next subindexes. Their rounds are interleaved, since each waits for the last.
+/// In each lane, four values of Stream(seed, purpose, index, subindex).bits(), from the (4 · block)th on, and
+/// then those of the next subindexes. Their rounds are interleaved, since each waits for the last.
 template <std::size_t Blocks = 1>
 HWY_INLINE std::array<UintVec, 4 * Blocks> random_bits(Seed seed, Purpose purpose, UintVec index,
-                                                       UintVec subindex) {
+                                                       UintVec subindex, std::uint32_t block = 0) {
     std::array<UintVec, 4 * Blocks> words;
     for (std::size_t i = 0; i < words.size(); i += 4) {
-        words[i] = splat(0U);
+        words[i] = splat(block);
         words[i + 1] = subindex + splat(static_cast<std::uint32_t>(i / 4));
         words[i + 2] = index;
         words[i + 3] = splat(static_cast<std::uint32_t>(purpose));

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "simulate/bright_counts.hpp"
 #include "simulate/rare_counts.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simulate/count_sampler.cpp"
 #include <hwy/foreach_target.h>
 
+#include "numerics/compress-inl.hpp"
 #include "numerics/philox-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -43,7 +45,7 @@ struct Batch {
     static constexpr std::size_t max_size = 16 * cells_per_block;
 
     std::array<Lanes<std::uint32_t>, max_size> bits;
-    std::array<Floats, max_size> uniform;    ///< Negative in a lane that is left to draw_rare.
+    std::array<Floats, max_size> uniform;    ///< Negative in a lane that is left to another sampler.
     std::array<Floats, max_size> share;      ///< ψμ / (1 + ψμ)
     std::array<Floats, max_size> zero_mass;  ///< P(0)
 };
@@ -127,17 +129,52 @@ HWY_INLINE bool has_rare(const Floats& uniforms) {
     return !hn::AllFalse(FloatTag{}, least < splat(0.0F));
 }
 
-HWY_NOINLINE void draw_rare(const CountAddress& address, const Genes& genes, std::size_t cell,
-                            const Floats& log_means, const Lanes<std::uint32_t>& bits, const Floats& uniforms,
-                            Lanes<std::uint32_t>& counts) {
+/// Entries with large means, which wait until there are enough to fill many vectors.
+class BrightEntries {
+public:
+    BrightEntries(const CountAddress& address, const Floats* log_means, const Genes& genes,
+                  Lanes<std::uint32_t>* counts)
+        : address_(address), log_means_(log_means), genes_(genes), counts_(counts) {}
+
+    /// Takes those of one cell. Returns whether any other lane has a negative uniform.
+    HWY_NOINLINE bool take(std::size_t cell, const Floats& uniforms) {
+        if (size_ + tile_width > entries_.size()) draw();
+        bool has_others = false;
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+            const auto is_small = load(log_means_[cell], lane) <= load(genes_.largest_log_mean, lane);
+            const auto is_bright = hn::RebindMask(UintTag{}, hn::Not(is_small));
+            const auto entries =
+                hn::Iota(UintTag{}, 0) + splat(static_cast<std::uint32_t>(cell * tile_width + lane));
+            hn::StoreU(compress(entries, is_bright), UintTag{}, &entries_[size_]);
+            size_ += hn::CountTrue(UintTag{}, is_bright);
+            has_others |= !hn::AllFalse(FloatTag{}, hn::And(is_small, load(uniforms, lane) < splat(0.0F)));
+        }
+        return has_others;
+    }
+
+    void draw() {
+        if (size_ == 0) return;
+        draw_bright_counts(address_, std::span{entries_}.first(size_), log_means_, genes_.psi, counts_);
+        size_ = 0;
+    }
+
+private:
+    CountAddress address_;
+    const Floats* log_means_;
+    const Genes& genes_;
+    Lanes<std::uint32_t>* counts_;
+    std::size_t size_ = 0;
+    std::array<std::uint32_t, max_bright_entries> entries_;
+};
+
+HWY_NOINLINE void draw_far_tails(const CountAddress& address, const Genes& genes, std::size_t cell,
+                                 const Floats& log_means, const Lanes<std::uint32_t>& bits,
+                                 const Floats& uniforms, Lanes<std::uint32_t>& counts) {
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
-        if (uniforms[lane] >= 0) continue;
+        if (uniforms[lane] >= 0 || log_means[lane] > genes.largest_log_mean[lane]) continue;
         Stream stream{address.seed, Purpose::rare_counts, address.first_gene + lane, cell};
-        const double mean = std::exp(static_cast<double>(log_means[lane]));
-        counts[lane] =
-            log_means[lane] <= genes.largest_log_mean[lane]
-                ? invert_negative_binomial(mean, genes.psi[lane], (bits[lane] + stream.uniform()) * 0x1p-32)
-                : draw_negative_binomial(mean, genes.psi[lane], stream);
+        counts[lane] = invert_negative_binomial(std::exp(static_cast<double>(log_means[lane])),
+                                                genes.psi[lane], (bits[lane] + stream.uniform()) * 0x1p-32);
     }
 }
 
@@ -147,7 +184,8 @@ void draw_counts(CountAddress address, std::span<const Floats> log_means, const 
                  Lanes<std::uint32_t>* counts) {
     const Genes genes(psi);
     Batch batch;
-    while (!log_means.empty()) {
+    BrightEntries bright(address, log_means.data(), genes, counts);
+    for (std::size_t n_done = 0; !log_means.empty();) {
         const std::size_t n = std::min(Batch::max_size, log_means.size());
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
             draw_bits(address, n, lane, batch);
@@ -159,14 +197,16 @@ void draw_counts(CountAddress address, std::span<const Floats> log_means, const 
             if (i < n) finish_walks<cells_per_block>(batch, i, size, lane, counts);
         }
         for (std::size_t i = 0; i < n; ++i) {
-            if (has_rare(batch.uniform[i]))
-                draw_rare(address, genes, address.first_cell + i, log_means[i], batch.bits[i],
-                          batch.uniform[i], counts[i]);
+            if (has_rare(batch.uniform[i]) && bright.take(n_done + i, batch.uniform[i]))
+                draw_far_tails(address, genes, address.first_cell + i, log_means[i], batch.bits[i],
+                               batch.uniform[i], counts[i]);
         }
         address.first_cell += n;
         log_means = log_means.subspan(n);
         counts += n;
+        n_done += n;
     }
+    bright.draw();
 }
 
 }  // namespace spide::HWY_NAMESPACE

@@ -20,7 +20,8 @@ struct CountAddress {
 
 /// Draws negative-binomial counts with variance μ + ψμ², for a tile of genes and a multiple of
 /// cells_per_block cells. Small counts invert the distribution function across lanes. The top thousandth of
-/// each distribution, which single precision cannot resolve, and large means go to rare_counts.hpp.
+/// each distribution, which single precision cannot resolve, goes to rare_counts.hpp, and large means to
+/// bright_counts.hpp. Throws std::range_error for a count above 2³² − 1.
 void draw_counts(const CountAddress& address, std::span<const Floats> log_means, const Doubles& psi,
                  std::span<Lanes<std::uint32_t>> counts);
 

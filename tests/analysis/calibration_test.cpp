@@ -65,7 +65,7 @@ TEST(Check, PassesACalibratedMethod) {
 TEST(Check, FailsAMethodThatIgnoresSampleEffects) {
     Cohort cohort = small_cohort(10, 0, 1);
 
-    const Checked checked = check(cohort, *find_method("fixed"), {20, 20});
+    const Checked checked = check(cohort, *find_method("fixed"), {20, 100});
 
     for (const NullResult& null : checked.calibration.nulls)
         EXPECT_EQ(null.verdict(), CheckVerdict::fail) << checked.text;

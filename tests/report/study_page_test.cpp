@@ -88,7 +88,7 @@ TEST(StudyPage, CallsNoValueCommonThatAnySweepVaries) {
 
 TEST(StudyPage, ShowsFdpOnlyWhereRecallExceedsFivePercent) {
     const auto store = finished_store(
-        R"("families": {"power": {"data": {"S": 8, "n_per": 150}, "grid": {"beta": [0.01, 5]}}})");
+        R"("families": {"power": {"data": {"S": 24, "n_per": 150}, "grid": {"beta": [0.01, 5]}}})");
 
     const auto figure = titled<Figure>(page_of(store), "Raw power, recall and FDP");
 

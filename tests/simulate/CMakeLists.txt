@@ -1,1 +1,1 @@
-spide_add_tests(simulate cohort_test.cpp count_sampler_test.cpp image_test.cpp stress_test.cpp)
+spide_add_tests(simulate bright_counts_test.cpp cohort_test.cpp count_sampler_test.cpp image_test.cpp stress_test.cpp)

@@ -15,7 +15,9 @@ struct Case {
     double psi;
 
     [[nodiscard]] auto distribution() const {
-        return boost::math::negative_binomial(1 / psi, 1 / (1 + psi * mean));
+        // The sampler is given the log mean in single precision.
+        const double given = std::exp(static_cast<double>(static_cast<float>(std::log(mean))));
+        return boost::math::negative_binomial(1 / psi, 1 / (1 + psi * given));
     }
 };
 
@@ -46,28 +48,31 @@ std::vector<double> bin_ends(const Case& c, double n_draws) {
 double fit_p_value(const Case& c, std::size_t n_batches) {
     const auto n_draws = static_cast<double>(n_batches * batch_size * tile_width);
     const auto ends = bin_ends(c, n_draws);
-    std::vector<double> tally(static_cast<std::size_t>(ends.back()) + 2);
+    std::vector<double> observed(ends.size() + 1);
+    // Nearly all counts find their bin in this table, which is much faster than a search.
+    std::vector<std::size_t> bins(std::size_t{1} << 16U);
+    const auto bin_of = [&](std::size_t count) {
+        return static_cast<std::size_t>(std::ranges::lower_bound(ends, static_cast<double>(count)) -
+                                        ends.begin());
+    };
+    for (std::size_t count = 0; count < bins.size(); ++count) bins[count] = bin_of(count);
     for (std::size_t batch = 0; batch < n_batches; ++batch) {
         for (const auto& cell : draw_batch(c, {Seed{11}, 0, batch * batch_size})) {
-            for (const std::size_t count : cell) ++tally[std::min(count, tally.size() - 1)];
+            for (const std::size_t count : cell)
+                ++observed[count < bins.size() ? bins[count] : bin_of(count)];
         }
     }
     double statistic = 0;
     double below = 0;
-    std::size_t count = 0;
-    for (std::size_t bin = 0; bin <= ends.size(); ++bin) {
-        const bool last = bin == ends.size();
-        double observed = 0;
-        while (count < tally.size() && (last || static_cast<double>(count) <= ends[bin]))
-            observed += tally[count++];
-        const double through = last ? 1 : cdf(c.distribution(), ends[bin]);
+    for (std::size_t bin = 0; bin < observed.size(); ++bin) {
+        const double through = bin == ends.size() ? 1 : cdf(c.distribution(), ends[bin]);
         const double expected = n_draws * (through - std::exchange(below, through));
-        statistic += (observed - expected) * (observed - expected) / expected;
+        statistic += (observed[bin] - expected) * (observed[bin] - expected) / expected;
     }
     return cdf(complement(boost::math::chi_squared(static_cast<double>(ends.size())), statistic));
 }
 
-/// About 50 tests of fit run here, so a sound sampler would fail one at this level for one seed in 200.
+/// About 65 tests of fit run here, so a sound sampler would fail one at this level for one seed in 150.
 constexpr double least_p = 1e-4;
 
 class CountSampler : public test::EachTarget {};
@@ -82,6 +87,42 @@ TEST_P(CountSampler, SmallMeansFitTheDistribution) {
 TEST_P(CountSampler, LargeMeansFitTheDistribution) {
     for (const Case c : {Case{33, 0.01}, {12, 3}, {0.5, 100}, {400, 1.2}, {5000, 0.1}, {1e6, 1e-4}}) {
         EXPECT_GT(fit_p_value(c, 4), least_p) << "mean " << c.mean << ", psi " << c.psi;
+    }
+}
+
+TEST_P(CountSampler, ExtremeMeansAndDispersionsFitTheDistribution) {
+    for (const Case c : {Case{40, 1e-9}, {4.29e9, 1e-9}, {1e9, 0.05}, {1e8, 1}, {1e7, 20}, {100, 1e4}}) {
+        EXPECT_GT(fit_p_value(c, 4), least_p) << "mean " << c.mean << ", psi " << c.psi;
+    }
+}
+
+TEST_P(CountSampler, ACountDoesNotDependOnItsNeighbours) {
+    constexpr double psi = 0.4;
+    constexpr std::array means{0.5, 30.0, 35.0, 4000.0};
+    const CountAddress address{Seed{5}, 16, 8};
+    std::vector<std::vector<Lanes<std::uint32_t>>> alike;
+    alike.reserve(means.size());
+    for (const double mean : means) alike.push_back(draw_batch({mean, psi}, address));
+    Stream stream{Seed{6}, Purpose::gene_means};
+    std::vector<Floats> log_means(batch_size);
+    std::vector<Lanes<std::uint32_t>> expected(batch_size);
+    for (std::size_t cell = 0; cell < batch_size; ++cell) {
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
+            const std::size_t choice = stream.below(means.size());
+            log_means[cell][lane] = static_cast<float>(std::log(means[choice]));
+            expected[cell][lane] = alike[choice][cell][lane];
+        }
+    }
+
+    std::vector<Lanes<std::uint32_t>> counts(batch_size);
+    draw_counts(address, log_means, Doubles::all(psi), counts);
+
+    EXPECT_TRUE(counts == expected);
+}
+
+TEST_P(CountSampler, ACountTooLargeToStoreIsAnErrorNotClipped) {
+    for (const Case c : {Case{4.295e9, 1e-9}, {1e9, 1}, {1e12, 0.1}, {1e300, 5}, {INFINITY, 1}, {NAN, 1}}) {
+        EXPECT_THROW(draw_batch(c, {}), std::range_error) << "mean " << c.mean << ", psi " << c.psi;
     }
 }
 
@@ -111,6 +152,12 @@ TEST(FarTail, FitsDownToOneDrawInFourMillion) {
     }
 }
 
+TEST(FarTail, LargeMeansFitDownToOneDrawInAMillion) {
+    for (const Case c : {Case{33, 1e-3}, {15, 2.5}, {3000, 0.1}}) {
+        EXPECT_GT(fit_p_value(c, 400), least_p) << "mean " << c.mean;
+    }
+}
+
 TEST(FarTail, InversionMatchesTheDistributionBeyondSinglePrecision) {
     const Case c{0.3, 4};
     for (const double tail : {1e-4, 1e-7, 1e-10, 1e-12}) {
@@ -119,10 +166,6 @@ TEST(FarTail, InversionMatchesTheDistributionBeyondSinglePrecision) {
         EXPECT_LT(cdf(complement(c.distribution(), count)), tail);
         EXPECT_GE(cdf(complement(c.distribution(), count - 1)), tail);
     }
-}
-
-TEST(FarTail, ACountTooLargeToStoreIsAnErrorNotClipped) {
-    EXPECT_THROW(draw_batch({1e12, 0.1}, {}), std::range_error);
 }
 
 }  // namespace

@@ -352,7 +352,7 @@ TEST(Stress, KeepsTheDataOfItsVersionEverywhere) {
 
     test::expect_same_bits_everywhere(checksum);
     EXPECT_EQ(std::pair(cohort_simulator_version, checksum()),
-              std::pair(1, std::uint64_t{5097213851162556545U}));
+              std::pair(1, std::uint64_t{6763840976761874610U}));
 }
 
 }  // namespace
