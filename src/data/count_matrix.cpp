@@ -1,5 +1,7 @@
 #include "spide/data/count_matrix.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -68,6 +70,8 @@ std::vector<double> CountMatrix::cell_totals(std::span<const std::uint32_t> cell
     std::vector<double> totals(cells.size());
     for_blocks(cells.size(), batch_size, [&](std::size_t begin, std::size_t end) {
         const auto add = [&](const auto& counts) {
+            // A sample of the cells lies anywhere, which the CPU's own prefetcher cannot follow.
+            for (std::size_t i = begin; i < end; ++i) hwy::Prefetch(&counts[cells[i]]);
             for (std::size_t i = begin; i < end; ++i) totals[i] += sum_of(counts[cells[i]]);
         };
         for (const Tile& tile : tiles_) std::visit(add, tile);

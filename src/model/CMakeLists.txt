@@ -27,6 +27,7 @@ target_sources(spide_lib PRIVATE
     patient_scatter.cpp
     patient_slopes.cpp
     shared_fit.cpp
+    shared_step.cpp
     size_factors.cpp
     slope_contrasts.cpp
     slope_tests.cpp

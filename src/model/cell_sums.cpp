@@ -24,7 +24,6 @@ struct BlockSum {
 
 struct BlockTile {
     NegativeBinomial genes;
-    Floats share;
     TilePredictor predictor;
 };
 
@@ -36,7 +35,7 @@ std::vector<BlockSum> sum_block(const Strata& strata, std::span<const BlockTile>
         RunValues weights{};
         for (const BlockTile& tile : tiles) {
             load_entries(tile.genes, tile.predictor.source(run), entries);
-            add_to_cells(tile.genes, tile.share, entries, log_likelihoods, weights);
+            add_to_cells(tile.genes, entries, log_likelihoods, weights);
         }
         for (std::size_t i = 0; i < run.size; ++i)
             sums[run.begin + i] = {sum_of(log_likelihoods[i]), sum_of(weights[i])};
@@ -52,11 +51,9 @@ CellSums sum_over_genes(const CountModel& model, std::span<const TileFit> fits,
     for_blocks(fits.size(), tiles_per_block, [&](std::size_t begin, std::size_t end) {
         std::vector<BlockTile> tiles;
         for (std::size_t tile = begin; tile < end; ++tile) {
-            const std::size_t n_genes = genes_in_tile(tile, model.n_genes());
-            tiles.push_back(
-                {NegativeBinomial(fits[tile].psi, caps.empty() ? NegativeBinomial::no_cap : caps[tile]),
-                 make_lanes<float>([&](std::size_t lane) { return lane < n_genes; }),
-                 {model, tile, fits[tile].coefficients}});
+            NegativeBinomial genes(fits[tile].psi, caps.empty() ? NegativeBinomial::no_cap : caps[tile]);
+            std::ranges::fill(std::span{genes.size}.subspan(genes_in_tile(tile, model.n_genes())), 0);
+            tiles.push_back({genes, {model, tile, fits[tile].coefficients}});
         }
         blocks[begin / tiles_per_block] = sum_block(model.strata(), tiles);
     });
@@ -81,8 +78,7 @@ std::vector<Floats> predictor_caps(const CountModel& model, std::span<const Tile
         MedianFinder finder;
         for (std::size_t lane = 0; lane < genes_in_tile(tile, model.n_genes()); ++lane) {
             predict_gene(model.strata(), predictors, lane, eta);
-            const RobustSpread spread = finder.spread(std::span{eta}.first(model.n_rows()));
-            caps[tile][lane] = spread.median + cap_in_mads * spread.mad;
+            caps[tile][lane] = finder.upper_fence(std::span{eta}.first(model.n_rows()), cap_in_mads);
         }
     });
     return caps;

@@ -17,7 +17,7 @@ struct CellSums {
 [[nodiscard]] CellSums sum_over_genes(const CountModel& model, std::span<const TileFit> fits,
                                       std::span<const Floats> caps = {});
 
-/// spiDE's cap on each gene's η: its median over the cells plus 4 MAD.
+/// spiDE's cap on each gene's η: its median over the cells plus 4 MAD, or ∞ where no cell is near that.
 [[nodiscard]] std::vector<Floats> predictor_caps(const CountModel& model, std::span<const TileFit> fits);
 
 }  // namespace spide

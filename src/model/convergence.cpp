@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/gene_fit.hpp"
+#include "numerics/lane_sums.hpp"
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {
@@ -12,7 +13,9 @@ namespace {
 /// Each type's log mean count in its own column, and 0 in all others.
 std::vector<Doubles> fresh_start(const CountModel& model, std::size_t tile) {
     const auto n_cells = type_sizes(model.strata(), model.cohort().types.size());
-    const auto totals = type_totals(model.counts().tile(tile), model.strata(), n_cells.size());
+    std::vector<Doubles> totals(n_cells.size());
+    for (std::size_t h = 0; const Stratum& stratum : model.strata().strata())
+        totals[stratum.type] += model.histogram(tile).stratum_totals()[h++];
     std::vector<Doubles> start(model.design().n_columns());
     for (std::size_t j = 0; j < start.size(); ++j) {
         const DesignColumn& column = model.design().columns()[j];

@@ -9,6 +9,7 @@ namespace spide {
 
 CountHistogram::CountHistogram(const CountMatrix::Tile& tile, const Strata& strata) {
     CountTally tallied = tally_counts(tile, strata);
+    stratum_totals_ = std::move(tallied.stratum_totals);
     std::vector<Bin> bins;
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         bins.clear();

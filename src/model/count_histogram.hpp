@@ -24,6 +24,7 @@ public:
     CountHistogram(const CountMatrix::Tile& tile, const Strata& strata);
 
     [[nodiscard]] double total(std::size_t lane) const { return genes_[lane].total; }
+    [[nodiscard]] const std::vector<Doubles>& stratum_totals() const { return stratum_totals_; }
     /// Σ y(y − 1)
     [[nodiscard]] double pairs(std::size_t lane) const { return genes_[lane].pairs; }
 
@@ -52,6 +53,7 @@ private:
     [[nodiscard]] static Gene gene_of(std::span<const Bin> bins);
 
     std::array<Gene, tile_width> genes_;
+    std::vector<Doubles> stratum_totals_;
 };
 
 }  // namespace spide

@@ -51,9 +51,10 @@ struct TileFit {
 class TilePredictor {
 public:
     TilePredictor(const CountModel& model, std::size_t tile, std::span<const Doubles> coefficients)
-        : strata_(&model.strata()),
-          counts_(&model.counts().tile(tile)),
-          predictors_(model.design().predictors(model.strata(), coefficients)) {}
+        : TilePredictor(model.counts().tile(tile), model.strata(), model.design(), coefficients) {}
+    TilePredictor(const CountMatrix::Tile& counts, const Strata& strata, const Design& design,
+                  std::span<const Doubles> coefficients)
+        : strata_(&strata), counts_(&counts), predictors_(design.predictors(strata, coefficients)) {}
 
     /// Valid for as long as the run and this object are.
     [[nodiscard]] RunSource source(const Run& run) const {

@@ -15,10 +15,11 @@ namespace {
 constexpr std::uint32_t largest_common = 4;
 
 template <class Count>
-void tally_run(RunCounts<Count> counts, std::size_t n_rows, CountTally& tally) {
+void tally_run(RunCounts<Count> counts, std::size_t n_rows, Doubles& total, CountTally& tally) {
     std::array<std::uint32_t, (Run::max_size + 1) * tile_width> listed;
     std::array<std::uint32_t, listed.size()> listed_lanes;
     std::size_t n_listed = 0;
+    Floats common_total;
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
         const auto lanes = hn::Iota(UintTag{}, static_cast<std::uint32_t>(lane));
         std::array<UintVec, largest_common> n_cells;
@@ -32,10 +33,17 @@ void tally_run(RunCounts<Count> counts, std::size_t n_rows, CountTally& tally) {
             hn::StoreU(compress(lanes, rare), UintTag{}, &listed_lanes[n_listed]);
             n_listed += hn::CountTrue(UintTag{}, rare);
         }
-        for (std::uint32_t k = 0; k < largest_common; ++k) add_to(n_cells[k], tally.table[k + 1], lane);
+        auto sum = splat(0U);
+        for (std::uint32_t k = 0; k < largest_common; ++k) {
+            add_to(n_cells[k], tally.table[k + 1], lane);
+            sum = sum + n_cells[k] * splat(k + 1);
+        }
+        store(hn::ConvertTo(FloatTag{}, hn::BitCast(IntTag{}, sum)), common_total, lane);
     }
+    add_widened(common_total, total);
     const std::span table = tally.table;
     for (std::size_t i = 0; i < n_listed; ++i) {
+        total[listed_lanes[i]] += listed[i];
         if (listed[i] < table.size()) {
             ++table[listed[i]][listed_lanes[i]];
         } else {
@@ -50,7 +58,9 @@ void tally_counts(const CountMatrix::Tile& tile, const Strata& strata, CountTall
     std::visit(
         [&]<class Count>(const std::vector<Lanes<Count>>& cells) {
             tally.table.resize(sizeof(Count) == 1 ? 256 : 2048);
-            for (const Run& run : strata.runs()) tally_run(RunCounts(cells, strata, run), run.size, tally);
+            tally.stratum_totals.resize(strata.strata().size());
+            for (const Run& run : strata.runs())
+                tally_run(RunCounts(cells, strata, run), run.size, tally.stratum_totals[run.stratum], tally);
         },
         tile);
 }

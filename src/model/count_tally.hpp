@@ -14,6 +14,7 @@ struct CountTally {
     std::vector<Lanes<std::uint32_t>> table;
     /// For each gene, the few counts that are too large for the table.
     std::array<std::vector<std::uint32_t>, tile_width> large;
+    std::vector<Doubles> stratum_totals;
 };
 
 [[nodiscard]] CountTally tally_counts(const CountMatrix::Tile& tile, const Strata& strata);

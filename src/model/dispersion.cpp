@@ -18,31 +18,38 @@ namespace {
 
 constexpr double min_total = 5;
 
+std::vector<Floats> counts_of(const CountModel& model, std::size_t tile) {
+    std::vector<Floats> y(model.n_rows());
+    for (const Run& run : model.strata().runs())
+        load_counts(model.counts().tile(tile), model.strata(), run, std::span{y}.subspan(run.begin));
+    return y;
+}
+
+std::vector<Floats> offsets_of(const CountModel& model, std::size_t tile, const TileFit& fit) {
+    std::vector<Floats> eta(model.n_rows());
+    const TilePredictor predictor(model, tile, fit.coefficients);
+    for (const Run& run : model.strata().runs())
+        predict(predictor.source(run), std::span{eta}.subspan(run.begin));
+    return eta;
+}
+
 /// One tile's counts and offsets for all rows at once, since each is read many times.
 class InterceptModel {
 public:
     InterceptModel(const CountModel& model, std::size_t tile, const TileFit& fit)
-        : y_(model.n_rows()), offsets_(model.n_rows()), bases_(model.n_rows()) {
-        const TilePredictor predictor(model, tile, fit.coefficients);
-        for (const Run& run : model.strata().runs())
-            observe(predictor.source(run), std::span{y_}.subspan(run.begin),
-                    std::span{offsets_}.subspan(run.begin));
-        means_of(offsets_, bases_);
-    }
+        : rows_(counts_of(model, tile), offsets_of(model, tile, fit)) {}
 
     /// Fits the intercepts, starting from the last ones.
     FitSums fit(const NegativeBinomial& genes) {
-        intercepts_ = fit_intercepts(genes, y_, bases_, intercepts_);
+        intercepts_ = fit_intercepts(genes, rows_, intercepts_);
         FitSums sums;
-        add_shifted_fit(genes, y_, offsets_, intercepts_, sums);
+        add_shifted_fit(genes, rows_, intercepts_, sums);
         return sums;
     }
 
 private:
     Floats intercepts_{};
-    std::vector<Floats> y_;
-    std::vector<Floats> offsets_;
-    std::vector<Floats> bases_;
+    PooledRows rows_;
 };
 
 /// Each gene's Cox–Reid adjusted profile log-likelihood.
@@ -72,10 +79,10 @@ std::vector<double> abundances(const CountModel& model, double psi) {
     const auto totals = model.counts().cell_totals(model.strata().cells());
     const double mean_total = std::reduce(totals.begin(), totals.end()) / static_cast<double>(totals.size());
     std::vector<float> priors;
-    std::vector<Floats> libraries;
+    std::vector<Floats> log_libraries;
     for (const double total : totals) {
         priors.push_back(static_cast<float>(2 * total / mean_total));
-        libraries.push_back(Floats::all(static_cast<float>(total / mean_total)));
+        log_libraries.push_back(Floats::all(static_cast<float>(std::log(total / mean_total))));
     }
     // A library with its prior counts, total + 2 · prior, is this multiple of total / mean.
     const double log_scale = std::log(mean_total + 4);
@@ -83,14 +90,12 @@ std::vector<double> abundances(const CountModel& model, double psi) {
     const NegativeBinomial genes(Doubles::all(psi));
     std::vector<double> result(model.n_genes());
     parallel_for(model.n_tiles(), [&](std::size_t tile) {
-        std::vector<Floats> y(model.n_rows());
-        for (const Run& run : model.strata().runs())
-            load_counts(model.counts().tile(tile), model.strata(), run, std::span{y}.subspan(run.begin));
+        std::vector<Floats> y = counts_of(model, tile);
         for (std::size_t row = 0; row < y.size(); ++row) {
             y[row] = make_lanes<float>([&](std::size_t lane) { return y[row][lane] + priors[row]; });
         }
         const Floats intercepts =
-            fit_intercepts(genes, y, libraries, Floats::all(std::numbers::ln2_v<float>));
+            fit_intercepts(genes, {std::move(y), log_libraries}, Floats::all(std::numbers::ln2_v<float>));
         for (std::size_t lane = 0; lane < genes_in_tile(tile, model.n_genes()); ++lane) {
             result[tile * tile_width + lane] =
                 (intercepts[lane] - log_scale + std::log(1e6)) / std::numbers::ln2;

@@ -98,7 +98,7 @@ void IndexModel::set_log_size_factors(std::vector<float> factors) {
 TileFit IndexModel::start(std::size_t tile) const {
     // About where the penalty holds the expected total of a patient with no counts.
     constexpr double least_total = 0.01;
-    TileFit fit{stratum_totals(model_.counts().tile(tile), model_.strata())};
+    TileFit fit{model_.histogram(tile).stratum_totals()};
     Doubles squared_means{};
     for (std::size_t h = 0; h < exposures_.size(); ++h) {
         for (std::size_t lane = 0; lane < tile_width; ++lane) {

@@ -20,8 +20,9 @@ struct Entry : Logistic {
     FloatVec log_x;
 
     [[nodiscard]] HWY_INLINE FloatVec log1p_x() const { return hn::Max(log_x, splat(0.0F)) + bend; }
-    [[nodiscard]] HWY_INLINE FloatVec log_likelihood() const {
-        return hn::NegMulAdd(y + size, bend, log_x * hn::IfNegativeThenElse(log_x, y, hn::Neg(size)));
+    [[nodiscard]] HWY_INLINE FloatVec plus_log_likelihood(FloatVec sum) const {
+        const auto slope = hn::IfNegativeThenElse(log_x, y, hn::Neg(size));
+        return hn::NegMulAdd(y + size, bend, hn::MulAdd(log_x, slope, sum));
     }
     [[nodiscard]] HWY_INLINE FloatVec weight() const { return size * share; }
     [[nodiscard]] HWY_INLINE FloatVec score() const { return hn::MulSub(y, rest, weight()); }
@@ -29,38 +30,43 @@ struct Entry : Logistic {
 };
 
 /// One run's sums for DispersionSums, in one vector of genes.
-struct DispersionTerms {
+class DispersionTerms {
+public:
+    HWY_INLINE DispersionTerms() : excess_(splat(0.0F)), counts_(excess_), scores_(excess_) {}
+
     HWY_INLINE void add(const Entry& entry) {
-        const auto excess = entry.size * (entry.log1p_x() - entry.share);
-        first = first + hn::NegMulAdd(entry.y, entry.share, excess);
-        second = second - hn::MulAdd(entry.share, entry.score(), excess);
+        excess_ = excess_ + (entry.log1p_x() - entry.share);
+        counts_ = hn::MulAdd(entry.share, entry.y, counts_);
+        scores_ = hn::MulAdd(entry.share, entry.score(), scores_);
     }
 
-    FloatVec first;
-    FloatVec second;
+    [[nodiscard]] HWY_INLINE FloatVec first(FloatVec size) const {
+        return hn::MulSub(size, excess_, counts_);
+    }
+    [[nodiscard]] HWY_INLINE FloatVec second(FloatVec size) const {
+        return hn::Neg(hn::MulAdd(size, excess_, scores_));
+    }
+
+private:
+    FloatVec excess_;
+    FloatVec counts_;
+    FloatVec scores_;
 };
 
-/// The first half of the work on an entry, for the vector of genes that starts at `lane`.
-struct EntryWriter {
-    HWY_INLINE EntryWriter(const NegativeBinomial& genes, std::size_t first_lane, Entries& to)
-        : least(load(genes.log_psi, first_lane) + splat(NegativeBinomial::min_eta)),
-          greatest(load(genes.log_psi, first_lane) + load(genes.max_eta, first_lane)),
-          entries(&to),
-          lane(first_lane) {}
+/// Holds η + `shift` within the genes' limits, which also keep it within the range of exp.
+struct Limits {
+    HWY_INLINE Limits(FloatVec shift, FloatVec max_eta)
+        : least(shift + splat(NegativeBinomial::min_eta)), greatest(shift + max_eta) {}
 
-    HWY_INLINE void operator()(std::size_t row, FloatVec y, FloatVec log_x) const {
-        // The limits also keep log x within the range of exp.
-        const auto held = hn::Clamp(log_x, least, greatest);
-        store(y, entries->y[row], lane);
-        store(held, entries->log_x[row], lane);
-        store(exp_minus_abs(held), entries->small[row], lane);
-    }
+    HWY_INLINE FloatVec operator()(FloatVec shifted) const { return hn::Clamp(shifted, least, greatest); }
 
     FloatVec least;
     FloatVec greatest;
-    Entries* entries;
-    std::size_t lane;
 };
+
+HWY_INLINE Limits widest_limits() {
+    return {splat(0.0F), splat(NegativeBinomial::no_cap[0])};
+}
 
 /// Calls `visit(i, entry)` for each cell, with the vector of genes that starts at `lane`.
 template <class Visit>
@@ -74,27 +80,28 @@ HWY_INLINE void for_each_entry(const NegativeBinomial& genes, const Entries& dat
 }
 
 HWY_INLINE FloatVec mean_at(FloatVec eta) {
-    return exp(hn::Clamp(eta, splat(NegativeBinomial::min_eta), splat(NegativeBinomial::no_cap[0])));
+    return exp(widest_limits()(eta));
 }
 
 /// Newton's step for log Σ y/(1 + ψμ) − log Σ μ/(1 + ψμ) = 0. That has the score's root, but is nearly linear
 /// in the intercept, so a step of h leaves an error of about h²/10 from any start.
-HWY_INLINE FloatVec intercept_step(FloatVec size, FloatVec intercept, std::span<const Floats> y,
-                                   std::span<const Floats> bases, std::size_t lane) {
+HWY_INLINE FloatVec intercept_step(FloatVec size, FloatVec intercept, const PooledRows& rows,
+                                   std::size_t lane) {
     const auto scale = mean_at(intercept) / size;
     auto counts = splat(0.0F);
     auto counts_slope = counts;
     auto means = counts;
     auto means_slope = counts;
-    for (std::size_t i = 0; i < y.size(); ++i) {
-        const auto x = scale * load(bases[i], lane);
+    for (std::size_t i = 0; i < rows.y.size(); ++i) {
+        const auto x = scale * load(rows.bases[i], lane);
         const auto rest = splat(1.0F) / (splat(1.0F) + x);
         const auto share = x * rest;
-        const auto count = load(y[i], lane) * rest;
+        const auto count = load(rows.y[i], lane) * rest;
+        const auto shares = splat(rows.n_cells[i]) * share;
         counts = counts + count;
         counts_slope = hn::MulAdd(count, share, counts_slope);
-        means = means + share;
-        means_slope = hn::MulAdd(share, rest, means_slope);
+        means = means + shares;
+        means_slope = hn::MulAdd(shares, rest, means_slope);
     }
     const auto gap = log(counts / (means * size));
     const auto slope = hn::Max(counts_slope / counts + means_slope / means, splat(0.25F));
@@ -105,18 +112,23 @@ HWY_INLINE FloatVec intercept_step(FloatVec size, FloatVec intercept, std::span<
 
 void load_entries(const NegativeBinomial& genes, const RunSource& source, Entries& entries) {
     entries.n_rows = source.run.size;
-    for (std::size_t lane = 0; lane < tile_width; lane += float_step)
-        for_each_row(source, lane, load(genes.log_psi, lane), EntryWriter(genes, lane, entries));
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        const auto log_psi = load(genes.log_psi, lane);
+        predict_rows(source, lane, log_psi, Limits(log_psi, load(genes.max_eta, lane)), entries.log_x.data());
+        for_each_count(source.counts, source.strata, source.run, lane,
+                       [lane, to = &entries](std::size_t row, FloatVec y) {
+                           store(y, to->y[row], lane);
+                           store(exp_minus_abs(load(to->log_x[row], lane)), to->small[row], lane);
+                       });
+    }
 }
 
-void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Entries& data,
-                  Floats* log_likelihoods, Floats* weights) {
+void add_to_cells(const NegativeBinomial& genes, const Entries& data, Floats* log_likelihoods,
+                  Floats* weights) {
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        const auto included = load(share, lane) > splat(0.0F);
-        const auto weight_factor = hn::IfThenElseZero(included, load(genes.size, lane));
         for_each_entry(genes, data, lane, [=](std::size_t i, const Entry& entry) {
-            add_to(hn::IfThenElseZero(included, entry.log_likelihood()), log_likelihoods[i], lane);
-            store(hn::MulAdd(weight_factor, entry.share, load(weights[i], lane)), weights[i], lane);
+            store(entry.plus_log_likelihood(load(log_likelihoods[i], lane)), log_likelihoods[i], lane);
+            store(hn::MulAdd(entry.size, entry.share, load(weights[i], lane)), weights[i], lane);
         });
     }
 }
@@ -131,8 +143,9 @@ void means_of(std::span<const Floats> eta, Floats* means) {
 
 void working_residuals(const RunSource& source, const float* factors, Floats* residuals) {
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        for_each_row(source, lane, splat(0.0F), [=](std::size_t row, FloatVec y, FloatVec eta) {
-            const auto mean = mean_at(eta);
+        predict_rows(source, lane, splat(0.0F), widest_limits(), residuals);
+        for_each_count(source.counts, source.strata, source.run, lane, [=](std::size_t row, FloatVec y) {
+            const auto mean = exp(load(residuals[row], lane));
             store(splat(factors[row]) * (y - mean) / (mean + splat(0.01F)), residuals[row], lane);
         });
     }
@@ -147,11 +160,11 @@ void newton_terms(const NegativeBinomial& genes, const Entries& data, Floats* sc
         auto sum = splat(0.0F);
         auto least = load(data.log_x[0], lane);
         auto greatest = least;
-        DispersionTerms dispersion{sum, sum};
+        DispersionTerms dispersion;
         for_each_entry(genes, data, lane, [&](std::size_t i, const Entry& entry) {
             least = hn::Min(least, entry.log_x);
             greatest = hn::Max(greatest, entry.log_x);
-            sum = sum + entry.log_likelihood();
+            sum = entry.plus_log_likelihood(sum);
             dispersion.add(entry);
             store(entry.score(), scores[i], lane);
             store(entry.curvature(), curvatures[i], lane);
@@ -160,8 +173,8 @@ void newton_terms(const NegativeBinomial& genes, const Entries& data, Floats* sc
         const auto log_psi = load(genes.log_psi, lane);
         store(hn::Min(least - log_psi, load(sums.least_eta, lane)), sums.least_eta, lane);
         store(hn::Max(greatest - log_psi, load(sums.greatest_eta, lane)), sums.greatest_eta, lane);
-        store(dispersion.first, first, lane);
-        store(dispersion.second, second, lane);
+        store(dispersion.first(load(genes.size, lane)), first, lane);
+        store(dispersion.second(load(genes.size, lane)), second, lane);
     }
     add_widened(log_likelihood, sums.log_likelihood);
     add_widened(first, sums.dispersion.first);
@@ -177,7 +190,7 @@ void fisher_terms(const NegativeBinomial& genes, const Entries& data, Floats* we
         auto weight_sum = splat(0.0F);
         auto pearson_sum = splat(0.0F);
         for_each_entry(genes, data, lane, [&](std::size_t i, const Entry& entry) {
-            log_likelihood_sum = log_likelihood_sum + entry.log_likelihood();
+            log_likelihood_sum = entry.plus_log_likelihood(log_likelihood_sum);
             weight_sum = weight_sum + entry.weight();
             pearson_sum = hn::MulAdd(entry.score(), entry.score() / entry.weight(), pearson_sum);
             store(entry.weight(), weights[i], lane);
@@ -202,26 +215,34 @@ void sandwich_terms(const NegativeBinomial& genes, const Entries& data, Floats* 
     }
 }
 
-void add_shifted_fit(const NegativeBinomial& genes, std::span<const Floats> y, const Floats* eta,
-                     const Floats& intercept, FitSums& sums) {
+void add_shifted_fit(const NegativeBinomial& genes, const PooledRows& rows, const Floats& intercept,
+                     FitSums& sums) {
     Entries entries;
-    for (std::size_t first = 0; first < y.size(); first += Run::max_size) {
-        const std::size_t n = entries.n_rows = std::min(Run::max_size, y.size() - first);
+    for (std::size_t first = 0; first < rows.y.size(); first += Run::max_size) {
+        const std::size_t n = entries.n_rows = std::min(Run::max_size, rows.y.size() - first);
+        const Floats* y = &rows.y[first];
+        const Floats* offsets = &rows.offsets[first];
         Floats log_likelihood;
         Floats weight;
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-            const EntryWriter write(genes, lane, entries);
+            const Limits held(load(genes.log_psi, lane), load(genes.max_eta, lane));
             const auto shift = load(genes.log_psi, lane) + load(intercept, lane);
-            for (std::size_t i = 0; i < n; ++i)
-                write(i, load(y[first + i], lane), load(eta[first + i], lane) + shift);
+            for (std::size_t i = 0; i < n; ++i) {
+                const auto log_x = held(load(offsets[i], lane) + shift);
+                store(load(y[i], lane), entries.y[i], lane);
+                store(log_x, entries.log_x[i], lane);
+                store(exp_minus_abs(log_x), entries.small[i], lane);
+            }
             auto log_likelihood_sum = splat(0.0F);
-            auto share_sum = splat(0.0F);
-            for_each_entry(genes, entries, lane, [&](std::size_t /*i*/, const Entry& entry) {
-                log_likelihood_sum = log_likelihood_sum + entry.log_likelihood();
-                share_sum = share_sum + entry.share;
+            auto weight_sum = splat(0.0F);
+            for_each_entry(genes, entries, lane, [&](std::size_t i, Entry entry) {
+                // The sum of n counts of one mean has n times the size.
+                entry.size = entry.size * splat(rows.n_cells[first + i]);
+                log_likelihood_sum = entry.plus_log_likelihood(log_likelihood_sum);
+                weight_sum = hn::MulAdd(entry.size, entry.share, weight_sum);
             });
             store(log_likelihood_sum, log_likelihood, lane);
-            store(share_sum * load(genes.size, lane), weight, lane);
+            store(weight_sum, weight, lane);
         }
         add_widened(log_likelihood, sums.log_likelihood);
         add_widened(weight, sums.weight);
@@ -232,17 +253,16 @@ void add_dispersion_derivatives(const NegativeBinomial& genes, const Entries& da
     Floats first;
     Floats second;
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        DispersionTerms terms{splat(0.0F), splat(0.0F)};
+        DispersionTerms terms;
         for_each_entry(genes, data, lane, [&](std::size_t /*i*/, const Entry& entry) { terms.add(entry); });
-        store(terms.first, first, lane);
-        store(terms.second, second, lane);
+        store(terms.first(load(genes.size, lane)), first, lane);
+        store(terms.second(load(genes.size, lane)), second, lane);
     }
     add_widened(first, sums.first);
     add_widened(second, sums.second);
 }
 
-void fit_intercepts(const NegativeBinomial& genes, std::span<const Floats> y, std::span<const Floats> bases,
-                    Floats& intercepts) {
+void fit_intercepts(const NegativeBinomial& genes, const PooledRows& rows, Floats& intercepts) {
     constexpr int max_steps = 30;
     constexpr float last_step = 0.03F;
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
@@ -250,7 +270,7 @@ void fit_intercepts(const NegativeBinomial& genes, std::span<const Floats> y, st
         // A gene stops on its own, so its result does not depend on which others share its vector.
         auto moving = hn::FirstN(FloatTag{}, float_step);
         for (int steps = 0; steps < max_steps && !hn::AllFalse(FloatTag{}, moving); ++steps) {
-            const auto step = intercept_step(load(genes.size, lane), intercept, y, bases, lane);
+            const auto step = intercept_step(load(genes.size, lane), intercept, rows, lane);
             intercept = hn::IfThenElse(moving, intercept + step, intercept);
             moving = hn::And(moving, hn::Abs(step) > splat(last_step));
         }
@@ -286,9 +306,9 @@ void load_entries(const NegativeBinomial& genes, const RunSource& source, Entrie
     HWY_DYNAMIC_DISPATCH(load_entries)(genes, source, entries);
 }
 
-void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Entries& data,
-                  std::span<Floats> log_likelihoods, std::span<Floats> weights) {
-    HWY_DYNAMIC_DISPATCH(add_to_cells)(genes, share, data, log_likelihoods.data(), weights.data());
+void add_to_cells(const NegativeBinomial& genes, const Entries& data, std::span<Floats> log_likelihoods,
+                  std::span<Floats> weights) {
+    HWY_DYNAMIC_DISPATCH(add_to_cells)(genes, data, log_likelihoods.data(), weights.data());
 }
 
 void working_residuals(const RunSource& source, std::span<const float> factors, std::span<Floats> residuals) {
@@ -310,23 +330,36 @@ void sandwich_terms(const NegativeBinomial& genes, const Entries& data, Sandwich
     (genes, data, terms.scores.data(), terms.weights.data(), terms.squares.data());
 }
 
-void add_shifted_fit(const NegativeBinomial& genes, std::span<const Floats> y, std::span<const Floats> eta,
-                     const Floats& intercept, FitSums& sums) {
-    HWY_DYNAMIC_DISPATCH(add_shifted_fit)(genes, y, eta.data(), intercept, sums);
+void add_shifted_fit(const NegativeBinomial& genes, const PooledRows& rows, const Floats& intercept,
+                     FitSums& sums) {
+    HWY_DYNAMIC_DISPATCH(add_shifted_fit)(genes, rows, intercept, sums);
 }
 
 void add_dispersion_derivatives(const NegativeBinomial& genes, const Entries& data, DispersionSums& sums) {
     HWY_DYNAMIC_DISPATCH(add_dispersion_derivatives)(genes, data, sums);
 }
 
-void means_of(std::span<const Floats> eta, std::span<Floats> means) {
-    HWY_DYNAMIC_DISPATCH(means_of)(eta, means.data());
+PooledRows::PooledRows(std::vector<Floats> cell_counts, std::vector<Floats> cell_offsets)
+    : y(std::move(cell_counts)), offsets(std::move(cell_offsets)) {
+    for (std::size_t cell = 0; cell < y.size(); ++cell) {
+        if (const std::size_t n = n_cells.size(); n > 0 && offsets[cell] == offsets[n - 1]) {
+            y[n - 1] = make_lanes<float>([&](std::size_t lane) { return y[n - 1][lane] + y[cell][lane]; });
+            ++n_cells.back();
+        } else {
+            y[n] = y[cell];
+            offsets[n] = offsets[cell];
+            n_cells.push_back(1);
+        }
+    }
+    y.resize(n_cells.size());
+    offsets.resize(n_cells.size());
+    bases.resize(n_cells.size());
+    HWY_DYNAMIC_DISPATCH(means_of)(offsets, bases.data());
 }
 
-Floats fit_intercepts(const NegativeBinomial& genes, std::span<const Floats> y, std::span<const Floats> bases,
-                      const Floats& start) {
+Floats fit_intercepts(const NegativeBinomial& genes, const PooledRows& rows, const Floats& start) {
     Floats intercepts = start;
-    HWY_DYNAMIC_DISPATCH(fit_intercepts)(genes, y, bases, intercepts);
+    HWY_DYNAMIC_DISPATCH(fit_intercepts)(genes, rows, intercepts);
     return intercepts;
 }
 

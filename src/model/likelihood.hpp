@@ -34,9 +34,9 @@ struct Entries {
 
 void load_entries(const NegativeBinomial& genes, const RunSource& source, Entries& entries);
 
-/// Adds each entry's log-likelihood and w to its cell's lanes, for the genes whose `share` is positive.
-void add_to_cells(const NegativeBinomial& genes, const Floats& share, const Entries& data,
-                  std::span<Floats> log_likelihoods, std::span<Floats> weights);
+/// Adds each entry's log-likelihood and w to its cell's lanes. A lane with no counts and a size of 0 adds 0.
+void add_to_cells(const NegativeBinomial& genes, const Entries& data, std::span<Floats> log_likelihoods,
+                  std::span<Floats> weights);
 
 /// The shared-weight fit's damped working residual, (y + 0.01) / (μ + 0.01) − 1, times a factor for each
 /// cell.
@@ -79,19 +79,26 @@ struct SandwichTerms {
 
 void sandwich_terms(const NegativeBinomial& genes, const Entries& data, SandwichTerms& terms);
 
-/// Adds the log-likelihood and Σ w with `intercept` added to every η, over any number of cells. Leaves the
-/// Pearson sum alone.
-void add_shifted_fit(const NegativeBinomial& genes, std::span<const Floats> y, std::span<const Floats> eta,
-                     const Floats& intercept, FitSums& sums);
-
 void add_dispersion_derivatives(const NegativeBinomial& genes, const Entries& data, DispersionSums& sums);
 
-/// exp η
-void means_of(std::span<const Floats> eta, std::span<Floats> means);
+/// Any number of cells, for models with η = offset + intercept. Neighbours that have the same offsets share a
+/// row, as most do while the slopes are 0.
+struct PooledRows {
+    PooledRows(std::vector<Floats> cell_counts, std::vector<Floats> cell_offsets);
 
-/// Each gene's maximum-likelihood c in μ = base · exp c, to about 10⁻⁴, over any number of cells. The search
-/// begins at `start`, which a gene with no counts keeps.
-[[nodiscard]] Floats fit_intercepts(const NegativeBinomial& genes, std::span<const Floats> y,
-                                    std::span<const Floats> bases, const Floats& start);
+    std::vector<Floats> y;  ///< Summed over the row's cells.
+    std::vector<Floats> offsets;
+    std::vector<Floats> bases;  ///< exp offset
+    std::vector<float> n_cells;
+};
+
+/// Each gene's maximum-likelihood intercept, to about 10⁻⁴. The search begins at `start`, which a gene with
+/// no counts keeps.
+[[nodiscard]] Floats fit_intercepts(const NegativeBinomial& genes, const PooledRows& rows,
+                                    const Floats& start);
+
+/// Adds the log-likelihood and Σ w at the given intercepts. Leaves the Pearson sum alone.
+void add_shifted_fit(const NegativeBinomial& genes, const PooledRows& rows, const Floats& intercept,
+                     FitSums& sums);
 
 }  // namespace spide

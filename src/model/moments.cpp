@@ -63,8 +63,8 @@ struct WeightedRows {
 };
 
 /// Adds the products of `Rows` terms from `first_row` on with `Columns` terms from `first_column` on. A block
-/// on the diagonal has only its lower triangle.
-template <std::size_t Rows, std::size_t Columns, bool Diagonal, class T>
+/// on the diagonal has only its lower triangle. In the leftmost, the first column's term is 1.
+template <std::size_t Rows, std::size_t Columns, bool Diagonal, bool Leftmost, class T>
 void add_block(WeightedRows<T> rows, std::size_t first_row, std::size_t first_column, Doubles* products) {
     const auto for_each_product = [](const auto& visit) __attribute__((always_inline)) {
 #pragma GCC unroll 4
@@ -82,7 +82,10 @@ void add_block(WeightedRows<T> rows, std::size_t first_row, std::size_t first_co
             const auto weight = rows.weight(i, lane);
             for_each_product([&](std::size_t a, std::size_t b) {
                 auto& sum = sums[a * Columns + b];
-                sum = hn::MulAdd(weight * splat(x[first_row + a]), splat(x[first_column + b]), sum);
+                const auto weighted =
+                    Leftmost && Diagonal && a == 0 ? weight : weight * splat(x[first_row + a]);
+                sum = Leftmost && b == 0 ? sum + weighted
+                                         : hn::MulAdd(weighted, splat(x[first_column + b]), sum);
             });
         }
         for_each_product([&](std::size_t a, std::size_t b) {
@@ -97,9 +100,11 @@ void add_block(WeightedRows<T> rows, std::size_t first_row, std::size_t first_co
 template <class T>
 HWY_INLINE void add_blocks(WeightedRows<T> rows, Doubles* products) {
     for_each_group<group_size>(rows.n_terms, [&](std::size_t first_row, auto size) {
-        for (std::size_t first_column = 0; first_column < first_row; first_column += group_size)
-            add_block<size, group_size, false>(rows, first_row, first_column, products);
-        add_block<size, size, true>(rows, first_row, first_row, products);
+        if (first_row == 0) return add_block<size, size, true, true>(rows, 0, 0, products);
+        add_block<size, group_size, false, true>(rows, first_row, 0, products);
+        for (std::size_t first_column = group_size; first_column < first_row; first_column += group_size)
+            add_block<size, group_size, false, false>(rows, first_row, first_column, products);
+        add_block<size, size, true, false>(rows, first_row, first_row, products);
     });
 }
 

@@ -52,70 +52,53 @@ private:
     const std::uint32_t* later_cells_;
 };
 
+/// All is passed by value, so that no store in the loop can be thought to change it.
+template <class Count, class Visit>
+HWY_INLINE void walk_rows(RunCounts<Count> counts, std::size_t n_rows, std::size_t lane, Visit visit) {
+#pragma GCC unroll 2
+    for (std::size_t row = 0; row < n_rows; ++row) visit(row, counts(row, lane));
+}
+
+/// Calls `visit(row, y)` for each row of the run, with the vector of genes that starts at `lane`.
+template <class Visit>
+HWY_INLINE void for_each_count(const CountMatrix::Tile& tile, const Strata& strata, const Run& run,
+                               std::size_t lane, const Visit& visit) {
+    std::visit([&](const auto& cells) { walk_rows(RunCounts(cells, strata, run), run.size, lane, visit); },
+               tile);
+}
+
 /// Covariates are taken up to this many at a time, which keeps their slopes in registers.
 inline constexpr std::size_t slope_group = 4;
 
-/// The part of η that one group of covariates gives, for one vector of genes.
-template <std::size_t Size>
-class SlopeGroup {
-public:
-    HWY_INLINE SlopeGroup(const RunSource& source, std::size_t first, std::size_t lane) {
-        for (std::size_t k = 0; k < Size; ++k) {
-            slopes_[k] = load(source.predictor[1 + first + k], lane);
-            x_[k] = source.strata.centred(first + k) + source.run.begin;
-        }
+/// The part of predict_rows for the covariates from `first` on.
+template <std::size_t Size, class Finish>
+HWY_INLINE void add_slopes(const RunSource& source, std::size_t first, std::size_t lane, FloatVec shift,
+                           Finish finish, Floats* eta) {
+    std::array<FloatVec, Size> slopes;
+    std::array<const float*, Size> x;
+    for (std::size_t k = 0; k < Size; ++k) {
+        slopes[k] = load(source.predictor[1 + first + k], lane);
+        x[k] = source.strata.centred(first + k) + source.run.begin;
     }
-
-    [[nodiscard]] HWY_INLINE FloatVec added_to(FloatVec eta, std::size_t row) const {
-        for (std::size_t k = 0; k < Size; ++k) eta = hn::MulAdd(slopes_[k], splat(x_[k][row]), eta);
-        return eta;
-    }
-
-private:
-    std::array<FloatVec, Size> slopes_;
-    std::array<const float*, Size> x_;
-};
-
-/// All is passed by value, so that no store in the loop can be thought to change it.
-template <class Count, class EtaOf, class Visit>
-HWY_INLINE void walk_rows(RunCounts<Count> counts, std::size_t n_rows, std::size_t lane, EtaOf eta_of,
-                          Visit visit) {
-#pragma GCC unroll 2
-    for (std::size_t row = 0; row < n_rows; ++row) visit(row, counts(row, lane), eta_of(row));
-}
-
-/// Calls `visit(row, y, shift + η)` for each row, with the vector of genes that starts at `lane`. A few
-/// slopes are applied on the way, where the caller's arithmetic hides their loads. More take a pass of their
-/// own.
-template <class Visit>
-HWY_INLINE void for_each_row(const RunSource& source, std::size_t lane, FloatVec shift, Visit visit) {
-    const auto walk = [&](auto eta_of) {
-        std::visit(
-            [&](const auto& cells) {
-                walk_rows(RunCounts(cells, source.strata, source.run), source.run.size, lane, eta_of, visit);
-            },
-            source.counts);
-    };
     const auto intercept = load(source.predictor[0], lane) + shift;
     const float* offsets = source.strata.offsets().data() + source.run.begin;
-    const std::size_t n_slopes = source.strata.n_covariates();
-    if (n_slopes <= slope_group) {
-        for_each_group<slope_group>(n_slopes, [&](std::size_t /*first*/, auto size) {
-            walk([=, group = SlopeGroup<size>(source, 0, lane)](std::size_t row) {
-                return group.added_to(intercept + splat(offsets[row]), row);
-            });
-        });
-        return;
+    const bool is_last = first + Size == source.strata.n_covariates();
+    const std::size_t n_rows = source.run.size;
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < n_rows; ++row) {
+        auto sum = first == 0 ? intercept + splat(offsets[row]) : load(eta[row], lane);
+        for (std::size_t k = 0; k < Size; ++k) sum = hn::MulAdd(slopes[k], splat(x[k][row]), sum);
+        store(is_last ? finish(sum) : sum, eta[row], lane);
     }
-    std::array<FloatVec, Run::max_size> buffer;
-    FloatVec* eta = buffer.data();
-    const std::size_t n = source.run.size;
-    for_each_group<slope_group>(n_slopes, [&](std::size_t first, auto size) {
-        const SlopeGroup<size> group(source, first, lane);
-        for (std::size_t row = 0; row < n; ++row)
-            eta[row] = group.added_to(first == 0 ? intercept + splat(offsets[row]) : eta[row], row);
+}
+
+/// Writes `finish(shift + η)` for each row, in the vector of genes that starts at `lane`.
+template <class Finish>
+HWY_INLINE void predict_rows(const RunSource& source, std::size_t lane, FloatVec shift, const Finish& finish,
+                             Floats* eta) {
+    for_each_group<slope_group>(source.strata.n_covariates(), [&](std::size_t first, auto size) {
+        add_slopes<size>(source, first, lane, shift, finish, eta);
     });
-    walk([eta](std::size_t row) { return eta[row]; });
 }
 
 }  // namespace spide::HWY_NAMESPACE

@@ -8,24 +8,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
-namespace {
-
-/// Calls `visit(i, lane, y)` for each row and each vector of genes.
-template <class Visit>
-HWY_INLINE void for_each_count(const CountMatrix::Tile& tile, const Strata& strata, const Run& run,
-                               const Visit& visit) {
-    std::visit(
-        [&](const auto& cells) {
-            const RunCounts counts(cells, strata, run);
-            for (std::size_t i = 0, n = run.size; i < n; ++i) {
-                for (std::size_t lane = 0; lane < tile_width; lane += float_step)
-                    visit(i, lane, counts(i, lane));
-            }
-        },
-        tile);
-}
-
-}  // namespace
 
 void stratum_predictors(const Strata& strata, std::span<const Link> links, const Doubles* coefficients,
                         Floats* predictors) {
@@ -57,31 +39,26 @@ void stratum_predictors(const Strata& strata, std::span<const Link> links, const
 }
 
 void load_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run& run, Floats* y) {
-    for_each_count(tile, strata, run,
-                   [=](std::size_t i, std::size_t lane, FloatVec count) { store(count, y[i], lane); });
-}
-
-void observe(const RunSource& source, Floats* y, Floats* eta) {
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        for_each_row(source, lane, splat(0.0F), [=](std::size_t row, FloatVec count, FloatVec predictor) {
-            store(count, y[row], lane);
-            store(predictor, eta[row], lane);
-        });
+        for_each_count(tile, strata, run, lane,
+                       [=](std::size_t row, FloatVec count) { store(count, y[row], lane); });
     }
 }
 
-void add_totals(const CountMatrix::Tile& tile, const Strata& strata, const Run& run, Doubles& total) {
-    Floats sums{};
-    for_each_count(tile, strata, run,
-                   [&](std::size_t /*i*/, std::size_t lane, FloatVec count) { add_to(count, sums, lane); });
-    add_widened(sums, total);
+void predict(const RunSource& source, Floats* eta) {
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step)
+        predict_rows(
+            source, lane, splat(0.0F), [](FloatVec sum) { return sum; }, eta);
 }
 
 void add_weighted_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run& run,
                          const Floats& weights, Floats* sums) {
-    for_each_count(tile, strata, run, [&weights, sums](std::size_t i, std::size_t lane, FloatVec count) {
-        store(hn::MulAdd(load(weights, lane), count, load(sums[i], lane)), sums[i], lane);
-    });
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        for_each_count(tile, strata, run, lane,
+                       [=, weight = load(weights, lane)](std::size_t row, FloatVec y) {
+                           store(hn::MulAdd(weight, y, load(sums[row], lane)), sums[row], lane);
+                       });
+    }
 }
 
 void predict_gene(const Strata& strata, const Floats* predictor, std::size_t lane, float* eta) {
@@ -114,8 +91,7 @@ namespace spide {
 
 HWY_EXPORT(stratum_predictors);
 HWY_EXPORT(load_counts);
-HWY_EXPORT(observe);
-HWY_EXPORT(add_totals);
+HWY_EXPORT(predict);
 HWY_EXPORT(add_weighted_counts);
 HWY_EXPORT(predict_gene);
 
@@ -130,24 +106,8 @@ void load_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run&
     HWY_DYNAMIC_DISPATCH(load_counts)(tile, strata, run, y.data());
 }
 
-void observe(const RunSource& source, std::span<Floats> y, std::span<Floats> eta) {
-    HWY_DYNAMIC_DISPATCH(observe)(source, y.data(), eta.data());
-}
-
-std::vector<Doubles> stratum_totals(const CountMatrix::Tile& tile, const Strata& strata) {
-    std::vector<Doubles> totals(strata.strata().size());
-    for (const Run& run : strata.runs())
-        HWY_DYNAMIC_DISPATCH(add_totals)(tile, strata, run, totals[run.stratum]);
-    return totals;
-}
-
-std::vector<Doubles> type_totals(const CountMatrix::Tile& tile, const Strata& strata, std::size_t n_types) {
-    std::vector<Link> links;
-    for (const Stratum& stratum : strata.strata())
-        links.push_back({static_cast<std::uint32_t>(links.size()), stratum.type});
-    std::vector<Doubles> totals(n_types);
-    add_linked(links, stratum_totals(tile, strata), totals);
-    return totals;
+void predict(const RunSource& source, std::span<Floats> eta) {
+    HWY_DYNAMIC_DISPATCH(predict)(source, eta.data());
 }
 
 void add_weighted_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run& run,

@@ -31,14 +31,7 @@ struct RunSource {
 
 void load_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run& run, std::span<Floats> y);
 
-void observe(const RunSource& source, std::span<Floats> y, std::span<Floats> eta);
-
-/// Σ y in each stratum: a whole sweep of its own.
-[[nodiscard]] std::vector<Doubles> stratum_totals(const CountMatrix::Tile& tile, const Strata& strata);
-
-/// Likewise in each of the cohort's types.
-[[nodiscard]] std::vector<Doubles> type_totals(const CountMatrix::Tile& tile, const Strata& strata,
-                                               std::size_t n_types);
+void predict(const RunSource& source, std::span<Floats> eta);
 
 /// sums += weights · y, for each row of the run.
 void add_weighted_counts(const CountMatrix::Tile& tile, const Strata& strata, const Run& run,

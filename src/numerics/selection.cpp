@@ -16,30 +16,45 @@ namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
+/// The MAD of a normal sample over its median absolute deviation.
+constexpr float mad_scale = 1.4826F;
+
+/// Each round of a selection reads one and writes the other.
+using Buffers = std::array<float*, 2>;
+
 /// Fills the last vector with +∞, which ranks above every value, so that loops need no remainder.
 void pad(float* values, std::size_t n) {
     hn::StoreU(splat(infinity), FloatTag{}, values + n);
 }
 
-/// Copies the values in [low, high] to `kept`, which may be `values` itself.
-std::size_t keep_between(const float* values, std::size_t n, float low, float high, float* kept) {
+HWY_INLINE std::size_t total_of(hn::Vec<IntTag> counts) {
+    return static_cast<std::size_t>(hn::GetLane(hn::SumOfLanes(IntTag{}, counts)));
+}
+
+/// Counting in each lane is faster than moving every mask out of the vector unit.
+HWY_INLINE hn::Vec<IntTag> plus_one_where(hn::Mask<FloatTag> mask, hn::Vec<IntTag> counts) {
+    return hn::IfThenElse(hn::RebindMask(IntTag{}, mask), counts + splat(1), counts);
+}
+
+struct Split {
+    std::size_t n_below = 0;
+    std::size_t n_kept = 0;
+};
+
+/// Copies the values in [low, high] to `kept`.
+Split keep_between(const float* values, std::size_t n, float low, float high, float* kept) {
+    auto n_below = splat(0);
     std::size_t n_kept = 0;
     for (std::size_t i = 0; i < n; i += float_step) {
         const auto x = hn::LoadU(FloatTag{}, values + i);
-        const auto inside = hn::And(x >= splat(low), x <= splat(high));
+        const auto below = x < splat(low);
+        const auto inside = hn::AndNot(below, x <= splat(high));
         hn::StoreU(compress(x, inside), FloatTag{}, kept + n_kept);
         n_kept += hn::CountTrue(FloatTag{}, inside);
+        n_below = plus_one_where(below, n_below);
     }
     pad(kept, n_kept);
-    return n_kept;
-}
-
-std::size_t count_below(const float* values, std::size_t n, float bound) {
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < n; i += float_step) {
-        count += hn::CountTrue(FloatTag{}, hn::LoadU(FloatTag{}, values + i) < splat(bound));
-    }
-    return count;
+    return {total_of(n_below), n_kept};
 }
 
 /// Sorts one tile of values by counting, for each, those below it: no branch to mispredict.
@@ -62,62 +77,90 @@ Floats sorted(const Floats& values) {
 
 /// The value of the given rank, from 0, among padded `values`. Each round brackets it between two values of
 /// a sample and keeps what lies between (Floyd and Rivest 1975).
-float select(const float* values, std::size_t n, std::size_t rank, float* kept) {
+float select(const float* values, std::size_t n, std::size_t rank, Buffers buffers) {
     constexpr float largest = std::numeric_limits<float>::max();
     constexpr std::size_t margin = 2;
     while (n > tile_width) {
         const auto sample = sorted(
             make_lanes<float>([&](std::size_t i) { return values[(2 * i + 1) * n / (2 * tile_width)]; }));
         const std::size_t place = rank * tile_width / n;
-        float low = sample[std::max(place, margin) - margin];
-        float high = sample[std::min(place + margin, tile_width - 1)];
-        std::size_t n_before = count_below(values, n, low);
-        const std::size_t n_through = count_below(values, n, std::nextafter(high, infinity));
-        if (rank < n_before) {
-            high = std::nextafter(low, -infinity);
-            low = -largest;
-            n_before = 0;
-        } else if (rank >= n_through) {
-            low = std::nextafter(high, infinity);
-            high = largest;
-            n_before = n_through;
-        } else if (n_through - n_before == n || low == high) {
+        const float low = sample[std::max(place, margin) - margin];
+        const float high = sample[std::min(place + margin, tile_width - 1)];
+        const auto keep = [&](float from, float to) { return keep_between(values, n, from, to, buffers[0]); };
+        Split split = keep(low, high);
+        if (rank < split.n_below) {
+            split = keep(-largest, std::nextafter(low, -infinity));
+        } else if (rank >= split.n_below + split.n_kept) {
+            split = keep(std::nextafter(high, infinity), largest);
+        } else if (split.n_kept == n || low == high) {
             // Ties: the bracket would not shrink unless its lowest value is set aside.
-            const float above = std::nextafter(low, infinity);
-            n_before = count_below(values, n, above);
-            if (rank < n_before) return low;
-            low = above;
+            split = keep(std::nextafter(low, infinity), high);
+            if (rank < split.n_below) return low;
         }
-        n = keep_between(values, n, low, high, kept);
-        rank -= n_before;
-        values = kept;
+        n = split.n_kept;
+        rank -= split.n_below;
+        values = buffers[0];
+        std::swap(buffers[0], buffers[1]);
     }
     return sorted(make_lanes<float>([&](std::size_t i) { return i < n ? values[i] : infinity; }))[rank];
 }
 
-float median(const float* values, std::size_t n, float* kept) {
-    const float upper = select(values, n, n / 2, kept);
+float median(const float* values, std::size_t n, Buffers buffers) {
+    const float upper = select(values, n, n / 2, buffers);
     if (n % 2 == 1) return upper;
     auto lower = splat(-infinity);
-    std::size_t n_below = 0;
+    auto n_below = splat(0);
     for (std::size_t i = 0; i < n; i += float_step) {
         const auto x = hn::LoadU(FloatTag{}, values + i);
         const auto below = x < splat(upper);
         lower = hn::IfThenElse(below, hn::Max(lower, x), lower);
-        n_below += hn::CountTrue(FloatTag{}, below);
+        n_below = plus_one_where(below, n_below);
     }
-    return n_below < n / 2 ? upper : (hn::GetLane(hn::MaxOfLanes(FloatTag{}, lower)) + upper) / 2;
+    return total_of(n_below) < n / 2 ? upper : (hn::GetLane(hn::MaxOfLanes(FloatTag{}, lower)) + upper) / 2;
+}
+
+/// Overwrites the values.
+float mad(float* values, std::size_t n, float centre, Buffers buffers) {
+    for (std::size_t i = 0; i < n; i += float_step)
+        hn::StoreU(hn::Abs(hn::LoadU(FloatTag{}, values + i) - splat(centre)), FloatTag{}, values + i);
+    return mad_scale * median(values, n, buffers);
+}
+
+/// Copies the values and pads them. Returns the largest.
+float copy_in(std::span<const float> values, float* copy) {
+    auto largest = splat(values[0]);
+    std::size_t i = 0;
+    for (; i + float_step <= values.size(); i += float_step) {
+        const auto x = hn::LoadU(FloatTag{}, &values[i]);
+        largest = hn::Max(largest, x);
+        hn::StoreU(x, FloatTag{}, copy + i);
+    }
+    for (; i < values.size(); ++i) largest = hn::Max(largest, splat(copy[i] = values[i]));
+    pad(copy, values.size());
+    return hn::GetLane(hn::MaxOfLanes(FloatTag{}, largest));
 }
 
 }  // namespace
 
-RobustSpread spread(float* values, std::size_t n, float* kept) {
-    pad(values, n);
-    const float centre = median(values, n, kept);
-    for (std::size_t i = 0; i < n; i += float_step) {
-        hn::StoreU(hn::Abs(hn::LoadU(FloatTag{}, values + i) - splat(centre)), FloatTag{}, values + i);
-    }
-    return {centre, 1.4826F * median(values, n, kept)};
+RobustSpread spread(std::span<const float> values, float* scratch, std::size_t stride) {
+    const Buffers buffers{scratch + stride, scratch + 2 * stride};
+    copy_in(values, scratch);
+    const float centre = median(scratch, values.size(), buffers);
+    return {centre, mad(scratch, values.size(), centre, buffers)};
+}
+
+float upper_fence(std::span<const float> values, float n_mads, float* scratch, std::size_t stride) {
+    const Buffers buffers{scratch + stride, scratch + 2 * stride};
+    const float largest = copy_in(values, scratch);
+    const float centre = median(scratch, values.size(), buffers);
+
+    // The fence is above every value if fewer than half are this near the centre, with room for rounding.
+    const auto reach = splat(1.001F * (largest - centre) / (n_mads * mad_scale));
+    auto n_near = splat(0);
+    for (std::size_t i = 0; i < values.size(); i += float_step)
+        n_near = plus_one_where(hn::Abs(hn::LoadU(FloatTag{}, scratch + i) - splat(centre)) <= reach, n_near);
+    if (2 * total_of(n_near) < values.size()) return infinity;
+    return centre + n_mads * mad(scratch, values.size(), centre, buffers);
 }
 
 }  // namespace spide::HWY_NAMESPACE
@@ -127,12 +170,22 @@ HWY_AFTER_NAMESPACE();
 namespace spide {
 
 HWY_EXPORT(spread);
+HWY_EXPORT(upper_fence);
+
+std::size_t MedianFinder::make_room(std::size_t n_values) {
+    const std::size_t stride = (tiles_for(n_values) + 1) * tile_width;
+    scratch_.resize(3 * stride / tile_width);
+    return stride;
+}
 
 RobustSpread MedianFinder::spread(std::span<const float> values) {
-    const std::size_t padded = (tiles_for(values.size()) + 1) * tile_width;
-    scratch_.resize(2 * padded);
-    std::ranges::copy(values, scratch_.begin());
-    return HWY_DYNAMIC_DISPATCH(spread)(scratch_.data(), values.size(), scratch_.data() + padded);
+    const std::size_t stride = make_room(values.size());
+    return HWY_DYNAMIC_DISPATCH(spread)(values, scratch_[0].data(), stride);
+}
+
+float MedianFinder::upper_fence(std::span<const float> values, float n_mads) {
+    const std::size_t stride = make_room(values.size());
+    return HWY_DYNAMIC_DISPATCH(upper_fence)(values, n_mads, scratch_[0].data(), stride);
 }
 
 }  // namespace spide

@@ -8,6 +8,7 @@ spide_add_tests(model
     methods_test.cpp
     reference_arm.cpp
     slopes_test.cpp
+    shared_step_test.cpp
     stages_test.cpp
     sweep_test.cpp
     testing_test.cpp

@@ -29,7 +29,7 @@ protected:
             predictor[0][lane] = std::array{-3.0F, 0.0F, 3.0F, 9.0F}[lane / 4];
             predictor[1][lane] = static_cast<float>(stream.uniform(0.5, 1.5));
         }
-        observe(source, y, eta);
+        predict(source, eta);
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             for (std::size_t i = 0; i < n; ++i) {
                 counts.set(lane, i,
@@ -37,7 +37,7 @@ protected:
                                                       stream.uniform()));
             }
         }
-        observe(source, y, eta);
+        load_counts(counts.tile(0), strata, strata.runs()[0], y);
         histogram = {counts.tile(0), strata};
         load_entries(NegativeBinomial(psi), source, data);
     }
@@ -122,34 +122,37 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
     }
 }
 
-TEST_P(Likelihood, CellSumsApplyTheCapAndTheShare) {
-    const auto share = make_lanes<float>([](std::size_t lane) { return lane != 3; });
+TEST_P(Likelihood, CellSumsApplyTheCap) {
     RunValues log_likelihoods{};
     RunValues weights{};
     const NegativeBinomial genes(psi, Floats::all(1));
 
     load_entries(genes, source, data);
-    add_to_cells(genes, share, data, log_likelihoods, weights);
+    add_to_cells(genes, data, log_likelihoods, weights);
 
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         for (std::size_t i = 0; i < n; ++i) {
             const double x = psi[lane] * std::exp(std::min<double>(eta[i][lane], 1));
             const double expected = y[i][lane] * std::log(x / (1 + x)) - std::log1p(x) / psi[lane];
-            ASSERT_NEAR(log_likelihoods[i][lane], share[lane] * expected, 2e-6 * std::abs(expected));
-            ASSERT_NEAR(weights[i][lane] * psi[lane] * (1 + x) / x, share[lane], 2e-6);
+            ASSERT_NEAR(log_likelihoods[i][lane], expected, 2e-6 * std::abs(expected));
+            ASSERT_NEAR(weights[i][lane] * psi[lane] * (1 + x) / x, 1, 2e-6);
         }
     }
 }
 
 TEST_P(Likelihood, InterceptsAreMaximaFromAFarStart) {
     const NegativeBinomial genes(psi);
-    std::array<Floats, n> bases{};
-    means_of(eta, bases);
+    // Some neighbours share their offsets.
+    for (std::size_t i = 1; i < n; ++i) {
+        if (i % 7 > 3) eta[i] = eta[i - 1];
+    }
+    const PooledRows rows({y.begin(), y.end()}, {eta.begin(), eta.end()});
+    EXPECT_EQ(rows.n_cells.size(), 44U);
     for (const float start : {-12.0F, 0.0F, 12.0F}) {
         FitSums sums;
 
-        const Floats intercepts = fit_intercepts(genes, y, bases, Floats::all(start));
-        add_shifted_fit(genes, y, eta, intercepts, sums);
+        const Floats intercepts = fit_intercepts(genes, rows, Floats::all(start));
+        add_shifted_fit(genes, rows, intercepts, sums);
 
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             const auto at = [&](double away) {
@@ -193,6 +196,7 @@ TEST_P(Likelihood, HistogramHoldsEveryCount) {
         }
 
         EXPECT_EQ(histogram.total(lane), total);
+        EXPECT_EQ(histogram.stratum_totals()[0][lane], total);
         EXPECT_EQ(histogram.pairs(lane), pairs);
     }
 }

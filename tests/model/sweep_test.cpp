@@ -60,14 +60,8 @@ TEST_P(Sweep, LoadsCountsOfEveryWidth) {
         cohort.cells.resize(3);
         const Strata strata(cohort, {1, std::vector<double>(3)}, std::array{2U, 0U});
         RunValues y;
-        RunValues observed;
-        RunValues eta;
-        const std::array<Floats, 2> predictor{};
 
         load_counts(counts.tile(0), strata, strata.runs()[0], y);
-        observe({counts.tile(0), strata, strata.runs()[0], predictor.data()}, observed, eta);
-
-        EXPECT_EQ(observed[0], y[0]);
 
         EXPECT_EQ(y[0], make_lanes<float>([&](std::size_t lane) { return lane == 9 ? count : 0; }));
         EXPECT_EQ(y[1], Floats{});
@@ -92,9 +86,8 @@ TEST_P(Sweep, PredictorsEqualTheDotProduct) {
         const auto predictors = stratum_predictors(strata, links, coefficients);
         predict_gene(strata, predictors, 13, of_gene);
         for (const spide::Run& run : strata.runs()) {
-            RunValues y;
             RunValues eta;
-            observe({counts.tile(0), strata, run, &predictors[run.stratum * strata.n_terms()]}, y, eta);
+            predict({counts.tile(0), strata, run, &predictors[run.stratum * strata.n_terms()]}, eta);
 
             for (std::size_t i = 0; i < run.size; ++i) {
                 for (std::size_t lane = 0; lane < tile_width; ++lane) {

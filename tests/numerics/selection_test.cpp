@@ -38,10 +38,16 @@ TEST_P(Selection, EqualsSortingForAnyLengthOrderAndTies) {
 
         const RobustSpread spread = finder.spread(values);
 
+        const float n_mads = static_cast<float>(stream.uniform(0.5, 2));
+        const float fence = finder.upper_fence(values, n_mads);
+        const float largest = std::ranges::max(values);
+
         const float median = plain_median(values);
         for (float& value : values) value = std::abs(value - median);
         ASSERT_EQ(spread.median, median) << "trial " << trial;
         ASSERT_EQ(spread.mad, 1.4826F * plain_median(values)) << "trial " << trial;
+        const float exact = median + n_mads * spread.mad;
+        ASSERT_TRUE(fence == exact || (std::isinf(fence) && largest <= exact)) << "trial " << trial;
     }
 }
 

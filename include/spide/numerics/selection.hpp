@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "spide/numerics/lanes.hpp"
+
 namespace spide {
 
 struct RobustSpread {
@@ -16,8 +18,15 @@ public:
     /// `values` must be finite, and at least one.
     [[nodiscard]] RobustSpread spread(std::span<const float> values);
 
+    /// The median plus so many MADs. It may give ∞ in place of a fence that no value passes, which takes half
+    /// the time.
+    [[nodiscard]] float upper_fence(std::span<const float> values, float n_mads);
+
 private:
-    std::vector<float> scratch_;
+    /// For three padded copies of the values. Returns the size of each.
+    std::size_t make_room(std::size_t n_values);
+
+    std::vector<Floats> scratch_;
 };
 
 }  // namespace spide
