@@ -10,6 +10,13 @@
 namespace spide {
 namespace {
 
+/// The positions of the values that are not NaN, from the smallest up.
+std::vector<std::size_t> order_of_present(std::span<const double> values) {
+    std::vector<std::size_t> order = ascending_order(values);
+    std::erase_if(order, [&](std::size_t i) { return std::isnan(values[i]); });
+    return order;
+}
+
 /// `order` lists the p-values to adjust from the smallest up.
 void step_up(std::span<double> p, std::span<const std::size_t> order) {
     const auto n = static_cast<double>(order.size());
@@ -36,16 +43,14 @@ void adjust_bh(std::span<double> p) {
         }
         step_up(p, {order.data(), n});
     } else {
-        std::vector<std::size_t> order = ascending_order(p);
-        std::erase_if(order, [&](std::size_t i) { return std::isnan(p[i]); });
-        step_up(p, order);
+        step_up(p, order_of_present(p));
     }
 }
 
 std::vector<double> q_from_local_fdr(std::span<const double> local_fdr, std::size_t group_size) {
-    const auto order = ascending_order(local_fdr);
-    std::vector<double> q(order.size());
-    std::vector<bool> called(order.size() / group_size);
+    const auto order = order_of_present(local_fdr);
+    std::vector<double> q(local_fdr.size(), std::nan(""));
+    std::vector<bool> called(local_fdr.size() / group_size);
     double n_false = 0;
     double n_groups = 0;
     for (std::size_t begin = 0, end = 0; begin < order.size(); begin = end) {
