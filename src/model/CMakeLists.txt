@@ -26,6 +26,7 @@ target_sources(spide_lib PRIVATE
     patient_labels.cpp
     patient_scatter.cpp
     patient_slopes.cpp
+    scoring_step.cpp
     shared_fit.cpp
     shared_step.cpp
     size_factors.cpp

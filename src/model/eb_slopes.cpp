@@ -74,10 +74,10 @@ struct IndexResult {
 
 /// Genes that respond move the size factors, and with them every other gene's slope. The shift takes up most
 /// of that; a second fit, with size factors from the genes that seem not to respond, takes up the rest.
-IndexResult fit_index(IndexModel& index) {
+IndexResult fit_index(IndexModel& index, std::vector<PatientSlopes>& workspace) {
     const auto fit_with = [&](std::span<const double> shares) {
         index.set_log_size_factors(log_size_factors(index.model(), shares));
-        IndexResult result{slope_contrasts(index), {}};
+        IndexResult result{slope_contrasts(index, workspace), {}};
         result.effects = learn_effects(result.contrasts);
         return result;
     };
@@ -161,6 +161,7 @@ Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/
     const NicheDensities covariates = log_densities(cohort, options.sigma[0]);
     const auto cells = accompanied_cells(cohort, covariates);
 
+    std::vector<PatientSlopes> workspace;
     for (const std::uint32_t type : types.index) {
         IndexModel index(cohort, covariates, index_cells(cohort, cells, type, eb_slopes_min_cells),
                          index_options);
@@ -174,7 +175,7 @@ Fit fit_eb_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/
         }
         if (pairs.empty() || fit.n_genes == 0) continue;
 
-        const IndexResult result = fit_index(index);
+        const IndexResult result = fit_index(index, workspace);
         report_index(result, pairs, fit);
         if (options.patient_slopes) report_patients(index, result.contrasts.fits, pairs, fit);
     }

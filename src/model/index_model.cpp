@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "numerics/lane_sums.hpp"
-
 namespace spide {
 namespace {
 
@@ -21,48 +19,6 @@ CountModel patient_model(const Cohort& cohort, const NicheDensities& covariates,
     }
     for (std::uint32_t k = 0; k < covariates.n_types; ++k) columns.push_back({.niche = k});
     return {cohort, covariates, std::move(strata), std::move(columns)};
-}
-
-/// A stratum's Σ v x xᵀ, in parts.
-struct Products {
-    Products(const Doubles* products, std::size_t n)
-        : total(products[0]), first(LaneMatrix::unset(n, 1)), second(LaneMatrix::unset(n, n)) {
-        for (std::size_t a = 0; a < n; ++a) {
-            first(a) = products[Strata::product(1 + a, 0)];
-            for (std::size_t b = 0; b <= a; ++b)
-                second(a, b) = second(b, a) = products[Strata::product(1 + a, 1 + b)];
-        }
-    }
-
-    Doubles total;      ///< Σ v
-    LaneMatrix first;   ///< Σ v z
-    LaneMatrix second;  ///< Σ v z zᵀ
-};
-
-PatientMoments centred_moments(const Doubles* scores, Products weighted, Products squared) {
-    const std::size_t n = weighted.first.n_rows();
-    const LaneMatrix centre =
-        weighted.first * make_lanes<double>([&](std::size_t lane) { return 1 / weighted.total[lane]; });
-    const LaneMatrix row = centre.transposed();
-    LaneMatrix score = LaneMatrix::unset(n, 1);
-    std::copy_n(scores + 1, n, &score(0));
-    score -= centre * scores[0];
-    weighted.second -= weighted.first * row;
-    squared.second -= squared.first * row;
-    squared.second -= centre * (squared.first - centre * squared.total).transposed();
-    return {weighted.total,           squared.total, centre, std::move(score), std::move(weighted.second),
-            std::move(squared.second)};
-}
-
-void add_section(const PatientMoments& section, PatientMoments& patient) {
-    patient.weight += section.weight;
-    patient.squared_error += section.squared_error;
-    patient.centre += (section.centre - patient.centre) * make_lanes<double>([&](std::size_t lane) {
-                          return section.weight[lane] / patient.weight[lane];
-                      });
-    patient.score += section.score;
-    patient.information += section.information;
-    patient.spread += section.spread;
 }
 
 }  // namespace
@@ -123,7 +79,7 @@ LaneSet IndexModel::converge(std::size_t tile, LaneSet genes, TileFit& fit) cons
         {.must_converge = true, .fit_dispersion = true, .last_gain = options_.last_gain}, fit);
 }
 
-std::vector<PatientMoments> IndexModel::moments(std::size_t tile, const TileFit& fit) const {
+StratumSums IndexModel::sums(std::size_t tile, const TileFit& fit) const {
     const Strata& strata = model_.strata();
     const NegativeBinomial genes(fit.psi);
     std::vector<Doubles> scores(exposures_.size() * strata.n_terms());
@@ -136,21 +92,8 @@ std::vector<PatientMoments> IndexModel::moments(std::size_t tile, const TileFit&
         weighted_sums.add(run, terms.weights);
         squared_sums.add(run, terms.squares);
     });
-    const auto weighted = std::move(weighted_sums).finish();
-    const auto squared = std::move(squared_sums).finish();
-
-    const auto of_stratum = [&](std::size_t h) {
-        return centred_moments(&scores[h * strata.n_terms()],
-                               {&weighted[h * strata.n_products()], strata.n_covariates()},
-                               {&squared[h * strata.n_products()], strata.n_covariates()});
-    };
-    std::vector<PatientMoments> patients;
-    patients.reserve(patients_.size());
-    for (std::size_t h = 0; const Patient& patient : patients_) {
-        patients.push_back(of_stratum(h++));
-        for (std::size_t n = 1; n < patient.n_intercepts; ++n) add_section(of_stratum(h++), patients.back());
-    }
-    return patients;
+    return {strata.n_terms(), std::move(scores), std::move(weighted_sums).finish(),
+            std::move(squared_sums).finish()};
 }
 
 }  // namespace spide

@@ -5,19 +5,16 @@
 
 #include "model/gene_fit.hpp"
 #include "model/patient_labels.hpp"
-#include "spide/numerics/lane_matrix.hpp"
 
 namespace spide {
 
-/// One patient's sums at a fit, with w = μ/(1 + ψμ), e = (y − μ)/(1 + ψμ), and z̃ the covariates less their
-/// w-weighted mean in their stratum.
-struct PatientMoments {
-    Doubles weight{};         ///< Σ w
-    Doubles squared_error{};  ///< Σ e²
-    LaneMatrix centre;        ///< Σ w z / Σ w
-    LaneMatrix score;         ///< Σ e z̃
-    LaneMatrix information;   ///< Σ w z̃ z̃ᵀ
-    LaneMatrix spread;        ///< Σ e² z̃ z̃ᵀ
+/// A tile's sums over one stratum after another, at a fit. w = μ/(1 + ψμ), e = (y − μ)/(1 + ψμ), and x is a
+/// row's terms. The matrices are packed.
+struct StratumSums {
+    std::size_t n_terms = 0;
+    std::vector<Doubles> scores;    ///< Σ e x
+    std::vector<Doubles> weighted;  ///< Σ w x xᵀ
+    std::vector<Doubles> squared;   ///< Σ e² x xᵀ
 };
 
 struct IndexOptions {
@@ -48,8 +45,7 @@ public:
     /// Maximises over the coefficients and ψ of the given genes, from `fit`. Returns those that failed.
     [[nodiscard]] LaneSet converge(std::size_t tile, LaneSet genes, TileFit& fit) const;
 
-    /// One for each patient.
-    [[nodiscard]] std::vector<PatientMoments> moments(std::size_t tile, const TileFit& fit) const;
+    [[nodiscard]] StratumSums sums(std::size_t tile, const TileFit& fit) const;
 
 private:
     /// Of a stratum's size factors.

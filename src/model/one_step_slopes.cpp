@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "model/index_model.hpp"
+#include "model/scoring_step.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
 
@@ -39,72 +40,7 @@ std::vector<Squares> squares_of_patients(const Strata& strata, const SquareOf& s
     return patients;
 }
 
-/// Of positive semi-definite matrices, as the limit of ‖Mⁿ‖^(1/n).
-Doubles largest_eigenvalues(LaneMatrix power) {
-    auto product = Doubles::all(1);
-    for (int squarings = 0; squarings < 16; ++squarings) {
-        Doubles scale = inner(power, power);
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            product[lane] *= std::pow(scale[lane], std::ldexp(0.5, -squarings));
-            scale[lane] = 1 / scale[lane];
-        }
-        power = power * power * scale;
-    }
-    return product;
-}
-
-/// The genes whose matrix, with a unit diagonal, has a condition number below 10⁸.
-LaneSet well_conditioned(const LaneMatrix& matrix, const LaneMatrix& inverse) {
-    constexpr double limit = 1e8;
-    const std::size_t n = matrix.n_rows();
-    LaneSet genes;
-    bool in_doubt = false;
-    for (std::size_t lane = 0; lane < tile_width; ++lane) {
-        double trace = 0;
-        for (std::size_t k = 0; k < n; ++k) trace += inverse(k, k)[lane] > 0 ? inverse(k, k)[lane] : NAN;
-        genes[lane] = std::isfinite(trace);
-        // No eigenvalue exceeds the trace.
-        in_doubt = in_doubt || static_cast<double>(n) * trace >= limit;
-    }
-    if (!in_doubt) return genes;
-    const Doubles largest = largest_eigenvalues(matrix);
-    const Doubles inverse_of_least = largest_eigenvalues(inverse);
-    for (std::size_t lane = 0; lane < tile_width; ++lane)
-        genes[lane] = genes[lane] && largest[lane] * inverse_of_least[lane] < limit;
-    return genes;
-}
-
-/// The inverse of a patient's information on the niches. It has zeros for a niche that does not vary in the
-/// patient, and only zeros if the others are collinear.
-LaneMatrix slope_covariance(const PatientMoments& patient, std::size_t n_niches) {
-    std::vector<Doubles> scales(n_niches);
-    for (std::size_t k = 0; k < n_niches; ++k) {
-        scales[k] = make_lanes<double>([&](std::size_t lane) {
-            const double centred = patient.information(k, k)[lane];
-            const double centre = patient.centre(k)[lane];
-            return centred > 1e-12 * (centred + patient.weight[lane] * centre * centre)
-                       ? 1 / std::sqrt(centred)
-                       : 0;
-        });
-    }
-    const auto scaled = [&](const LaneMatrix& matrix, const LaneSet& genes) {
-        LaneMatrix result(n_niches, n_niches);
-        for (std::size_t a = 0; a < n_niches; ++a) {
-            for (std::size_t b = 0; b < n_niches; ++b) {
-                result(a, b) = make_lanes<double>([&](std::size_t lane) {
-                    return genes[lane] ? matrix(a, b)[lane] * scales[a][lane] * scales[b][lane] : 0;
-                });
-            }
-        }
-        return result;
-    };
-    LaneMatrix correlation = scaled(patient.information, LaneSet{}.set());
-    for (std::size_t k = 0; k < n_niches; ++k) correlation(k, k).fill(1);
-    const LaneMatrix inverse = correlation.inverse();
-    return scaled(inverse, well_conditioned(correlation, inverse));
-}
-
-/// Sums Σ e·z̃ over squares, for one tile of genes at their shared fit.
+/// Sums e x over squares, for one tile of genes at their shared fit.
 class SquareScores {
 public:
     SquareScores(const CountModel& model, std::size_t tile, const TileFit& fit)
@@ -113,28 +49,21 @@ public:
           predictor_(model, tile, fit.coefficients),
           sums_(strata_.strata().size() * strata_.n_terms()) {}
 
-    /// Niches × squares, less their mean over the squares.
-    [[nodiscard]] LaneMatrix operator()(const Squares& squares, const PatientMoments& patient,
-                                        std::size_t n_niches) {
-        const auto n_squares = static_cast<double>(squares.size());
+    /// Squares × terms. Valid until the next call.
+    [[nodiscard]] std::span<const Doubles> operator()(const Squares& squares) {
         const auto own =
             std::span{sums_}.subspan(squares[0][0].stratum * strata_.n_terms(), strata_.n_terms());
-        LaneMatrix scores(n_niches, squares.size());
-        for (std::size_t t = 0; t < squares.size(); ++t) {
+        scores_.clear();
+        for (const std::vector<Run>& square : squares) {
             std::ranges::fill(own, Doubles{});
-            for (const Run& run : squares[t]) {
+            for (const Run& run : square) {
                 load_entries(genes_, predictor_.source(run), entries_);
                 sandwich_terms(genes_, entries_, terms_);
                 add_scores(strata_, run, terms_.scores, sums_);
             }
-            for (std::size_t k = 0; k < n_niches; ++k) {
-                scores(k, t) = make_lanes<double>([&](std::size_t lane) {
-                    return own[1 + k][lane] - patient.centre(k)[lane] * own[0][lane] -
-                           patient.score(k)[lane] / n_squares;
-                });
-            }
+            scores_.insert(scores_.end(), own.begin(), own.end());
         }
-        return scores;
+        return scores_;
     }
 
 private:
@@ -144,6 +73,7 @@ private:
     const Strata& strata_;
     TilePredictor predictor_;
     std::vector<Doubles> sums_;
+    std::vector<Doubles> scores_;
 };
 
 /// For each niche, genes × patients: the sandwich variance over the model's.
@@ -170,26 +100,22 @@ void fit_tile(const IndexModel& index, std::size_t tile, std::span<const Squares
     failed |= beyond_bounds(shared);
     for (std::size_t lane = 0; lane < n_genes; ++lane) result.failed[tile * tile_width + lane] = failed[lane];
 
-    const auto moments = index.moments(tile, fit);
+    const StratumSums sums = index.sums(tile, fit);
     SquareScores square_scores(index.model(), tile, fit);
+    std::vector<ScoringStep> steps(n_niches);
     for (std::size_t s = 0; s < n_patients; ++s) {
-        const LaneMatrix covariance = slope_covariance(moments[s], n_niches);
-        LaneMatrix score(n_niches, 1);
-        for (std::size_t k = 0; k < n_niches; ++k) score(k) = moments[s].score(k);
-        const LaneMatrix step = covariance * score;
-        const LaneMatrix square_steps = covariance * square_scores(squares[s], moments[s], n_niches);
-        const LaneMatrix sandwich = square_steps * square_steps.transposed();
+        scoring_steps(sums, s, square_scores(squares[s]), steps);
         const auto n_squares = static_cast<double>(squares[s].size());
         for (std::size_t k = 0; k < n_niches; ++k) {
             for (std::size_t lane = 0; lane < n_genes; ++lane) {
-                const double variance = covariance(k, k)[lane];
-                if (failed[lane] || !(variance > 0) || !std::isfinite(step(k)[lane])) continue;
+                const double variance = steps[k].variance[lane];
+                if (failed[lane] || !(variance > 0) || !std::isfinite(steps[k].step[lane])) continue;
                 const std::size_t i = (tile * tile_width + lane) * n_patients + s;
-                result.niches[k].slopes[i] = static_cast<float>(shared[k][lane] + step(k)[lane]);
+                result.niches[k].slopes[i] = static_cast<float>(shared[k][lane] + steps[k].step[lane]);
                 result.niches[k].variances[i] = static_cast<float>(variance);
                 if (squares[s].size() < fewest_squares) continue;
                 ratios[k][i] =
-                    static_cast<float>(sandwich(k, k)[lane] / variance * n_squares / (n_squares - 1));
+                    static_cast<float>(steps[k].sandwich[lane] / variance * n_squares / (n_squares - 1));
             }
         }
     }

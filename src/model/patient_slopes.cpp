@@ -1,98 +1,134 @@
 #include "model/patient_slopes.hpp"
 
-#include <algorithm>
 #include <cmath>
 
-#include "numerics/lane_sums.hpp"
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/patient_slopes.cpp"
+#include <hwy/foreach_target.h>
 
-namespace spide {
+#include "model/patient_moments-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace spide::HWY_NAMESPACE {
 namespace {
 
 /// The share of the model's variance in the blend. It keeps the variance of a gene with a handful of counts
 /// away from 0, and bounds what one cell can add to a statistic's square by 1 / (1 − this).
 constexpr double model_share = 0.5;
 
-/// For densities that do not vary within a patient. It is well above the rounding of single-precision sums.
-Doubles ridge(const PatientMoments& patient, std::size_t k) {
-    return make_lanes<double>([&](std::size_t lane) {
-        return 1e-6 * patient.weight[lane] * (1 + patient.centre(k)[lane] * patient.centre(k)[lane]);
+/// Σ e² / Σ w over all patients.
+Doubles pearson_scale(const StratumSums& sums) {
+    Doubles scale;
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+        auto squares = splat(0.0);
+        auto weights = splat(0.0);
+        for (std::size_t i = 0; i < sums.weighted.size(); i += packed_size(sums.n_terms)) {
+            squares += load(sums.squared[i], lane);
+            weights += load(sums.weighted[i], lane);
+        }
+        // Constant counts would give 0.
+        store(hn::Max(squares / weights, splat(1e-3)), scale, lane);
+    }
+    return scale;
+}
+
+/// Adds a ridge to the information, for densities that do not vary within a patient, and returns it. It is
+/// well above the rounding of single-precision sums.
+template <class Size>
+Vector<Size> add_ridge(PatientMoments<Size>& patient) {
+    return make_vector(patient.centre.n_rows(), [&](std::size_t k) {
+        const auto ridge =
+            splat(1e-6) * patient.weight * hn::MulAdd(patient.centre(k), patient.centre(k), splat(1.0));
+        patient.information(k, k) += ridge;
+        return ridge;
     });
 }
 
-/// Σ e² / Σ w over all patients.
-Doubles pearson_scale(std::span<const PatientMoments> moments) {
-    Doubles squares{};
-    Doubles weights{};
-    for (const PatientMoments& patient : moments) {
-        squares += patient.squared_error;
-        weights += patient.weight;
-    }
-    // Constant counts would give 0.
-    return make_lanes<double>(
-        [&](std::size_t lane) { return std::max(squares[lane] / weights[lane], 1e-3); });
-}
-
-std::vector<PatientSlope> slopes_from(const IndexModel& index, std::span<const PatientMoments> moments) {
-    const Doubles scale = pearson_scale(moments);
-    std::vector<PatientSlope> slopes;
-    slopes.reserve(moments.size());
+template <class Size>
+void solve_patients(const IndexModel& index, const StratumSums& sums, Size n, PatientSlopes& slopes,
+                    std::span<Doubles> shrinkages) {
+    const Doubles scale = pearson_scale(sums);
     // The shared slopes take their degrees of freedom from the squared errors, as each intercept does below.
     const Strata& strata = index.model().strata();
     const auto n_left = static_cast<double>(strata.n_rows() - strata.strata().size());
-    const double shared_inflation = n_left / (n_left - static_cast<double>(strata.n_covariates()));
-    std::vector<Doubles> ridges(strata.n_covariates());
-    for (const PatientMoments& patient : moments) {
-        const Patient& cells = index.patients()[slopes.size()];
+    const double shared_inflation = n_left / (n_left - static_cast<double>(n));
+    for (std::size_t i = 0, stratum = 0; const Patient& cells : index.patients()) {
         const double inflation =
             shared_inflation * static_cast<double>(cells.size()) / static_cast<double>(cells.n_free());
-        LaneMatrix information = patient.information;
-        for (std::size_t k = 0; k < ridges.size(); ++k) {
-            ridges[k] = ridge(patient, k);
-            information(k, k) += ridges[k];
-        }
-        PatientSlope& own = slopes.emplace_back();
-        own.model_variance = information.inverse();
-        own.slope = own.model_variance * patient.score;
-        own.idle_variance =
-            make_lanes<double>([&](std::size_t lane) { return inflation * model_share * scale[lane]; });
-        LaneMatrix score_variance = patient.spread * Doubles::all(inflation * (1 - model_share));
-        score_variance += information * own.idle_variance;
-        own.variance = own.model_variance * score_variance * own.model_variance;
-        for (std::size_t k = 0; k < ridges.size(); ++k) {
-            own.n_idle = make_lanes<double>([&](std::size_t lane) {
-                return own.n_idle[lane] + ridges[k][lane] * own.model_variance(k, k)[lane];
+        const PatientSlope own = slopes[i];
+        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+            auto patient = stratum_moments(sums, stratum, n, lane);
+            for (std::size_t h = 1; h < cells.n_intercepts; ++h)
+                patient.add(stratum_moments(sums, stratum + h, n, lane));
+            const auto ridge = add_ridge(patient);
+            const auto model_variance = inverse(patient.information);
+            const auto model_factor = splat(inflation * model_share) * load(scale, lane);
+            const auto score_variance =
+                patient.spread * splat(inflation * (1 - model_share)) + patient.information * model_factor;
+            store_vector(model_variance * patient.score, own.slope, lane);
+            store_packed(model_variance, own.model_variance, lane);
+            store_packed(sandwich(model_variance, score_variance), own.variance, lane);
+
+            auto n_idle = splat(0.0);
+            for_each_index<Size>(n, [&](std::size_t k) {
+                const auto shrinkage = ridge(k) * model_variance(k, k);
+                n_idle += shrinkage;
+                if (!shrinkages.empty()) store(shrinkage, shrinkages[i * n + k], lane);
             });
+            add_to(n_idle, slopes.n_idle, lane);
+            add_to(n_idle * model_factor, slopes.idle_variance, lane);
         }
+        ++i;
+        stratum += cells.n_intercepts;
     }
-    return slopes;
 }
 
 }  // namespace
 
-std::vector<PatientSlope> patient_slopes(const IndexModel& index, std::size_t tile, const TileFit& fit) {
-    return slopes_from(index, index.moments(tile, fit));
+/// Unless `shrinkages` is empty, it gets the share of each patient's each slope that the ridge takes away.
+void slopes_from(const IndexModel& index, const StratumSums& sums, PatientSlopes& slopes,
+                 std::span<Doubles> shrinkages) {
+    slopes.n_slopes = index.model().strata().n_covariates();
+    slopes.entries.resize(index.patients().size() * PatientSlope<Doubles>::size(slopes.n_slopes));
+    slopes.n_idle = slopes.idle_variance = {};
+    with_size(slopes.n_slopes, [&](auto n) { solve_patients(index, sums, n, slopes, shrinkages); });
+}
+
+}  // namespace spide::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spide {
+
+HWY_EXPORT(slopes_from);
+
+void patient_slopes(const IndexModel& index, std::size_t tile, const TileFit& fit, PatientSlopes& slopes) {
+    HWY_DYNAMIC_DISPATCH(slopes_from)(index, index.sums(tile, fit), slopes, {});
 }
 
 std::vector<Lanes<SampleSlope>> reported_slopes(const IndexModel& index, std::size_t tile,
                                                 const TileFit& fit) {
     // Past this the ridge, not the patient's cells, would set the slope.
     constexpr double largest_shrinkage = 0.1;
-    const auto moments = index.moments(tile, fit);
-    const auto shared = std::span{fit.coefficients}.last(index.model().strata().n_covariates());
+    const std::size_t n = index.model().strata().n_covariates();
+    const auto shared = std::span{fit.coefficients}.last(n);
+    PatientSlopes slopes;
+    std::vector<Doubles> shrinkages(index.patients().size() * n);
+    HWY_DYNAMIC_DISPATCH(slopes_from)(index, index.sums(tile, fit), slopes, shrinkages);
+
     std::vector<Lanes<SampleSlope>> reported;
-    for (std::size_t h = 0; const PatientSlope& own : slopes_from(index, moments)) {
-        for (std::size_t k = 0; k < shared.size(); ++k) {
-            const Doubles own_ridge = ridge(moments[h], k);
+    for (std::size_t i = 0; i < index.patients().size(); ++i) {
+        const PatientSlope own = slopes[i];
+        for (std::size_t k = 0; k < n; ++k) {
             reported.push_back(make_lanes<SampleSlope>([&](std::size_t lane) {
-                if (!(own_ridge[lane] * own.model_variance(k, k)[lane] < largest_shrinkage))
-                    return SampleSlope{};
-                return SampleSlope{static_cast<float>(shared[k][lane] + own.slope(k)[lane]),
-                                   static_cast<float>(std::sqrt(own.variance(k, k)[lane]))};
+                if (!(shrinkages[i * n + k][lane] < largest_shrinkage)) return SampleSlope{};
+                return SampleSlope{static_cast<float>(shared[k][lane] + own.slope[k][lane]),
+                                   static_cast<float>(std::sqrt(own.variance[packed(k, k)][lane]))};
             }));
         }
-        ++h;
     }
     return reported;
 }
 
 }  // namespace spide
+#endif

@@ -6,6 +6,7 @@
 
 #include "model/condition_contrast.hpp"
 #include "model/patient_scatter.hpp"
+#include "numerics/lane_sums.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
 #include "spide/stats/variance_prior.hpp"
@@ -21,24 +22,38 @@ struct Tile {
     LaneSet has_counts;
     LaneSet usable;
     TileFit fit;
-    std::vector<PatientSlope> kept_slopes;
+    PatientSlopes* kept_slopes = nullptr;
 
-    LaneMatrix between;  ///< The covariance between patients that the rest was computed at.
-    LaneMatrix difference;
-    LaneMatrix precision;
-    LaneMatrix variance;
-    ConditionContrast::Scale scale;
-    ConditionContrast::Residuals residuals;
+    Doubles multiplier = Doubles::all(1);  ///< Of the shared covariance between patients.
+    ConditionContrast contrast;
+    ContrastResiduals residuals;
 };
+
+std::vector<Tile> make_tiles(const IndexModel& index, std::vector<PatientSlopes>& workspace) {
+    const std::size_t tile_bytes = index.patients().size() * sizeof(Doubles) *
+                                   PatientSlope<Doubles>::size(index.model().strata().n_covariates());
+    std::vector<Tile> tiles(index.model().n_tiles());
+    workspace.resize(std::min(tiles.size(), slopes_budget / tile_bytes));
+    for (std::size_t number = 0; number < workspace.size(); ++number)
+        tiles[number].kept_slopes = &workspace[number];
+    return tiles;
+}
+
+LaneSet finite_genes(const Tile& tile) {
+    Doubles sum = tile.contrast.scale;
+    for (const Doubles& entry : tile.residuals.excess) sum += entry;
+    for (const Doubles& entry : tile.residuals.sensitivity) sum += entry;
+    LaneSet genes;
+    for (std::size_t lane = 0; lane < tile_width; ++lane) genes[lane] = std::isfinite(sum[lane]);
+    return genes;
+}
 
 enum class Pass { first, again, last };
 
-/// The first pass also fits the genes, while their counts are in the cache.
-void contrast_tiles(const IndexModel& index, Pass pass, std::span<Tile> tiles) {
-    const Strata& strata = index.model().strata();
+/// The first pass also fits the genes, while their counts are in the cache. The last needs no residuals.
+void contrast_tiles(const IndexModel& index, Pass pass, std::span<const double> between,
+                    std::span<Tile> tiles) {
     const auto labels = labels_of(index.model().cohort(), index.patients());
-    const std::size_t tile_bytes =
-        labels.size() * 2 * strata.n_terms() * strata.n_covariates() * sizeof(Doubles);
     parallel_for(tiles.size(), [&](std::size_t number) {
         Tile& tile = tiles[number];
         if (pass == Pass::first) {
@@ -46,126 +61,104 @@ void contrast_tiles(const IndexModel& index, Pass pass, std::span<Tile> tiles) {
             tile.fit = index.start(number);
             tile.usable = tile.has_counts & ~index.converge(number, tile.has_counts, tile.fit);
         }
-        if (tile.kept_slopes.empty()) tile.kept_slopes = patient_slopes(index, number, tile.fit);
-        const ConditionContrast contrast(tile.kept_slopes, labels, tile.between);
-        tile.difference = contrast.difference();
-        tile.variance = contrast.variance();
-        tile.precision = tile.variance.inverse();
-        Doubles check{};
-        if (pass == Pass::last) {
-            tile.scale = contrast.scale();
-            check = tile.scale.ratio;
-        } else {
-            tile.residuals = contrast.residuals();
-            check = inner(tile.residuals.excess, tile.residuals.sensitivity);
-        }
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            if (!std::isfinite(check[lane])) tile.usable.reset(lane);
-        }
-        if (pass == Pass::last || number * tile_bytes > slopes_budget) tile.kept_slopes.clear();
+        PatientSlopes passing;
+        PatientSlopes& slopes = tile.kept_slopes != nullptr ? *tile.kept_slopes : passing;
+        if (pass == Pass::first || tile.kept_slopes == nullptr)
+            patient_slopes(index, number, tile.fit, slopes);
+        contrast_conditions(slopes, labels, {between, tile.multiplier}, tile.contrast,
+                            pass == Pass::last ? nullptr : &tile.residuals);
+        tile.usable &= finite_genes(tile);
     });
 }
 
-/// Calls `visit(tile, lane)` for each usable gene in order.
-template <class Visit>
-void for_each_usable(std::span<Tile> tiles, const Visit& visit) {
-    for (Tile& tile : tiles) {
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            if (tile.usable[lane]) visit(tile, lane);
-        }
+/// One of the residuals' matrices, summed over the usable genes.
+Eigen::MatrixXd total(std::span<const Tile> tiles, std::vector<Doubles> ContrastResiduals::*member,
+                      Eigen::Index n) {
+    std::vector<Doubles> sums(packed_size(static_cast<std::size_t>(n)));
+    for (const Tile& tile : tiles) {
+        for (std::size_t i = 0; const Doubles& genes : tile.residuals.*member)
+            sums[i++] +=
+                make_lanes<double>([&](std::size_t lane) { return tile.usable[lane] ? genes[lane] : 0; });
     }
+    return Eigen::MatrixXd::NullaryExpr(n, n, [&](Eigen::Index a, Eigen::Index b) {
+        return sum_over_lanes(sums[packed(static_cast<std::size_t>(a), static_cast<std::size_t>(b))]);
+    });
 }
 
-/// The symmetric part of one of the residuals' matrices, summed over the usable genes.
-Eigen::MatrixXd total(std::span<const Tile> tiles, LaneMatrix ConditionContrast::Residuals::*member,
-                      Eigen::Index n) {
-    Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(n, n);
-    for (const Tile& tile : tiles) {
-        for (double* entry = sum.data(); const Doubles& genes : (tile.residuals.*member).entries()) {
-            double part = 0;
-            for (std::size_t lane = 0; lane < tile_width; ++lane) part += tile.usable[lane] ? genes[lane] : 0;
-            *entry++ += part;
-        }
+std::vector<double> packed_entries(const Eigen::MatrixXd& matrix) {
+    std::vector<double> entries;
+    for (Eigen::Index a = 0; a < matrix.rows(); ++a) {
+        for (Eigen::Index b = 0; b <= a; ++b) entries.push_back(matrix(a, b));
     }
-    return (sum + sum.transpose()) / 2;
+    return entries;
 }
 
 /// Solves the moment equations for the covariance between patients, and leaves the tiles contrasted at it.
-void contrast_at_shared_covariance(const IndexModel& index, std::span<Tile> tiles) {
+/// Returns it packed.
+std::vector<double> contrast_at_shared_covariance(const IndexModel& index, std::span<Tile> tiles) {
     using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
     constexpr int max_steps = 12;
     const auto n = static_cast<Eigen::Index>(index.model().strata().n_covariates());
     // In the units of `whiten` below, each of the n² entries has a standard error of about 1.
     const double last_change = static_cast<double>(n) / 4;
     Eigen::MatrixXd between = Eigen::MatrixXd::Zero(n, n);
+    std::vector<double> shared;
     for (int step = 0; step < max_steps; ++step) {
-        LaneMatrix shared(index.model().strata().n_covariates(), index.model().strata().n_covariates());
-        std::ranges::transform(between.reshaped(), shared.entries().begin(), Doubles::all);
-        for (Tile& tile : tiles) tile.between = shared;
-        contrast_tiles(index, step == 0 ? Pass::first : Pass::again, tiles);
+        shared = packed_entries(between);
+        contrast_tiles(index, step == 0 ? Pass::first : Pass::again, shared, tiles);
 
-        const Solver sensitivity(total(tiles, &ConditionContrast::Residuals::sensitivity, n));
+        const Solver sensitivity(total(tiles, &ContrastResiduals::sensitivity, n));
         const double largest = sensitivity.eigenvalues().maxCoeff();
-        if (!(largest > 0)) return;
+        if (!(largest > 0)) break;
         const Eigen::ArrayXd roots = sensitivity.eigenvalues().array().max(1e-12 * largest).sqrt().sqrt();
         const Eigen::MatrixXd whiten = roots.matrix().asDiagonal() * sensitivity.eigenvectors().transpose();
         const Eigen::MatrixXd colour = sensitivity.eigenvectors() * roots.inverse().matrix().asDiagonal();
 
         // A scoring step, then the nearest matrix that is a covariance.
         const Eigen::MatrixXd before = whiten * between * whiten.transpose();
-        const Solver stepped(before + colour.transpose() *
-                                          total(tiles, &ConditionContrast::Residuals::excess, n) * colour);
+        const Solver stepped(before +
+                             colour.transpose() * total(tiles, &ContrastResiduals::excess, n) * colour);
         const Eigen::MatrixXd after = stepped.eigenvectors() *
                                       stepped.eigenvalues().cwiseMax(0).asDiagonal() *
                                       stepped.eigenvectors().transpose();
-        if ((after - before).norm() < last_change) return;
+        if ((after - before).norm() < last_change) break;
         between = colour * after * colour.transpose();
     }
+    return shared;
 }
 
-/// The median over genes of each difference.
-LaneMatrix usual_difference(std::span<Tile> tiles) {
-    LaneMatrix usual(tiles[0].difference.n_rows(), 1);
-    for (std::size_t slope = 0; slope < usual.n_rows(); ++slope) {
+/// The median over the usable genes of each difference.
+std::vector<double> usual_difference(std::span<const Tile> tiles) {
+    std::vector<double> usual(tiles[0].contrast.difference.size());
+    for (std::size_t slope = 0; slope < usual.size(); ++slope) {
         std::vector<double> values;
-        for_each_usable(tiles, [&](const Tile& tile, std::size_t lane) {
-            values.push_back(tile.difference(slope)[lane]);
-        });
-        usual(slope).fill(median(values));
+        for (const Tile& tile : tiles) {
+            for (std::size_t lane = 0; lane < tile_width; ++lane) {
+                if (tile.usable[lane]) values.push_back(tile.contrast.difference[slope][lane]);
+            }
+        }
+        usual[slope] = median(values);
     }
     return usual;
 }
 
 /// Some genes vary between patients far more than others. Contrasts each at its own multiple of the
 /// covariance.
-void contrast_at_own_covariances(const IndexModel& index, std::span<Tile> tiles) {
+void contrast_at_own_covariances(const IndexModel& index, const Between& shared, std::span<Tile> tiles) {
+    if (shared.is_zero()) return;
     // With equal patients, this times the contrast's precision is a patient's weight.
     const double share = 1 / contrast_precision(labels_of(index.model().cohort(), index.patients()));
 
-    const LaneMatrix usual = usual_difference(tiles);
-    std::vector<GeneScatter> genes;
+    const auto usual = usual_difference(tiles);
+    std::vector<TileScatter> scatters;
+    scatters.reserve(tiles.size());
     for (const Tile& tile : tiles) {
-        const LaneMatrix& precision = tile.precision;
-        const LaneMatrix score = precision * (tile.difference - usual);
-        const LaneMatrix product = tile.between * precision;
-        const std::array contrast{inner(score, tile.between * score), inner(tile.between, precision),
-                                  inner(product, product.transposed())};
-        const Doubles excess = inner(tile.between, tile.residuals.excess);
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            if (!tile.usable[lane]) continue;
-            const double expected = tile.residuals.expected_scatter[lane];
-            genes.push_back(
-                {{expected + excess[lane], expected, tile.residuals.scatter_sensitivity[lane]},
-                 {share * contrast[0][lane], share * contrast[1][lane], share * share * contrast[2][lane]}});
-        }
+        scatters.push_back({tile.residuals.scatter, difference_scatter(tile.contrast, usual, shared, share),
+                            make_lanes<double>([&](std::size_t lane) { return tile.usable[lane]; })});
     }
-    const auto multipliers = scatter_multipliers(genes);
-    std::size_t gene = 0;
-    for_each_usable(tiles, [&](Tile& tile, std::size_t lane) {
-        for (Doubles& entry : tile.between.entries()) entry[lane] *= multipliers[gene];
-        ++gene;
-    });
-    contrast_tiles(index, Pass::last, tiles);
+    for (std::size_t number = 0; const Doubles& multiplier : scatter_multipliers(scatters))
+        tiles[number++].multiplier = multiplier;
+    contrast_tiles(index, Pass::last, shared.shared, tiles);
 }
 
 /// Raises each gene's variances by its moderated scale, where that is above 1.
@@ -183,13 +176,13 @@ void moderate(std::span<const double> scales, double df, SlopeContrasts& result)
 
 }  // namespace
 
-SlopeContrasts slope_contrasts(const IndexModel& index) {
+SlopeContrasts slope_contrasts(const IndexModel& index, std::vector<PatientSlopes>& workspace) {
     const CountModel& model = index.model();
     const std::size_t n = model.strata().n_covariates();
-    std::vector<Tile> tiles(model.n_tiles());
+    std::vector<Tile> tiles = make_tiles(index, workspace);
 
-    contrast_at_shared_covariance(index, tiles);
-    contrast_at_own_covariances(index, tiles);
+    const std::vector<double> between = contrast_at_shared_covariance(index, tiles);
+    contrast_at_own_covariances(index, {between}, tiles);
 
     SlopeContrasts result;
     result.n_slopes = n;
@@ -203,14 +196,15 @@ SlopeContrasts slope_contrasts(const IndexModel& index) {
             result.status.push_back(tile.usable[lane] ? TripletStatus::ok : unusable);
             if (!tile.usable[lane]) continue;
             for (std::size_t a = 0; a < n; ++a) {
-                result.estimates.push_back(tile.difference(a)[lane]);
-                result.variances.push_back(tile.variance(a, a)[lane]);
-                for (std::size_t b = 0; b < n; ++b) result.precisions.push_back(tile.precision(a, b)[lane]);
+                result.estimates.push_back(tile.contrast.difference[a][lane]);
+                result.variances.push_back(tile.contrast.variance[packed(a, a)][lane]);
+                for (std::size_t b = 0; b < n; ++b)
+                    result.precisions.push_back(tile.contrast.precision[packed(a, b)][lane]);
             }
             result.abundances.push_back(
                 std::log(model.histogram(number).total(lane) / static_cast<double>(model.n_rows())));
-            scales.push_back(tile.scale.ratio[lane]);
-            df.push_back(tile.scale.df[lane]);
+            scales.push_back(tile.contrast.scale[lane]);
+            df.push_back(tile.contrast.df[lane]);
         }
     }
     if (!scales.empty()) moderate(scales, std::round(median(df)), result);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/index_model.hpp"
+#include "model/patient_slopes.hpp"
 #include "spide/model/fit.hpp"
 
 namespace spide {
@@ -23,7 +23,7 @@ struct SlopeContrasts {
 /// Treats patients as the replicates. The covariance of true slopes between patients is estimated from all
 /// genes together, and each gene gets its own multiple of it. Scatter that is left raises a gene's variances
 /// by a moderated factor. Some batch must hold both conditions, and a patient must be left over
-/// for the residuals.
-[[nodiscard]] SlopeContrasts slope_contrasts(const IndexModel& index);
+/// for the residuals. `workspace` keeps memory from one call to the next, which saves clearing its pages.
+[[nodiscard]] SlopeContrasts slope_contrasts(const IndexModel& index, std::vector<PatientSlopes>& workspace);
 
 }  // namespace spide

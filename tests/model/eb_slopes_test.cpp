@@ -23,6 +23,17 @@ CohortParameters few_genes(double beta) {
             .beta = beta};
 }
 
+CohortParameters only_housekeeping(std::size_t n_samples, std::size_t n_types) {
+    return {.n_samples = n_samples,
+            .n_types = n_types,
+            .n_genes = 300,
+            .n_markers = 0,
+            .n_housekeeping = 300,
+            .n_planted = 0,
+            .housekeeping_min = 1,
+            .housekeeping_max = 3};
+}
+
 std::vector<TripletTest> tests_of(const Cohort& cohort) {
     return test_triplets(fit_eb_slopes(cohort, {}, Seed{}), {});
 }
@@ -184,14 +195,7 @@ TEST(EbSlopes, RefusesSeveralBandwidths) {
 }
 
 TEST(EbSlopes, StaysCalibratedInAMinorityOfGenesThatVaryBetweenPatients) {
-    CohortParameters parameters{.n_samples = 12,
-                                .n_types = 5,
-                                .n_genes = 300,
-                                .n_markers = 0,
-                                .n_housekeeping = 300,
-                                .n_planted = 0,
-                                .housekeeping_min = 1,
-                                .housekeeping_max = 3};
+    auto parameters = only_housekeeping(12, 5);
     FitOptions options;
     options.index = {"A"};
     options.niche = {"B"};
@@ -231,14 +235,7 @@ TEST(EbSlopes, DoesNotTestANicheThatOnlyOnePatientOfEachConditionHas) {
 }
 
 TEST(EbSlopes, StaysCalibratedWherePatientsHaveFewerCellsThanThereAreTypes) {
-    CohortParameters parameters{.n_samples = 24,
-                                .n_types = 12,
-                                .n_genes = 300,
-                                .n_markers = 0,
-                                .n_housekeeping = 300,
-                                .n_planted = 0,
-                                .housekeeping_min = 1,
-                                .housekeeping_max = 3};
+    auto parameters = only_housekeeping(24, 12);
     double n_tested = 0;
     double n_significant = 0;
     for (const std::size_t n_per : {50U, 100U, 150U}) {
