@@ -14,13 +14,26 @@ namespace {
 enum class Genes { shared, converged };
 
 template <Genes genes, RandomGroup... groups>
-Fit mixed(const Cohort& cohort, const FitOptions& options, Seed seed) {
-    return fit_mixed_model({{groups...}, genes == Genes::converged}, cohort, options, seed);
+constexpr Method mixed(std::string_view name, int version, double relative_cost) {
+    constexpr bool has_random_effects = sizeof...(groups) > 0;
+    return {
+        .name = name,
+        .version = version,
+        .relative_cost = relative_cost,
+        .has_df_methods = has_random_effects,
+        .fit =
+            [](const Cohort& cohort, const FitOptions& options, Seed seed) {
+                return fit_mixed_model({{groups...}, genes == Genes::converged}, cohort, options, seed);
+            },
+        .ignores = {.variance_components = !has_random_effects, .min_cells = true, .depth_and_gate = true}};
 }
 
 /// Completes a method that gives each patient with so many cells a slope, and compares those within strata.
 template <std::size_t min_cells>
 constexpr Method of_patients(Method method) {
+    method.ignores.mixed_model = true;
+    method.ignores.variance_components = true;
+    method.ignores.min_cells = true;
     method.combines_bandwidths = false;
     method.uses_strata = true;
     method.has_patient_slopes = true;
@@ -31,20 +44,21 @@ constexpr Method of_patients(Method method) {
 using enum RandomGroup;
 
 constexpr std::array table{
-    Method{"fixed", 1, 0.5, false, mixed<Genes::shared>},
-    Method{"intercept", 1, 1, true, mixed<Genes::shared, sample_intercept>},
-    Method{"slope", 1, 1.2, true, mixed<Genes::shared, sample_intercept, sample_slope>},
+    mixed<Genes::shared>("fixed", 1, 0.5),
+    mixed<Genes::shared, sample_intercept>("intercept", 1, 1),
+    mixed<Genes::shared, sample_intercept, sample_slope>("slope", 1, 1.2),
     Method{.name = "twostage",
            .version = 1,
            .relative_cost = 0.08,
            .has_df_methods = false,
            .fit = fit_two_stage,
+           .ignores = {.mixed_model = true, .variance_components = true, .depth_and_gate = true},
            .fewest_cells = [](const FitOptions& options) { return options.min_cells; }},
-    Method{"nested-only", 1, 1.2, true, mixed<Genes::shared, sample_intercept, stratum_intercept>},
-    Method{"converged-only", 1, 1.5, true, mixed<Genes::converged, sample_intercept>},
-    Method{"nested-converged", 1, 1.8, true, mixed<Genes::converged, sample_intercept, stratum_intercept>},
+    mixed<Genes::shared, sample_intercept, stratum_intercept>("nested-only", 1, 1.2),
+    mixed<Genes::converged, sample_intercept>("converged-only", 1, 1.5),
+    mixed<Genes::converged, sample_intercept, stratum_intercept>("nested-converged", 1, 1.8),
     of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes}),
-    of_patients<eb_slopes_min_cells>({"ebslopes", 1, 0.35, false, fit_eb_slopes}),
+    of_patients<eb_slopes_min_cells>({"ebslopes", 1, 0.35, false, fit_eb_slopes, {.depth_and_gate = true}}),
 };
 
 }  // namespace

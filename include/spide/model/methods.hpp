@@ -10,6 +10,15 @@
 
 namespace spide {
 
+/// Options that cannot change a method's result, and so are refused for it and make no new job.
+/// To leave one unmarked at worst repeats a fit.
+struct IgnoredOptions {
+    bool mixed_model = false;          ///< `design`, `psi_cells` and `combine`.
+    bool variance_components = false;  ///< `re_prop` and `re_maxit`.
+    bool min_cells = false;
+    bool depth_and_gate = false;
+};
+
 /// An estimator of condition × niche effects.
 struct Method {
     std::string_view name;
@@ -21,6 +30,7 @@ struct Method {
     bool has_df_methods;
     /// The seed picks the subsamples of cells. Throws InputError where the options do not suit the cohort.
     Fit (*fit)(const Cohort&, const FitOptions&, Seed);
+    IgnoredOptions ignores{};
     /// Whether FitOptions::sigma may have several values.
     bool combines_bandwidths = true;
     /// Whether it compares the conditions within Sample::stratum. The others would ignore the strata.

@@ -16,15 +16,14 @@
 namespace spide::planning {
 namespace {
 
-/// A method that is not named here is taken to read every option, which at worst repeats a fit.
-Names ignored_options(std::string_view method) {
-    const Names of_mixed_models{"design", "re.prop", "re.maxit", "psi.cells", "df.method", "combine"};
-    if (method == "slopes") return joined(of_mixed_models, {"min.cells"});
-    if (method == "ebslopes") return joined(of_mixed_models, {"min.cells", "depth", "gate"});
-    if (method == "twostage") return joined(of_mixed_models, {"depth", "gate"});
-    if (method == "fixed") return {"re.prop", "re.maxit", "df.method", "min.cells", "depth", "gate"};
-    const Names mixed{"intercept", "slope", "nested-only", "converged-only", "nested-converged"};
-    return find_name(method, mixed) ? Names{"min.cells", "depth", "gate"} : Names{};
+Names ignored_options(const Method& method) {
+    Names names;
+    if (method.ignores.mixed_model) names = {"design", "psi.cells", "combine"};
+    if (method.ignores.variance_components) names = joined(names, {"re.prop", "re.maxit"});
+    if (method.ignores.min_cells) names.emplace_back("min.cells");
+    if (method.ignores.depth_and_gate) names = joined(names, {"depth", "gate"});
+    if (!method.has_df_methods) names.emplace_back("df.method");
+    return names;
 }
 
 const Method& method_of(const Task& task) {
@@ -115,7 +114,7 @@ const Domain& cohort_domain() {
         std::vector<DomainMethod> known;
         for (const Method& method : methods()) {
             known.push_back(
-                {method.name, method.version, ignored_options(method.name), {}, method.has_df_methods});
+                {method.name, method.version, ignored_options(method), {}, method.has_df_methods});
         }
         return Domain{.name = "cohort",
                       .simulator_version = cohort_simulator_version,
