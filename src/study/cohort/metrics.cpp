@@ -55,7 +55,9 @@ Metric counted(std::string_view name, double (*value)(const Counts&, const Recor
             }};
 }
 
-Metric plain(std::string_view name, const Metric::Reader& reader) {
+/// A metric that is the same in every row.
+template <class Reader>
+Metric plain(std::string_view name, const Reader& reader) {
     return {name, [reader](const Row&) { return reader; }};
 }
 
