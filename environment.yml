@@ -4,7 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - __glibc >=2.34
+  - __glibc >=2.28
+  - sysroot_linux-64 2.28.*
   - binutils
   - c-compiler
   - cxx-compiler

@@ -15,6 +15,6 @@ function(spide_add_tests area)
 endfunction()
 include(GoogleTest)
 
-foreach(area numerics stats data io niche simulate model analysis segment study store runner report end_to_end)
+foreach(area numerics stats data io niche simulate model analysis segment spawn study store runner report end_to_end)
     add_subdirectory(${area})
 endforeach()

@@ -1,17 +1,15 @@
 #include "spawn/spawn.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
-#include <memory>
 #include <system_error>
 
-#include "spawn/affinity.hpp"
+#include "spawn/become.hpp"
 
 namespace spide::spawn {
 namespace {
@@ -21,6 +19,18 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
     std::vector<char*> pointers(texts.size() + 1);
     for (std::size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
     return pointers;
+}
+
+/// The child shares this stack until it executes the program or exits, and this thread waits for that.
+/// posix_spawn works the same way, but can close all descriptors only from glibc 2.34 on, and cannot
+/// announce the child.
+[[gnu::noinline]] pid_t start_child(Transition& transition) {
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+    const pid_t child = ::vfork();
+    if (child == 0) become(transition);
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+    if (child < 0) transition.error = errno;
+    return child;
 }
 
 }  // namespace
@@ -40,50 +50,23 @@ std::vector<std::string> own_environment() {
 }
 
 pid_t start(Launch launch) {
-    const auto require = [&](int error) {
-        if (error != 0)
-            throw std::system_error(error, std::generic_category(), "cannot start " + launch.arguments.at(0));
-    };
+    Transition transition{launch, pointers_to(launch.arguments), pointers_to(launch.environment), own_cpus()};
+    // No handler of this process may run in the child.
+    sigset_t all;
+    sigset_t mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    const pid_t child = start_child(transition);
+    pthread_sigmask(SIG_SETMASK, &mask, nullptr);
 
-    posix_spawn_file_actions_t actions;
-    require(posix_spawn_file_actions_init(&actions));
-    const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> actions_owner(
-        &actions, posix_spawn_file_actions_destroy);
-    for (int target = 0; const int source : launch.streams) {
-        require(source == no_stream
-                    ? posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0)
-                    : posix_spawn_file_actions_adddup2(&actions, source, target));
-        ++target;
-    }
-    require(posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1));
-    if (!launch.directory.empty())
-        require(posix_spawn_file_actions_addchdir_np(&actions, launch.directory.c_str()));
+    if (transition.error == 0) return child;
+    if (child > 0) wait_for(child);
+    throw std::system_error(transition.error, std::generic_category(),
+                            "cannot start " + launch.arguments.at(0));
+}
 
-    posix_spawnattr_t attributes;
-    require(posix_spawnattr_init(&attributes));
-    const std::unique_ptr<posix_spawnattr_t, int (*)(posix_spawnattr_t*)> attributes_owner(
-        &attributes, posix_spawnattr_destroy);
-    sigset_t signals;
-    sigfillset(&signals);
-    require(posix_spawnattr_setsigdefault(&attributes, &signals));
-    sigemptyset(&signals);
-    for (const int signal : launch.blocked_signals) sigaddset(&signals, signal);
-    require(posix_spawnattr_setsigmask(&attributes, &signals));
-    require(posix_spawnattr_setflags(&attributes,
-                                     static_cast<short>(POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK |
-                                                        (launch.own_session ? POSIX_SPAWN_SETSID : 0))));
-
-    const auto arguments = pointers_to(launch.arguments);
-    const auto environment = pointers_to(launch.environment);
-    // The child takes this thread's mask, and should have the whole team's.
-    const Cpus mask = affinity_of(0);
-    bind_to(own_cpus());
-    pid_t child = 0;
-    const int error = posix_spawn(&child, launch.program.c_str(), &actions, &attributes, arguments.data(),
-                                  environment.data());
-    bind_to(mask);
-    require(error);
-    return child;
+void announce(int socket, pid_t id) {
+    TEMP_FAILURE_RETRY(::send(socket, &id, sizeof id, MSG_NOSIGNAL));
 }
 
 int wait_for(pid_t child) {

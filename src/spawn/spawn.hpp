@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -54,10 +55,16 @@ struct Launch {
     std::vector<int> blocked_signals{};
     /// Whether it leads a new session and process group, which a signal to this group does not reach.
     bool own_session = false;
+    /// A socket on which the new process announces its id before the program runs, and then 0 if it cannot
+    /// run. So the peer hears of it even if this process is killed in between.
+    std::optional<int> witness{};
 };
 
 /// Throws std::system_error, also where the program cannot be executed.
 [[nodiscard]] pid_t start(Launch launch);
+
+/// Sends a process id. A peer that has gone is no error.
+void announce(int socket, pid_t id);
 
 /// Returns the status of waitpid.
 int wait_for(pid_t child);

@@ -113,9 +113,4 @@ Workspace::~Workspace() {
     TEMP_FAILURE_RETRY(::waitpid(janitor_, nullptr, 0));
 }
 
-void Workspace::tell_janitor(pid_t group) const {
-    // A janitor that was killed is no reason to fail the work.
-    TEMP_FAILURE_RETRY(::send(socket_.get(), &group, sizeof group, MSG_NOSIGNAL));
-}
-
 }  // namespace spide::spawn

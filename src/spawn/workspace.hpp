@@ -45,13 +45,9 @@ private:
         std::filesystem::path path;
         Descriptor lock;  ///< A folder that nobody has locked is abandoned.
     };
-    class Group;
-
-    /// Names the process group that the janitor is to kill; 0 for none.
-    void tell_janitor(pid_t group) const;
 
     Folder folder_;
-    Descriptor socket_;
+    Descriptor socket_;  ///< The janitor kills the last process group announced here, unless that is 0.
     pid_t janitor_ = 0;
 };
 

@@ -50,14 +50,13 @@ private:
     std::string buffer_;
 };
 
-}  // namespace
-
 /// A program and whatever it starts. Its process is reaped last, since until then no other can get its id.
-class Workspace::Group {
+class Group {
 public:
-    Group(const Workspace& workspace, Launch launch)
-        : workspace_(workspace), leader_(start(std::move(launch))) {
-        workspace_.tell_janitor(leader_);
+    Group(int janitor, Launch launch) : janitor_(janitor) {
+        launch.own_session = true;
+        launch.witness = janitor;
+        leader_ = start(std::move(launch));
     }
     Group(const Group&) = delete;
     Group& operator=(const Group&) = delete;
@@ -75,7 +74,7 @@ public:
     /// Kills all that is left, and returns the leader's status.
     int end() {
         ::kill(-leader_, SIGKILL);
-        workspace_.tell_janitor(0);
+        announce(janitor_, 0);
         int status = 0;
         TEMP_FAILURE_RETRY(::waitpid(leader_, &status, 0));
         leader_ = 0;
@@ -83,17 +82,18 @@ public:
     }
 
 private:
-    const Workspace& workspace_;
-    pid_t leader_;
+    int janitor_;
+    pid_t leader_ = 0;
 };
+
+}  // namespace
 
 Ending Workspace::run(Launch launch, double seconds, bool echo) const {
     Ending ending;
     Tap output(ending.output, echo);
     Tap errors(ending.errors, echo);
     launch.streams = {no_stream, output.inlet(), errors.inlet()};
-    launch.own_session = true;
-    Group group(*this, std::move(launch));
+    Group group(socket_.get(), std::move(launch));
 
     const auto begin = std::chrono::steady_clock::now();
     bool has_ended = false;

@@ -163,8 +163,7 @@ TEST_F(OwnMethods, ThatRunOutOfTimeAreKilledWithTheirChildren) {
 }
 
 TEST_F(OwnMethods, DoNotOutliveAKilledRank) {
-    // More than a pipe holds, so that the kill comes once the rank has told its janitor and begun to read.
-    write_study("head -c 200000 /dev/zero\n" + hangs);
+    write_study(hangs);
     Child rank(folder.path(), runner);
     ASSERT_TRUE(rank.wait_until([&] { return fs::exists(folder / "study/pids"); }));
     ASSERT_FALSE(fs::is_empty(scratch));

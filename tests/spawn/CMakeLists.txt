@@ -1,0 +1,1 @@
+spide_add_tests(spawn spawn_test.cpp)
