@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <optional>
 
 #include "model/cell_sums.hpp"
 #include "model/dispersion.hpp"
@@ -47,21 +46,23 @@ RoundResult fit_coefficients(const CountModel& model, std::span<const double> pe
     CellSums sums = sum_over_genes(model, fits);
     double total = constant + sum_of(sums.log_likelihoods);
     std::vector<double> lengths(model.n_rows(), 1);
-    std::optional<SharedStep> step;
+    SharedStep step(model, penalties);
+    bool was_rejected = false;
     std::vector<TileFit> proposal = fits;
     bool moved = false;
     for (int iteration = 0; iteration < max_iterations; ++iteration) {
         const double before = total;
         for (int rejections = 0; rejections < max_rejections; ++rejections) {
-            if (step) {
-                step->shorten(lengths);
+            if (was_rejected) {
+                step.shorten(lengths);
             } else {
-                step.emplace(model, penalties, fits, sums.mean_weights, lengths);
+                step.start(fits, sums.mean_weights, lengths);
             }
-            step->take(proposal);
+            step.take(proposal);
             CellSums proposed = sum_over_genes(model, proposal);
-            if (const double after = constant + sum_of(proposed.log_likelihoods); after >= total) {
-                step.reset();
+            const double after = constant + sum_of(proposed.log_likelihoods);
+            was_rejected = !(after >= total);
+            if (!was_rejected) {
                 fits.swap(proposal);
                 sums = std::move(proposed);
                 total = after;

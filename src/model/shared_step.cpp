@@ -53,26 +53,27 @@ void clamp_across_genes(const CountModel& model, std::span<TileFit> fits) {
 
 }  // namespace
 
-SharedStep::SharedStep(const CountModel& model, std::span<const double> penalties,
-                       std::span<const TileFit> fits, std::vector<double> weights,
-                       std::span<const double> lengths)
-    : model_(&model),
-      fits_(fits),
-      weights_(capped(std::move(weights))),
-      lengths_(lengths.begin(), lengths.end()),
-      information_(model.design().information(shared_products(model.strata(), weights_), penalties)),
-      changes_(fits.size()),
-      was_halved_(model.n_rows()),
-      halved_parts_(fits.size()) {
-    information_.factor();
+SharedStep::SharedStep(const CountModel& model, std::span<const double> penalties)
+    : model_(&model), penalties_(penalties), changes_(model.n_tiles()), halved_parts_(model.n_tiles()) {}
+
+void SharedStep::start(std::span<const TileFit> fits, std::vector<double> weights,
+                       std::span<const double> lengths) {
+    const CountModel& model = *model_;
+    fits_ = fits;
+    weights_ = capped(std::move(weights));
+    lengths_.assign(lengths.begin(), lengths.end());
+    was_halved_.assign(model.n_rows(), false);
+    information_ =
+        SharedFactors(model.design().information(shared_products(model.strata(), weights_), penalties_));
     std::vector<float> factors(model.n_rows());
     for (std::size_t row = 0; row < factors.size(); ++row)
         factors[row] = static_cast<float>(weights_[row] * lengths[row]);
     parallel_for(fits.size(), [&](std::size_t tile) {
         const Columns& coefficients = fits[tile].coefficients;
         const auto scores = working_scores(model.strata(), {model, tile, coefficients}, factors);
-        changes_[tile] = model.design().gradient(scores, penalties, coefficients);
+        changes_[tile] = model.design().gradient(scores, penalties_, coefficients);
         information_.solve(changes_[tile]);
+        halved_parts_[tile].clear();
     });
 }
 

@@ -7,13 +7,16 @@
 
 namespace spide {
 
-/// One scoring step of the shared-weight fit, for every gene. Each row's working residual is scaled by a
-/// length of its own. The model and the fits must outlive the object, unchanged.
+/// A scoring step of the shared-weight fit, for every gene. Each row's working residual is scaled by a length
+/// of its own. One object serves step after step, so that its memory is reused.
 class SharedStep {
 public:
-    /// `weights` has each row's mean w over genes.
-    SharedStep(const CountModel& model, std::span<const double> penalties, std::span<const TileFit> fits,
-               std::vector<double> weights, std::span<const double> lengths);
+    /// Both must outlive the object.
+    SharedStep(const CountModel& model, std::span<const double> penalties);
+
+    /// Starts a step from `fits`, which must not change while it is in use. `weights` has each row's mean w
+    /// over genes.
+    void start(std::span<const TileFit> fits, std::vector<double> weights, std::span<const double> lengths);
 
     /// Moves to new lengths, each the same as the last or half of it.
     void shorten(std::span<const double> lengths);
@@ -25,10 +28,11 @@ private:
     using Columns = std::vector<Doubles>;
 
     const CountModel* model_;
+    std::span<const double> penalties_;
     std::span<const TileFit> fits_;
     std::vector<double> weights_;
     std::vector<double> lengths_;
-    SparseMatrix information_;
+    SharedFactors information_;
     std::vector<Columns> changes_;  ///< For each tile.
 
     /// The step is linear in the lengths, and one rejection after another halves nearly the same rows. So

@@ -24,11 +24,10 @@ struct CovarianceColumn {
 std::vector<CovarianceColumn> covariance_columns(const CountModel& model, std::span<const double> weights,
                                                  const VarianceComponents& tau2) {
     const Design& design = model.design();
-    SparseMatrix information =
-        design.information(shared_products(model.strata(), weights), penalties_of(design, tau2));
-    information.factor();
+    const SharedFactors information(
+        design.information(shared_products(model.strata(), weights), penalties_of(design, tau2)));
 
-    // Every lane holds the same matrix, so each solves for another column.
+    // Each lane solves for another column.
     std::vector<CovarianceColumn> columns(design.n_columns());
     parallel_for(tiles_for(columns.size()), [&](std::size_t batch) {
         const std::size_t first = batch * tile_width;

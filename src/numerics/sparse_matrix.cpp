@@ -10,14 +10,21 @@ HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
 
+using HWY_NAMESPACE::load;
+
+/// An entry that all lanes share.
+HWY_INLINE DoubleVec load(double entry, std::size_t /*lane*/) {
+    return splat(entry);
+}
+
 /// to −= a · b
-HWY_INLINE void subtract_product(const Doubles& a, const Doubles& b, Doubles& to) {
+HWY_INLINE void subtract_product(const auto& a, const Doubles& b, Doubles& to) {
     for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
         store(hn::NegMulAdd(load(a, lane), load(b, lane), load(to, lane)), to, lane);
     }
 }
 
-HWY_INLINE Doubles product(const Doubles& a, const Doubles& b) {
+HWY_INLINE Doubles product(const Doubles& a, const auto& b) {
     Doubles result;
     for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
         store(load(a, lane) * load(b, lane), result, lane);
@@ -26,20 +33,26 @@ HWY_INLINE Doubles product(const Doubles& a, const Doubles& b) {
 }
 
 /// One row's step of solving L y = x.
-HWY_INLINE void forward(const SparseShape& shape, const Doubles* entries, std::size_t row, Doubles* x) {
+HWY_INLINE void forward(const SparseShape& shape, const auto* entries, std::size_t row, Doubles* x) {
     const auto columns = shape.columns(row);
-    const Doubles* values = entries + shape.start(row);
+    const auto* values = entries + shape.start(row);
     const Doubles known = x[columns[0]];
     for (std::size_t k = 1; k < columns.size(); ++k) subtract_product(values[k], known, x[columns[k]]);
 }
 
 /// One row's step of solving D Lᵀ x = y.
-HWY_INLINE void backward(const SparseShape& shape, const Doubles* entries, std::size_t row, Doubles* x) {
+HWY_INLINE void backward(const SparseShape& shape, const auto* entries, std::size_t row, Doubles* x) {
     const auto columns = shape.columns(row);
-    const Doubles* values = entries + shape.start(row);
+    const auto* values = entries + shape.start(row);
     Doubles unknown = product(x[columns[0]], values[0]);
-    for (std::size_t k = 1; k < columns.size(); ++k) subtract_product(values[k], x[columns[k]], unknown);
+    // The nearest unknown was found last, so the sum need not wait for it until the end.
+    for (std::size_t k = columns.size(); k-- > 1;) subtract_product(values[k], x[columns[k]], unknown);
     x[columns[0]] = unknown;
+}
+
+HWY_INLINE void substitute(const SparseShape& shape, const auto* entries, Doubles* x) {
+    for (std::size_t row = 0; row < shape.n_columns(); ++row) forward(shape, entries, row, x);
+    for (std::size_t row = shape.n_columns(); row-- > 0;) backward(shape, entries, row, x);
 }
 
 }  // namespace
@@ -73,8 +86,11 @@ void factor(const SparseShape& shape, Doubles* entries, Doubles* least_pivots, d
 }
 
 void solve(const SparseShape& shape, const Doubles* entries, Doubles* x) {
-    for (std::size_t row = 0; row < shape.n_columns(); ++row) forward(shape, entries, row, x);
-    for (std::size_t row = shape.n_columns(); row-- > 0;) backward(shape, entries, row, x);
+    substitute(shape, entries, x);
+}
+
+void solve_shared(const SparseShape& shape, const double* entries, Doubles* x) {
+    substitute(shape, entries, x);
 }
 
 /// Solves for a 1 in the first of `rows`, and gives the unknowns of those rows alone. They must be ascending,
@@ -104,6 +120,7 @@ namespace spide {
 
 HWY_EXPORT(factor);
 HWY_EXPORT(solve);
+HWY_EXPORT(solve_shared);
 HWY_EXPORT(solve_unit);
 HWY_EXPORT(add_linked);
 
@@ -139,6 +156,15 @@ void SparseMatrix::invert_last(std::size_t n, std::span<Doubles> inverse) const 
                 inverse[(a - first) * n + b - first] = inverse[(b - first) * n + a - first] = x[b];
         }
     }
+}
+
+SharedFactors::SharedFactors(SparseMatrix matrix) : shape_(&matrix.shape()) {
+    matrix.factor();
+    for (const Doubles& entry : matrix.entries()) entries_.push_back(entry[0]);
+}
+
+void SharedFactors::solve(std::span<Doubles> x) const {
+    HWY_DYNAMIC_DISPATCH(solve_shared)(*shape_, entries_.data(), x.data());
 }
 
 void add_linked(std::span<const Link> links, std::span<const Doubles> from, std::span<Doubles> to) {

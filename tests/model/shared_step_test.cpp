@@ -15,7 +15,9 @@ TEST(SharedStep, ShortenedEqualsOneMadeAtThoseLengths) {
         const auto penalties = reference.penalties();
         const auto weights = sum_over_genes(model, reference.fits).mean_weights;
         std::vector<double> lengths(model.n_rows(), 1);
-        SharedStep step(model, penalties, reference.fits, weights, lengths);
+        SharedStep step(model, penalties);
+        SharedStep restarted(model, penalties);
+        step.start(reference.fits, weights, lengths);
         Stream stream{Seed{1}, Purpose::counts};
 
         // A few rows leave most strata empty, and halving all twice leaves no row to sweep.
@@ -27,7 +29,9 @@ TEST(SharedStep, ShortenedEqualsOneMadeAtThoseLengths) {
             step.shorten(lengths);
             step.take(shortened);
 
-            SharedStep(model, penalties, reference.fits, weights, lengths).take(direct);
+            restarted.start(reference.fits, weights, lengths);
+            restarted.take(direct);
+
             for (std::size_t gene = 0; gene < model.n_genes(); ++gene) {
                 for (std::size_t j = 0; j < model.design().n_columns(); ++j) {
                     ASSERT_NEAR(shortened[gene / tile_width].coefficients[j][gene % tile_width],

@@ -43,14 +43,21 @@ TEST_P(Sparse, SolutionSatisfiesTheDenseSystemForAnyShape) {
         for (auto& value : right) value = make_lanes<double>([&](std::size_t) { return stream.normal(); });
 
         auto x = right;
+        auto shared = right;
+        SharedFactors(matrix).solve(shared);
         matrix.factor();
         matrix.solve(x);
 
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             for (std::size_t a = 0; a < x.size(); ++a) {
                 double product = 0;
-                for (std::size_t b = 0; b < x.size(); ++b) product += dense[lane][a][b] * x[b][lane];
+                double shared_product = 0;
+                for (std::size_t b = 0; b < x.size(); ++b) {
+                    product += dense[lane][a][b] * x[b][lane];
+                    shared_product += dense[0][a][b] * shared[b][lane];
+                }
                 ASSERT_NEAR(product, right[a][lane], 1e-12);
+                ASSERT_NEAR(shared_product, right[a][lane], 1e-12);
             }
         }
         const std::size_t n_last = 1 + stream.below(n);

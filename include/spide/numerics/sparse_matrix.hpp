@@ -56,6 +56,7 @@ public:
     /// All zero. The shape must outlive the matrix.
     explicit SparseMatrix(const SparseShape& shape);
 
+    [[nodiscard]] const SparseShape& shape() const { return *shape_; }
     /// Indexed by SparseShape::entry. Fill them, then call factor().
     [[nodiscard]] std::span<Doubles> entries() { return entries_; }
 
@@ -76,6 +77,20 @@ private:
     const SparseShape* shape_;
     std::vector<Doubles> entries_;
     std::vector<Doubles> least_pivots_;
+};
+
+/// The factors of one matrix, for sixteen right-hand sides at a time. They take a sixteenth of the cache.
+class SharedFactors {
+public:
+    SharedFactors() = default;
+    /// Factors the first lane.
+    explicit SharedFactors(SparseMatrix matrix);
+
+    void solve(std::span<Doubles> x) const;
+
+private:
+    const SparseShape* shape_ = nullptr;
+    std::vector<double> entries_;
 };
 
 /// to[link.to] += from[link.from], for each link in order.
