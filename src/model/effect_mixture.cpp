@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "spide/numerics/parallel.hpp"
 
@@ -49,7 +50,10 @@ BandFit best_share(std::span<const Doubles> ratios, std::size_t n_genes) {
 }  // namespace
 
 EffectMixture::EffectMixture(const EffectData& data)
-    : data_(&data), shift_(VectorXd::Zero(data.n_slopes())), posteriors_(data.bands.size()) {
+    : data_(&data),
+      shift_(VectorXd::Zero(data.n_slopes())),
+      posteriors_(data.bands.size()),
+      band_sums_(data.bands.size()) {
     expect();
     refit();
 }
@@ -58,6 +62,8 @@ bool EffectMixture::add_component() {
     constexpr std::array sizes{-16.0, -6.0, -2.5, 2.5, 6.0, 16.0};
     std::vector<EffectComponent> candidates(static_cast<std::size_t>(data_->n_slopes()) * sizes.size());
     std::vector<double> gains(candidates.size());
+    std::vector<BandValues> present(posteriors_.size());
+    std::ranges::transform(posteriors_, present.begin(), log_ratios);
     parallel_for(candidates.size(), [&](std::size_t i) {
         const auto slope = static_cast<Index>(i / sizes.size());
         const double mean = sizes[i % sizes.size()] / std::sqrt(data_->bright_precision(slope, slope));
@@ -65,7 +71,7 @@ bool EffectMixture::add_component() {
         for (std::size_t b = 0; b < posteriors_.size(); ++b) {
             const EffectBand& band = data_->bands[b];
             const BandFit fit =
-                best_share(likelihood_ratios(band, posteriors_[b], slope, mean), band.n_genes);
+                best_share(likelihood_ratios(band, present[b], shift_, candidates[i]), band.n_genes);
             candidates[i].shares[static_cast<Index>(b)] = fit.share;
             gains[i] += fit.gain;
         }
@@ -87,13 +93,13 @@ bool EffectMixture::free_slope() {
     double best_gain = 1;
     for (std::size_t k = 0; k < components_.size(); ++k) {
         const auto& free = components_[k].free;
-        const ComponentSums& sums = sums_[k];
-        const VectorXd gradient = sums.right - sums.square * components_[k].mean(free);
+        const ComponentSums sums = all_sums(k);
+        const VectorXd gradient = sums.score - sums.linear * shift_ - sums.square * components_[k].mean;
         const auto fitted = curvature_of(k).ldlt();
         for (Index slope = 0; slope < data_->n_slopes(); ++slope) {
             if (std::ranges::count(free, slope) > 0) continue;
-            const VectorXd cross = sums.square.row(slope);
-            const double curvature = sums.diagonal[slope] - cross.dot(fitted.solve(cross));
+            const VectorXd cross = sums.square(free, slope);
+            const double curvature = sums.square(slope, slope) - cross.dot(fitted.solve(cross));
             if (const double gain = gradient[slope] * gradient[slope] / (2 * curvature); gain > best_gain) {
                 best = &components_[k];
                 best_slope = slope;
@@ -136,35 +142,54 @@ bool EffectMixture::drop_slope() {
     return true;
 }
 
-void EffectMixture::describe(std::size_t band, std::size_t gene, GeneEffects& effects) const {
-    const BandPosterior& posterior = posteriors_[band];
-    const std::size_t tile = gene / tile_width;
-    const std::size_t lane = gene % tile_width;
+BandEffects EffectMixture::describe(std::size_t band) const {
+    const auto n_genes = static_cast<Index>(data_->bands[band].n_genes);
+    const auto of_genes = [&](const BandValues& values) {
+        return ArrayXd(ArrayXd::NullaryExpr(n_genes, [&](Index row) {
+            const auto gene = static_cast<std::size_t>(row);
+            return values[gene / tile_width][gene % tile_width];
+        }));
+    };
     double null_share = 1;
     for (const EffectComponent& component : components_)
         null_share -= component.shares[static_cast<Index>(band)];
     // Sums of what speaks for 0, since 1 less the rest would lose a small probability to rounding.
-    effects.no_effect = null_share * std::exp(-posterior.log_ratios[tile][lane]);
-    effects.null_probabilities.setConstant(data_->n_slopes(), effects.no_effect);
-    effects.means.setZero(data_->n_slopes());
-    double total = effects.no_effect;
-    for (std::size_t i = tile * components_.size(); const EffectComponent& component : components_) {
-        const double probability = posterior.probabilities[i][lane];
-        total += probability;
-        effects.means += probability * posterior.sizes[i++][lane] * component.mean;
-        const double size = size_of(component.mean);
+    BandEffects effects;
+    effects.no_effect = of_genes(log_ratios(posteriors_[band])).unaryExpr([&](double log_ratio) {
+        return null_share * std::exp(-log_ratio);
+    });
+    effects.null_probabilities = effects.no_effect.replicate(1, data_->n_slopes());
+    effects.means.setZero(n_genes, data_->n_slopes());
+    ArrayXd total = effects.no_effect;
+    for (std::size_t k = 0; k < components_.size(); ++k) {
+        const VectorXd& mean = components_[k].mean;
+        const ArrayXd probabilities = of_genes(posteriors_[band].components[k].probabilities);
+        const ArrayXd sizes = of_genes(posteriors_[band].components[k].sizes);
+        total += probabilities;
         for (Index slope = 0; slope < data_->n_slopes(); ++slope) {
-            const double part =
-                std::abs(component.mean[slope]) * std::sqrt(data_->bright_precision(slope, slope));
-            if (part <= least_part * size) effects.null_probabilities[slope] += probability;
+            effects.means.col(slope) += sizes * mean[slope];
+            const double part = std::abs(mean[slope]) * std::sqrt(data_->bright_precision(slope, slope));
+            if (part <= least_part * size_of(mean)) effects.null_probabilities.col(slope) += probabilities;
         }
     }
     effects.no_effect /= total;
-    effects.null_probabilities /= total;
+    effects.null_probabilities.colwise() /= total;
+    return effects;
+}
+
+ComponentSums EffectMixture::all_sums(std::size_t component) const {
+    std::vector<Index> slopes(static_cast<std::size_t>(data_->n_slopes()));
+    std::iota(slopes.begin(), slopes.end(), 0);
+    std::vector<ComponentSums> parts(posteriors_.size());
+    parallel_for(parts.size(), [&](std::size_t b) {
+        sum_component(data_->bands[b], posteriors_[b].components[component], slopes, parts[b]);
+    });
+    for (std::size_t b = 1; b < parts.size(); ++b) parts[0] += parts[b];
+    return std::move(parts[0]);
 }
 
 MatrixXd EffectMixture::curvature_of(std::size_t component) const {
-    return sums_[component].square(components_[component].free, Eigen::indexing::all);
+    return sums_[component].square(components_[component].free, components_[component].free);
 }
 
 double EffectMixture::size_of(const VectorXd& mean) const {
@@ -174,12 +199,16 @@ double EffectMixture::size_of(const VectorXd& mean) const {
 void EffectMixture::expect() {
     parallel_for(posteriors_.size(), [&](std::size_t b) {
         expect_band(data_->bands[b], static_cast<Index>(b), shift_, components_, posteriors_[b]);
+        band_sums_[b].resize(components_.size());
+        for (std::size_t k = 0; k < components_.size(); ++k)
+            sum_component(data_->bands[b], posteriors_[b].components[k], components_[k].free,
+                          band_sums_[b][k]);
     });
     ArrayXd null_shares = ArrayXd::Ones(data_->n_bands());
-    sums_ = posteriors_[0].sums;
+    sums_ = band_sums_[0];
     for (std::size_t k = 0; k < components_.size(); ++k) {
         null_shares -= components_[k].shares;
-        for (std::size_t b = 1; b < posteriors_.size(); ++b) sums_[k] += posteriors_[b].sums[k];
+        for (std::size_t b = 1; b < posteriors_.size(); ++b) sums_[k] += band_sums_[b][k];
     }
     objective_ = shift_.dot(data_->total_score - data_->total_precision * shift_ / 2) +
                  null_prior_genes * null_shares.log().sum();
@@ -191,14 +220,16 @@ void EffectMixture::maximise() {
     for (std::size_t k = 0; k < components_.size(); ++k) {
         auto& [mean, free, shares] = components_[k];
         for (std::size_t b = 0; b < posteriors_.size(); ++b) {
-            shares[static_cast<Index>(b)] = std::max(
-                posteriors_[b].n_genes[k] / (static_cast<double>(data_->bands[b].n_genes) + null_prior_genes),
-                1e-12);
+            shares[static_cast<Index>(b)] =
+                std::max(posteriors_[b].components[k].n_genes /
+                             (static_cast<double>(data_->bands[b].n_genes) + null_prior_genes),
+                         1e-12);
         }
-        const VectorXd solution = curvature_of(k).ldlt().solve(VectorXd(sums_[k].right(free)));
+        const VectorXd score = sums_[k].score - sums_[k].linear * shift_;
+        const VectorXd solution = curvature_of(k).ldlt().solve(VectorXd(score(free)));
         mean(free) = solution;
         if (const double size = size_of(mean); size > 0 && size < least_effect) mean *= least_effect / size;
-        unexplained -= sums_[k].linear * mean(free);
+        unexplained -= sums_[k].linear.transpose().lazyProduct(mean);
     }
     shift_ = data_->total_precision.ldlt().solve(unexplained);
 }

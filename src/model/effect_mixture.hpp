@@ -16,12 +16,12 @@ struct EffectData {
     [[nodiscard]] Eigen::Index n_bands() const { return std::ssize(bands); }
 };
 
-/// What the mixture says of one gene.
-struct GeneEffects {
-    double no_effect = 1;  ///< The posterior probability that all its effects are 0.
+/// What the mixture says of a band's genes, with one in each row.
+struct BandEffects {
+    Eigen::ArrayXd no_effect;  ///< The posterior probability that all its effects are 0.
     /// For each slope, the posterior probability that the effect is 0, or a minor part of a larger one.
-    Eigen::VectorXd null_probabilities;
-    Eigen::VectorXd means;  ///< Posterior means, without the shift.
+    Eigen::ArrayXXd null_probabilities;
+    Eigen::ArrayXXd means;  ///< Posterior means, without the shift.
 };
 
 /// A gene's effects are a shift that all genes share, plus either nothing or one of the components.
@@ -42,10 +42,12 @@ public:
     [[nodiscard]] double objective() const { return objective_; }
     [[nodiscard]] const Eigen::VectorXd& shift() const { return shift_; }
     [[nodiscard]] std::size_t n_components() const { return components_.size(); }
-    /// Reuses the memory of `effects`.
-    void describe(std::size_t band, std::size_t gene, GeneEffects& effects) const;
+    /// Of one band's genes.
+    [[nodiscard]] BandEffects describe(std::size_t band) const;
 
 private:
+    /// With the sums of every slope, where sums_ has those of the free ones.
+    [[nodiscard]] ComponentSums all_sums(std::size_t component) const;
     /// A component's equations for its free slopes.
     [[nodiscard]] Eigen::MatrixXd curvature_of(std::size_t component) const;
     /// In standard errors of a bright gene.
@@ -59,6 +61,7 @@ private:
     std::vector<EffectComponent> components_;
 
     std::vector<BandPosterior> posteriors_;
+    std::vector<std::vector<ComponentSums>> band_sums_;
     std::vector<ComponentSums> sums_;  ///< Over all bands.
     double objective_ = 0;
 };

@@ -43,9 +43,8 @@ EffectData banded_data(const SlopeContrasts& contrasts, std::span<const std::spa
     EffectData data{{}, Eigen::VectorXd::Zero(size), Eigen::MatrixXd::Zero(size, size), {}};
     Eigen::VectorXd score(size);
     for (const auto genes : bands) {
-        const std::size_t n_tiles = tiles_for(genes.size());
-        EffectBand band{genes.size(), std::vector<Doubles>(n_tiles * n),
-                        std::vector<Doubles>(n_tiles * n * n)};
+        const BandValues zeros(tiles_for(genes.size()));
+        EffectBand band{genes.size(), {n, zeros}, {packed_size(n), zeros}};
         Eigen::MatrixXd total = Eigen::MatrixXd::Zero(size, size);
         for (std::size_t i = 0; i < genes.size(); ++i) {
             const Eigen::Map<const Eigen::MatrixXd> precision(&contrasts.precisions[genes[i] * n * n], size,
@@ -55,9 +54,12 @@ EffectData banded_data(const SlopeContrasts& contrasts, std::span<const std::spa
             data.total_score += score;
             total += precision;
             const std::size_t tile = i / tile_width;
-            for (std::size_t a = 0; a < n; ++a) band.scores[tile * n + a][i % tile_width] = score.data()[a];
-            for (std::size_t a = 0; a < n * n; ++a)
-                band.precisions[tile * n * n + a][i % tile_width] = precision.data()[a];
+            const std::size_t lane = i % tile_width;
+            for (std::size_t a = 0; a < n; ++a) {
+                band.scores[a][tile][lane] = score.data()[a];
+                for (std::size_t b = 0; b <= a; ++b)
+                    band.precisions[packed(a, b)][tile][lane] = precision.data()[a * n + b];
+            }
         }
         data.bands.push_back(std::move(band));
         data.total_precision += total;
@@ -108,12 +110,12 @@ EffectPosteriors learn_effects(const SlopeContrasts& contrasts) {
                             std::vector<double>(order.size() * n),
                             std::vector<double>(order.size() * n)};
     parallel_for(bands.size(), [&](std::size_t b) {
-        GeneEffects effects;
-        for (std::size_t i = 0; const std::size_t gene : bands[b]) {
-            mixture.describe(b, i++, effects);
-            result.no_effect[gene] = effects.no_effect;
-            std::ranges::copy(effects.null_probabilities, &result.local_fdr[gene * n]);
-            std::ranges::copy(effects.means, &result.means[gene * n]);
+        const BandEffects effects = mixture.describe(b);
+        for (Index i = 0; const std::size_t gene : bands[b]) {
+            result.no_effect[gene] = effects.no_effect[i];
+            std::copy_n(effects.null_probabilities.row(i).begin(), n, &result.local_fdr[gene * n]);
+            std::copy_n(effects.means.row(i).begin(), n, &result.means[gene * n]);
+            ++i;
         }
     });
     return result;

@@ -22,9 +22,92 @@ using Eigen::Index;
 constexpr double size_precision = 1 / (0.3 * 0.3);
 
 /// Ratios beyond e²⁰⁰ do not matter, and must neither overflow nor become subnormal.
+constexpr double log_ratio_limit = 200;
+
 HWY_INLINE DoubleVec ratio_of(DoubleVec log_ratio) {
-    return hn::Exp(DoubleTag{}, hn::Clamp(log_ratio, splat(-200.0), splat(200.0)));
+    return hn::Exp(DoubleTag{}, hn::Clamp(log_ratio, splat(-log_ratio_limit), splat(log_ratio_limit)));
 }
+
+/// Calls `visit(tile, lane)` for each vector of genes. Each step of a pass is such a loop of its own: the CPU
+/// overlaps many short chains of dependent instructions, but few long ones.
+template <class Visit>
+HWY_INLINE void for_each_vector(std::size_t n_tiles, const Visit& visit) {
+    for (std::size_t tile = 0; tile < n_tiles; ++tile) {
+#pragma GCC unroll 4
+        for (std::size_t lane = 0; lane < tile_width; lane += double_step) visit(tile, lane);
+    }
+}
+
+/// A sum over genes, with each lane's part in a register.
+class GeneSum {
+public:
+    HWY_INLINE GeneSum() { parts_.fill(splat(0.0)); }
+
+    HWY_INLINE void add(DoubleVec value, std::size_t lane) { parts_[lane / double_step] += value; }
+
+    [[nodiscard]] HWY_INLINE double total() const {
+        Doubles lanes;
+        for (std::size_t i = 0; i < parts_.size(); ++i) store(parts_[i], lanes, i * double_step);
+        return sum_over_lanes(lanes);
+    }
+
+private:
+    std::array<DoubleVec, tile_width / double_step> parts_;
+};
+
+/// Σ log value(tile, lane), as the log of a product whose binary exponent is kept apart. The values must lie
+/// between 10⁻³⁰⁰ and 10³⁰⁰.
+template <class Value>
+HWY_INLINE double sum_of_logs(std::size_t n_tiles, const Value& value) {
+    const hn::RebindToUnsigned<DoubleTag> bits;
+    const auto fraction = hn::BitCast(DoubleTag{}, hn::Set(bits, (std::uint64_t{1} << 52U) - 1));
+    constexpr double bias = 1023;
+    GeneSum sum;
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+        auto product = splat(1.0);
+        auto exponents = hn::Zero(bits);
+        for (std::size_t tile = 0; tile < n_tiles; ++tile) {
+            product *= value(tile, lane);
+            exponents += hn::ShiftRight<52>(hn::BitCast(bits, product));
+            product = hn::Or(hn::And(product, fraction), splat(1.0));
+        }
+        const auto exponent =
+            hn::ConvertTo(DoubleTag{}, hn::BitCast(hn::RebindToSigned<DoubleTag>{}, exponents)) -
+            splat(bias * static_cast<double>(n_tiles));
+        sum.add(hn::MulAdd(exponent, splat(std::numbers::ln2), hn::Log(DoubleTag{}, product)), lane);
+    }
+    return sum.total();
+}
+
+double dot(const BandValues& x, const BandValues& y) {
+    GeneSum sum;
+    for_each_vector(x.size(), [&](std::size_t tile, std::size_t lane) {
+        sum.add(load(x[tile], lane) * load(y[tile], lane), lane);
+    });
+    return sum.total();
+}
+
+/// A weighted sum of some of a band's values.
+class Combination {
+public:
+    explicit Combination(std::size_t capacity) { terms_.reserve(capacity); }
+
+    void add(double weight, const BandValues& values) { terms_.push_back({weight, values.data()}); }
+
+    [[nodiscard]] HWY_INLINE DoubleVec operator()(std::size_t tile, std::size_t lane) const {
+        auto sum = splat(0.0);
+        for (const Term& term : terms_)
+            sum = hn::MulAdd(splat(term.weight), load(term.values[tile], lane), sum);
+        return sum;
+    }
+
+private:
+    struct Term {
+        double weight;
+        const Doubles* values;
+    };
+    std::vector<Term> terms_;
+};
 
 /// The normal posterior of t, from mean · P (x − shift) and mean · P mean.
 struct Size {
@@ -41,146 +124,131 @@ struct Size {
     DoubleVec factor;
 };
 
-/// One tile of a band, and where its posterior goes.
-struct Tile {
-    Index n;
-    const Doubles* precisions;
-    Doubles* scores;
-    Doubles* probabilities;
-    Doubles* sizes;
-};
-
-/// What a component's pass over one tile leaves for the next.
-struct Scratch {
-    Doubles exponent;
-    Doubles squared_size;
-};
-
-HWY_INLINE Size size_under(const EffectComponent& component, const Tile& tile, std::size_t lane) {
-    auto score = splat(0.0);
-    auto information = score;
-    for (const Index a : component.free) {
-        const double mean = component.mean[a];
-        score = hn::MulAdd(splat(mean), load(tile.scores[a], lane), score);
-        for (const Index b : component.free)
-            information = hn::MulAdd(splat(mean * component.mean[b]),
-                                     load(tile.precisions[a * tile.n + b], lane), information);
+/// Calls `visit(tile, lane, size)` for each vector of genes, as if they belonged to the component.
+template <class Visit>
+HWY_INLINE void for_each_size(const EffectBand& band, const Eigen::VectorXd& shift,
+                              const EffectComponent& component, const Visit& visit) {
+    const auto& [mean, free, shares] = component;
+    Combination score(free.size() * (1 + band.scores.size()));
+    Combination information(packed_size(free.size()));
+    for (const Index a : free) {
+        score.add(mean[a], band.score(a));
+        for (Index b = 0; b < shift.size(); ++b) score.add(-mean[a] * shift[b], band.precision(a, b));
+        for (const Index b : free) {
+            if (b <= a) information.add((b < a ? 2 : 1) * mean[a] * mean[b], band.precision(a, b));
+        }
     }
-    return {score, information};
+    for_each_vector(tiles_for(band.n_genes), [&](std::size_t tile, std::size_t lane) {
+        visit(tile, lane, Size(score(tile, lane), information(tile, lane)));
+    });
 }
 
-/// Lane by lane, the sums of ComponentSums: `right` and `diagonal`, then `linear` and `square` for each free
-/// slope.
-HWY_INLINE void add_terms(const EffectComponent& component, const Tile& tile, std::size_t lane,
-                          DoubleVec size, DoubleVec squared_size, Doubles* sums) {
-    const auto add = [&](DoubleVec factor, const Doubles* values, Index stride) {
-        for (Index a = 0; a < tile.n; ++a, ++sums)
-            store(hn::MulAdd(factor, load(values[a * stride], lane), load(*sums, lane)), *sums, lane);
-    };
-    add(size, tile.scores, 1);
-    add(squared_size, tile.precisions, tile.n + 1);
-    for (const Index b : component.free) {
-        add(size, tile.precisions + b * tile.n, 1);
-        add(squared_size, tile.precisions + b * tile.n, 1);
-    }
+/// Leaves the moments of t, and in `probabilities` the share times the Bayes factor without its exponential.
+/// Raises the offsets to where no exponent exceeds them by more than the limit. Where that is needed, no
+/// effect is less likely than matters, so its own term needs no offset.
+void begin_membership(const EffectBand& band, const Eigen::VectorXd& shift, const EffectComponent& component,
+                      double share, Membership& own, Doubles* offsets) {
+    for_each_size(band, shift, component, [&](std::size_t tile, std::size_t lane, const Size& size) {
+        store(size.mean, own.sizes[tile], lane);
+        store(hn::MulAdd(size.mean, size.mean, size.variance), own.squared_sizes[tile], lane);
+        store(size.exponent, own.exponents[tile], lane);
+        store(size.factor * splat(share), own.probabilities[tile], lane);
+        store(hn::Max(load(offsets[tile], lane), size.exponent - splat(log_ratio_limit)), offsets[tile],
+              lane);
+    });
 }
 
-ComponentSums total_of(std::span<const Doubles> lanes, Index n) {
-    Eigen::MatrixXd totals(n, std::ssize(lanes) / n);
-    std::transform(lanes.begin(), lanes.end(), totals.data(), sum_over_lanes);
-    const Index n_free = totals.cols() / 2 - 1;
-    return {totals.col(0), totals.col(1), totals(Eigen::indexing::all, Eigen::seqN(2, n_free, 2)),
-            totals(Eigen::indexing::all, Eigen::seqN(3, n_free, 2))};
+void add_to_totals(Membership& own, BandPosterior& posterior) {
+    for_each_vector(posterior.totals.size(), [&](std::size_t tile, std::size_t lane) {
+        const auto term = load(own.probabilities[tile], lane) *
+                          ratio_of(load(own.exponents[tile], lane) - load(posterior.offsets[tile], lane));
+        store(term, own.probabilities[tile], lane);
+        add_to(term, posterior.totals[tile], lane);
+    });
+}
+
+void finish_membership(const BandValues& totals, std::size_t n_genes, Membership& own) {
+    GeneSum sum;
+    for_each_vector(totals.size(), [&](std::size_t tile, std::size_t lane) {
+        const auto is_gene = hn::FirstN(
+            DoubleTag{}, std::min(n_genes - std::min(n_genes, tile * tile_width + lane), double_step));
+        const auto p =
+            hn::IfThenElseZero(is_gene, load(own.probabilities[tile], lane) / load(totals[tile], lane));
+        store(p, own.probabilities[tile], lane);
+        store(p * load(own.sizes[tile], lane), own.sizes[tile], lane);
+        store(p * load(own.squared_sizes[tile], lane), own.squared_sizes[tile], lane);
+        sum.add(p, lane);
+    });
+    own.n_genes = sum.total();
 }
 
 }  // namespace
 
 void expect_band(const EffectBand& band, Index number, const Eigen::VectorXd& shift,
                  std::span<const EffectComponent> components, BandPosterior& posterior) {
-    const auto n = static_cast<std::size_t>(shift.size());
-    const std::size_t n_components = components.size();
+    const std::size_t n_tiles = tiles_for(band.n_genes);
     double null_share = 1;
-    std::vector<std::vector<Doubles>> sums;
-    for (const EffectComponent& component : components) {
-        null_share -= component.shares[number];
-        sums.emplace_back(2 * n * (1 + component.free.size()));
+    for (const EffectComponent& component : components) null_share -= component.shares[number];
+    posterior.totals.resize(n_tiles);
+    posterior.offsets.resize(n_tiles);
+    for_each_vector(n_tiles, [&](std::size_t tile, std::size_t lane) {
+        store(splat(null_share), posterior.totals[tile], lane);
+        store(splat(0.0), posterior.offsets[tile], lane);
+    });
+
+    posterior.components.resize(components.size());
+    for (std::size_t k = 0; Membership & own : posterior.components) {
+        for (BandValues* values : {&own.probabilities, &own.sizes, &own.squared_sizes, &own.exponents})
+            values->resize(n_tiles);
+        const EffectComponent& component = components[k++];
+        begin_membership(band, shift, component, component.shares[number], own, posterior.offsets.data());
     }
-    std::vector<Doubles> n_genes(n_components);
-    std::vector<Scratch> scratch(n_components);
-    Doubles log_ratio{};
+    for (Membership& own : posterior.components) add_to_totals(own, posterior);
+    for (Membership& own : posterior.components) finish_membership(posterior.totals, band.n_genes, own);
 
-    for (std::size_t t = 0; t < posterior.log_ratios.size(); ++t) {
-        const Tile tile{shift.size(), &band.precisions[t * n * n], &posterior.scores[t * n],
-                        posterior.probabilities.data() + t * n_components,
-                        posterior.sizes.data() + t * n_components};
-        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-            for (std::size_t a = 0; a < n; ++a) {
-                auto score = load(band.scores[t * n + a], lane);
-                for (std::size_t b = 0; b < n; ++b)
-                    score =
-                        hn::NegMulAdd(load(tile.precisions[a * n + b], lane), splat(shift.data()[b]), score);
-                store(score, tile.scores[a], lane);
-            }
-            auto largest = splat(0.0);
-            for (std::size_t k = 0; k < n_components; ++k) {
-                const Size size = size_under(components[k], tile, lane);
-                store(size.mean, tile.sizes[k], lane);
-                store(hn::MulAdd(size.mean, size.mean, size.variance), scratch[k].squared_size, lane);
-                store(size.exponent, scratch[k].exponent, lane);
-                store(size.factor * splat(components[k].shares[number]), tile.probabilities[k], lane);
-                largest = hn::Max(largest, size.exponent);
-            }
-            auto total = splat(null_share) * ratio_of(hn::Neg(largest));
-            for (std::size_t k = 0; k < n_components; ++k) {
-                const auto term =
-                    load(tile.probabilities[k], lane) * ratio_of(load(scratch[k].exponent, lane) - largest);
-                store(term, tile.probabilities[k], lane);
-                total = total + term;
-            }
-            store(largest + hn::Log(DoubleTag{}, total), posterior.log_ratios[t], lane);
-            add_to(load(posterior.log_ratios[t], lane), log_ratio, lane);
+    GeneSum offsets;
+    for_each_vector(n_tiles, [&](std::size_t tile, std::size_t lane) {
+        offsets.add(load(posterior.offsets[tile], lane), lane);
+    });
+    posterior.log_ratio = offsets.total() + sum_of_logs(n_tiles, [&](std::size_t tile, std::size_t lane) {
+                              return load(posterior.totals[tile], lane);
+                          });
+}
 
-            const auto gene = hn::Iota(DoubleTag{}, static_cast<double>(t * tile_width + lane));
-            const auto scale =
-                hn::IfThenElseZero(gene < splat(static_cast<double>(band.n_genes)), splat(1.0) / total);
-            for (std::size_t k = 0; k < n_components; ++k) {
-                const auto p = load(tile.probabilities[k], lane) * scale;
-                store(p, tile.probabilities[k], lane);
-                add_to(p, n_genes[k], lane);
-                add_terms(components[k], tile, lane, p * load(tile.sizes[k], lane),
-                          p * load(scratch[k].squared_size, lane), sums[k].data());
-            }
+void log_ratios(const BandPosterior& posterior, BandValues& logs) {
+    for_each_vector(logs.size(), [&](std::size_t tile, std::size_t lane) {
+        store(load(posterior.offsets[tile], lane) + hn::Log(DoubleTag{}, load(posterior.totals[tile], lane)),
+              logs[tile], lane);
+    });
+}
+
+void sum_component(const EffectBand& band, const Membership& membership, std::span<const Index> slopes,
+                   ComponentSums& sums) {
+    const Index n = std::ssize(band.scores);
+    sums.score.setZero(n);
+    sums.linear.setZero(n, n);
+    sums.square.setZero(n, n);
+    for (const Index a : slopes) {
+        sums.score[a] = dot(membership.sizes, band.score(a));
+        for (Index b = 0; b < n; ++b) sums.linear(a, b) = dot(membership.sizes, band.precision(a, b));
+        for (const Index b : slopes) {
+            if (b <= a)
+                sums.square(a, b) = sums.square(b, a) = dot(membership.squared_sizes, band.precision(a, b));
         }
-    }
-
-    posterior.log_ratio = sum_over_lanes(log_ratio);
-    for (std::size_t k = 0; k < n_components; ++k) {
-        posterior.n_genes[k] = sum_over_lanes(n_genes[k]);
-        posterior.sums[k] = total_of(sums[k], shift.size());
     }
 }
 
-void likelihood_ratios(const EffectBand& band, const BandPosterior& posterior, std::size_t slope, double mean,
-                       std::span<Doubles> ratios) {
-    const std::size_t n = band.scores.size() / ratios.size();
-    for (std::size_t t = 0; t < ratios.size(); ++t) {
-        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-            const Size size(splat(mean) * load(posterior.scores[t * n + slope], lane),
-                            splat(mean * mean) * load(band.precisions[(t * n + slope) * n + slope], lane));
-            store(size.factor * ratio_of(size.exponent - load(posterior.log_ratios[t], lane)), ratios[t],
-                  lane);
-        }
-    }
+void likelihood_ratios(const EffectBand& band, const BandValues& log_ratios, const Eigen::VectorXd& shift,
+                       const EffectComponent& component, BandValues& ratios) {
+    for_each_size(band, shift, component, [&](std::size_t tile, std::size_t lane, const Size& size) {
+        store(size.factor * ratio_of(size.exponent - load(log_ratios[tile], lane)), ratios[tile], lane);
+    });
 }
 
 double gain_of_share(std::span<const Doubles> ratios, double share) {
-    Doubles sums{};
-    for (const Doubles& tile : ratios) {
-        for (std::size_t lane = 0; lane < tile_width; lane += double_step)
-            add_to(hn::Log(DoubleTag{}, hn::MulAdd(splat(share), load(tile, lane), splat(1 - share))), sums,
-                   lane);
-    }
-    return sum_over_lanes(sums);
+    return sum_of_logs(ratios.size(), [&](std::size_t tile, std::size_t lane) {
+        return hn::MulAdd(splat(share), load(ratios[tile], lane), splat(1 - share));
+    });
 }
 
 }  // namespace spide::HWY_NAMESPACE
@@ -190,25 +258,31 @@ HWY_AFTER_NAMESPACE();
 namespace spide {
 
 HWY_EXPORT(expect_band);
+HWY_EXPORT(log_ratios);
+HWY_EXPORT(sum_component);
 HWY_EXPORT(likelihood_ratios);
 HWY_EXPORT(gain_of_share);
 
 void expect_band(const EffectBand& band, Eigen::Index number, const Eigen::VectorXd& shift,
                  std::span<const EffectComponent> components, BandPosterior& posterior) {
-    const std::size_t n_tiles = tiles_for(band.n_genes);
-    posterior.scores.resize(band.scores.size());
-    posterior.probabilities.resize(n_tiles * components.size());
-    posterior.sizes.resize(n_tiles * components.size());
-    posterior.log_ratios.resize(n_tiles);
-    posterior.n_genes.resize(components.size());
-    posterior.sums.resize(components.size());
     HWY_DYNAMIC_DISPATCH(expect_band)(band, number, shift, components, posterior);
 }
 
-std::vector<Doubles> likelihood_ratios(const EffectBand& band, const BandPosterior& posterior,
-                                       Eigen::Index slope, double mean) {
-    std::vector<Doubles> ratios(posterior.log_ratios.size());
-    HWY_DYNAMIC_DISPATCH(likelihood_ratios)(band, posterior, static_cast<std::size_t>(slope), mean, ratios);
+BandValues log_ratios(const BandPosterior& posterior) {
+    BandValues logs(posterior.totals.size());
+    HWY_DYNAMIC_DISPATCH(log_ratios)(posterior, logs);
+    return logs;
+}
+
+void sum_component(const EffectBand& band, const Membership& membership, std::span<const Eigen::Index> slopes,
+                   ComponentSums& sums) {
+    HWY_DYNAMIC_DISPATCH(sum_component)(band, membership, slopes, sums);
+}
+
+BandValues likelihood_ratios(const EffectBand& band, const BandValues& log_ratios,
+                             const Eigen::VectorXd& shift, const EffectComponent& component) {
+    BandValues ratios(log_ratios.size());
+    HWY_DYNAMIC_DISPATCH(likelihood_ratios)(band, log_ratios, shift, component, ratios);
     return ratios;
 }
 
