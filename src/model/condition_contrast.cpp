@@ -142,8 +142,9 @@ private:
         return load_vector(n_, slopes_[patient].slope, lane_) - group_of(patient).fitted;
     }
 
-    /// Slopes that were kept from an earlier pass have long left the cache.
-    void prefetch(std::size_t patient) const {
+    /// Slopes that were kept from an earlier pass have long left the cache. Unless this is inlined, GCC drops
+    /// it as having no effect.
+    HWY_INLINE void prefetch(std::size_t patient) const {
         const std::size_t size = PatientSlope<Doubles>::size(n_);
         for (const Doubles& entry : std::span{slopes_.entries}.subspan(patient * size, size))
             hwy::Prefetch(&entry[lane_]);

@@ -58,7 +58,11 @@ HWY_INLINE void for_each_index(std::size_t end, const Visit& visit) {
 
 template <class Rows, class Columns>
 struct MatrixEntries : ScratchArray<DoubleVec> {
-    MatrixEntries(Rows n_rows, Columns n_columns) : ScratchArray(n_rows * n_columns) {}
+    MatrixEntries(Rows rows, Columns columns)
+        : ScratchArray(rows * columns), n_rows(rows), n_columns(columns) {}
+
+    Rows n_rows;
+    Columns n_columns;
 };
 
 /// The alignment is spelled out, since GCC reports a smaller one to code outside the target.
@@ -74,28 +78,28 @@ struct alignas(sizeof(DoubleVec)) MatrixEntries<Constant<Rows>, Constant<Columns
                                                  [&](std::size_t i) { (*this)[i] = other[i]; });
         return *this;
     }
+
+    static constexpr Constant<Rows> n_rows{};
+    static constexpr Constant<Columns> n_columns{};
 };
 
 template <class Rows, class Columns = Rows>
 class Matrix {
 public:
     /// The entries are not set.
-    Matrix(Rows n_rows, Columns n_columns)
-        : entries_(n_rows, n_columns), n_rows_(n_rows), n_columns_(n_columns) {}
+    Matrix(Rows n_rows, Columns n_columns) : entries_(n_rows, n_columns) {}
 
-    [[nodiscard]] Rows n_rows() const { return n_rows_; }
-    [[nodiscard]] Columns n_columns() const { return n_columns_; }
+    [[nodiscard]] Rows n_rows() const { return entries_.n_rows; }
+    [[nodiscard]] Columns n_columns() const { return entries_.n_columns; }
     [[nodiscard]] DoubleVec& operator()(std::size_t row, std::size_t column = 0) {
-        return entries_[row * n_columns_ + column];
+        return entries_[row * n_columns() + column];
     }
     [[nodiscard]] const DoubleVec& operator()(std::size_t row, std::size_t column = 0) const {
-        return entries_[row * n_columns_ + column];
+        return entries_[row * n_columns() + column];
     }
 
 private:
     MatrixEntries<Rows, Columns> entries_;
-    [[no_unique_address]] Rows n_rows_;
-    [[no_unique_address]] Columns n_columns_;
 };
 
 template <class Size>
@@ -227,7 +231,8 @@ DoubleVec inner(const Matrix<Rows, Columns>& x, const Matrix<Rows, Columns>& y) 
 /// Calls `visit(first, size)` for blocks of constant size that cover `n`.
 template <class Visit>
 [[gnu::flatten]] void for_each_block(std::size_t n, const Visit& visit) {
-    for_each_group<3>(n, visit);
+    // As many sums as the target has registers for.
+    for_each_group < double_step<8 ? 3 : 4>(n, visit);
 }
 
 template <std::size_t Size, class Visit>
