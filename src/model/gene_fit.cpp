@@ -45,13 +45,13 @@ Evaluation evaluate(const GeneProblem& problem, const TileFit& fit) {
     at.step = {gradient, {}};
     information.solve(at.step.coefficients);
 
-    at.objective = at.sums.log_likelihood;
+    const Doubles penalty = weighted_squares(problem.penalties, fit.coefficients);
+    const Doubles slope = dot_lanes(gradient, at.step.coefficients);
+    for (std::size_t lane = 0; lane < tile_width; ++lane) {
+        at.objective[lane] = at.sums.log_likelihood[lane] - penalty[lane] / 2;
+        at.gain[lane] = slope[lane] / 2;
+    }
     for (std::size_t j = 0; j < design.n_columns(); ++j) {
-        const double penalty = j < problem.penalties.size() ? problem.penalties[j] : 0;
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            at.objective[lane] -= penalty * fit.coefficients[j][lane] * fit.coefficients[j][lane] / 2;
-            at.gain[lane] += gradient[j][lane] * at.step.coefficients[j][lane] / 2;
-        }
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             if (information.dependent(j, lane)) at.singular.set(lane);
         }
@@ -89,21 +89,9 @@ struct Search {
     int n_steps = 0;
 };
 
-void copy_lane(const TileFit& from, TileFit& to, std::size_t lane) {
-    for (std::size_t j = 0; j < from.coefficients.size(); ++j)
-        to.coefficients[j][lane] = from.coefficients[j][lane];
-    to.psi[lane] = from.psi[lane];
-}
-
-/// to = from + length · step, in the lanes whose length is positive, and `from` in the others.
 void take_step(const TileFit& from, const TileFit& step, const Doubles& length, TileFit& to) {
-    const auto moved = [&](const Doubles& start, const Doubles& change) {
-        return make_lanes<double>([&](std::size_t lane) {
-            return start[lane] + (length[lane] > 0 ? length[lane] * change[lane] : 0);
-        });
-    };
-    std::ranges::transform(from.coefficients, step.coefficients, to.coefficients.begin(), moved);
-    to.psi = moved(from.psi, step.psi);
+    step_lanes(from.coefficients, step.coefficients, length, to.coefficients);
+    step_lanes({&from.psi, 1}, {&step.psi, 1}, length, {&to.psi, 1});
 }
 
 /// Newton's method on a function of one variable, kept inside a bracket of its maximum.
@@ -138,9 +126,8 @@ LaneSet genes_with_counts(const CountModel& model, std::size_t tile) {
 }
 
 void copy_genes(const TileFit& from, TileFit& to, LaneSet genes) {
-    for (std::size_t lane = 0; lane < tile_width; ++lane) {
-        if (genes[lane]) copy_lane(from, to, lane);
-    }
+    copy_lanes(from.coefficients, to.coefficients, genes);
+    copy_lanes({&from.psi, 1}, {&to.psi, 1}, genes);
 }
 
 LaneSet maximise_likelihood(const GeneProblem& problem, LaneSet genes, const NewtonOptions& options,
@@ -154,6 +141,7 @@ LaneSet maximise_likelihood(const GeneProblem& problem, LaneSet genes, const New
     // All lanes share each sweep, though one may be halving its step while another takes a new one.
     while (genes.any()) {
         Evaluation at = evaluate(problem, trial);
+        LaneSet accepted;
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             if (!genes[lane]) continue;
             Search& search = searches[lane];
@@ -167,8 +155,7 @@ LaneSet maximise_likelihood(const GeneProblem& problem, LaneSet genes, const New
                 genes.reset(lane);
             } else if (objective >= search.objective - rounding_loss * std::abs(at.objective[lane])) {
                 if (options.fit_dispersion) add_dispersion_step(problem, lane, trial.psi[lane], at);
-                copy_lane(trial, fit, lane);
-                copy_lane(at.step, steps, lane);
+                accepted.set(lane);
                 search = {objective, 1, search.n_steps + 1};
                 failed[lane] = at.singular[lane] || at.sums.greatest_eta[lane] > greatest_eta;
                 if (at.gain[lane] < options.last_gain) last_length[lane] = 1;
@@ -182,6 +169,8 @@ LaneSet maximise_likelihood(const GeneProblem& problem, LaneSet genes, const New
                 genes[lane] = search.length >= least_step;
             }
         }
+        copy_genes(trial, fit, accepted);
+        copy_genes(at.step, steps, accepted);
         take_step(fit, steps, make_lanes<double>([&](std::size_t lane) {
                       return genes[lane] ? searches[lane].length : last_length[lane];
                   }),

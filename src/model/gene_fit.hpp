@@ -1,14 +1,11 @@
 #pragma once
 
-#include <bitset>
 #include <span>
 
 #include "model/count_model.hpp"
+#include "numerics/lane_arrays.hpp"
 
 namespace spide {
-
-/// Some of a tile's genes.
-using LaneSet = std::bitset<tile_width>;
 
 [[nodiscard]] LaneSet genes_with_counts(const CountModel& model, std::size_t tile);
 

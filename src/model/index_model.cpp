@@ -54,17 +54,17 @@ void IndexModel::set_log_size_factors(std::vector<float> factors) {
 TileFit IndexModel::start(std::size_t tile) const {
     // About where the penalty holds the expected total of a patient with no counts.
     constexpr double least_total = 0.01;
-    TileFit fit{model_.histogram(tile).stratum_totals()};
+    const std::vector<Doubles>& totals = model_.histogram(tile).stratum_totals();
+    TileFit fit{std::vector<Doubles>(model_.design().n_columns())};
     Doubles squared_means{};
-    for (std::size_t h = 0; h < exposures_.size(); ++h) {
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            double& value = fit.coefficients[h][lane];
-            const double rate = (value + least_total) / exposures_[h].sum;
-            squared_means[lane] += rate * rate * exposures_[h].squares;
-            value = std::log(rate);
-        }
+    for (std::size_t h = 0; const auto [sum, squares] : exposures_) {
+        const Doubles rates = make_lanes<double>(
+            [&, scale = 1 / sum](std::size_t lane) { return (totals[h][lane] + least_total) * scale; });
+        for (std::size_t lane = 0; lane < tile_width; ++lane)
+            squared_means[lane] += rates[lane] * rates[lane] * squares;
+        fit.coefficients[h++] = rates;
     }
-    fit.coefficients.resize(model_.design().n_columns());
+    take_logs(std::span{fit.coefficients}.first(exposures_.size()));
     // E y(y − 1) = (1 + ψ)μ²
     fit.psi = make_lanes<double>([&](std::size_t lane) {
         return std::clamp(model_.histogram(tile).pairs(lane) / squared_means[lane] - 1, 1 / psi_limit,

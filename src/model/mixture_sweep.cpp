@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "numerics/lane_arrays.hpp"
 #include "numerics/lane_sums.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -76,14 +77,6 @@ HWY_INLINE double sum_of_logs(std::size_t n_tiles, const Value& value) {
             splat(bias * static_cast<double>(n_tiles));
         sum.add(hn::MulAdd(exponent, splat(std::numbers::ln2), hn::Log(DoubleTag{}, product)), lane);
     }
-    return sum.total();
-}
-
-double dot(const BandValues& x, const BandValues& y) {
-    GeneSum sum;
-    for_each_vector(x.size(), [&](std::size_t tile, std::size_t lane) {
-        sum.add(load(x[tile], lane) * load(y[tile], lane), lane);
-    });
     return sum.total();
 }
 
@@ -215,29 +208,6 @@ void expect_band(const EffectBand& band, Index number, const Eigen::VectorXd& sh
                           });
 }
 
-void log_ratios(const BandPosterior& posterior, BandValues& logs) {
-    for_each_vector(logs.size(), [&](std::size_t tile, std::size_t lane) {
-        store(load(posterior.offsets[tile], lane) + hn::Log(DoubleTag{}, load(posterior.totals[tile], lane)),
-              logs[tile], lane);
-    });
-}
-
-void sum_component(const EffectBand& band, const Membership& membership, std::span<const Index> slopes,
-                   ComponentSums& sums) {
-    const Index n = std::ssize(band.scores);
-    sums.score.setZero(n);
-    sums.linear.setZero(n, n);
-    sums.square.setZero(n, n);
-    for (const Index a : slopes) {
-        sums.score[a] = dot(membership.sizes, band.score(a));
-        for (Index b = 0; b < n; ++b) sums.linear(a, b) = dot(membership.sizes, band.precision(a, b));
-        for (const Index b : slopes) {
-            if (b <= a)
-                sums.square(a, b) = sums.square(b, a) = dot(membership.squared_sizes, band.precision(a, b));
-        }
-    }
-}
-
 void likelihood_ratios(const EffectBand& band, const BandValues& log_ratios, const Eigen::VectorXd& shift,
                        const EffectComponent& component, BandValues& ratios) {
     for_each_size(band, shift, component, [&](std::size_t tile, std::size_t lane, const Size& size) {
@@ -258,8 +228,6 @@ HWY_AFTER_NAMESPACE();
 namespace spide {
 
 HWY_EXPORT(expect_band);
-HWY_EXPORT(log_ratios);
-HWY_EXPORT(sum_component);
 HWY_EXPORT(likelihood_ratios);
 HWY_EXPORT(gain_of_share);
 
@@ -269,14 +237,27 @@ void expect_band(const EffectBand& band, Eigen::Index number, const Eigen::Vecto
 }
 
 BandValues log_ratios(const BandPosterior& posterior) {
-    BandValues logs(posterior.totals.size());
-    HWY_DYNAMIC_DISPATCH(log_ratios)(posterior, logs);
+    BandValues logs = posterior.totals;
+    take_logs(logs);
+    for (std::size_t tile = 0; tile < logs.size(); ++tile) logs[tile] += posterior.offsets[tile];
     return logs;
 }
 
 void sum_component(const EffectBand& band, const Membership& membership, std::span<const Eigen::Index> slopes,
                    ComponentSums& sums) {
-    HWY_DYNAMIC_DISPATCH(sum_component)(band, membership, slopes, sums);
+    const auto dot = [](const BandValues& x, const BandValues& y) { return sum_over_lanes(dot_lanes(x, y)); };
+    const Eigen::Index n = std::ssize(band.scores);
+    sums.score.setZero(n);
+    sums.linear.setZero(n, n);
+    sums.square.setZero(n, n);
+    for (const Eigen::Index a : slopes) {
+        sums.score[a] = dot(membership.sizes, band.score(a));
+        for (Eigen::Index b = 0; b < n; ++b) sums.linear(a, b) = dot(membership.sizes, band.precision(a, b));
+        for (const Eigen::Index b : slopes) {
+            if (b <= a)
+                sums.square(a, b) = sums.square(b, a) = dot(membership.squared_sizes, band.precision(a, b));
+        }
+    }
 }
 
 BandValues likelihood_ratios(const EffectBand& band, const BandValues& log_ratios,

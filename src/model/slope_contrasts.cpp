@@ -188,6 +188,7 @@ SlopeContrasts slope_contrasts(const IndexModel& index, std::vector<PatientSlope
     result.n_slopes = n;
     std::vector<double> scales;
     std::vector<double> df;
+    result.precisions.reserve(model.n_genes() * n * n);
     for (std::size_t number = 0; number < tiles.size(); ++number) {
         Tile& tile = tiles[number];
         result.fits.push_back(std::move(tile.fit));
