@@ -6,6 +6,8 @@ spide_add_tests(model
     index_model_test.cpp
     likelihood_test.cpp
     methods_test.cpp
+    mixture_sweep_test.cpp
+    patient_scatter_test.cpp
     reference_arm.cpp
     slopes_test.cpp
     shared_step_test.cpp
