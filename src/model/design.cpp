@@ -43,7 +43,7 @@ Design::Design(std::vector<DesignColumn> columns, const Strata& strata, std::spa
             terms_to_columns_.push_back(link(h * strata.n_terms() + term, present[a]));
             for (std::size_t b = a; b < present.size(); ++b) {
                 const std::size_t other = term_of(columns_[present[b]]);
-                const std::size_t product = Strata::product(std::max(term, other), std::min(term, other));
+                const std::size_t product = packed(term, other);
                 products_to_entries_.push_back(link(h * strata.n_products() + product, 0));
                 pairs.push_back(link(present[a], present[b]));
             }

@@ -93,7 +93,7 @@ void add_block(WeightedRows<T> rows, std::size_t first_row, std::size_t first_co
         });
     }
     for_each_product([&](std::size_t a, std::size_t b) {
-        add_widened(block[a * Columns + b], products[Strata::product(first_row + a, first_column + b)]);
+        add_widened(block[a * Columns + b], products[packed(first_row + a, first_column + b)]);
     });
 }
 
@@ -138,17 +138,15 @@ void uncentre(const Strata& strata, Doubles* products) {
     for (std::size_t h = 0; h < strata.strata().size(); ++h, products += strata.n_products()) {
         const auto centres = strata.centres(h);
         for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-            const auto sum = [&](std::size_t a, std::size_t b) {
-                return load(products[Strata::product(a, b)], lane);
-            };
+            const auto sum = [&](std::size_t a, std::size_t b) { return load(products[packed(a, b)], lane); };
             for (std::size_t a = 1; a <= centres.size(); ++a) {
                 const auto centred = sum(a, 0);
                 const auto centre = splat(centres[a - 1]);
-                store(hn::MulAdd(centre, sum(0, 0), centred), products[Strata::product(a, 0)], lane);
+                store(hn::MulAdd(centre, sum(0, 0), centred), products[packed(a, 0)], lane);
                 for (std::size_t b = 1; b <= a; ++b) {
                     store(
                         hn::MulAdd(centre, sum(b, 0), hn::MulAdd(splat(centres[b - 1]), centred, sum(a, b))),
-                        products[Strata::product(a, b)], lane);
+                        products[packed(a, b)], lane);
                 }
             }
         }

@@ -30,7 +30,7 @@ public:
 
     void add(const Run& run, const RunValues& weights);
 
-    /// As Strata::product lays them out.
+    /// Each stratum's are packed.
     [[nodiscard]] std::vector<Doubles> finish() &&;
 
 private:

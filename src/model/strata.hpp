@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "numerics/packed.hpp"
 #include "spide/data/cohort.hpp"
 #include "spide/niche/density.hpp"
 
@@ -49,11 +50,8 @@ public:
     [[nodiscard]] std::size_t n_rows() const { return cells_.size(); }
     [[nodiscard]] std::size_t n_covariates() const { return n_covariates_; }
     [[nodiscard]] std::size_t n_terms() const { return n_covariates_ + 1; }
-    /// The pairs of terms (a, b) with b ≤ a, each at product(a, b).
-    [[nodiscard]] std::size_t n_products() const { return product(n_terms(), 0); }
-    [[nodiscard]] static constexpr std::size_t product(std::size_t a, std::size_t b) {
-        return a * (a + 1) / 2 + b;
-    }
+    /// The pairs of terms, each at packed(a, b).
+    [[nodiscard]] std::size_t n_products() const { return packed_size(n_terms()); }
 
     /// Those that have cells.
     [[nodiscard]] std::span<const Stratum> strata() const { return strata_; }

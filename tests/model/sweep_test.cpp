@@ -124,7 +124,7 @@ TEST_P(Sweep, MomentsEqualPlainSums) {
             for (std::size_t i = 0; const auto cell : strata.cells(run)) {
                 for (std::size_t a = 0; a < strata.n_terms(); ++a) {
                     for (std::size_t b = 0; b <= a; ++b) {
-                        auto& sums = plain[run.stratum * strata.n_products() + Strata::product(a, b)];
+                        auto& sums = plain[run.stratum * strata.n_products() + packed(a, b)];
                         for (std::size_t lane = 0; lane < tile_width; ++lane) {
                             sums[lane] += weights[i][lane] * c.term(cell, a) * c.term(cell, b);
                         }
@@ -143,7 +143,7 @@ TEST_P(Sweep, MomentsEqualPlainSums) {
             }
             for (std::size_t i = 0; i < scores.size(); ++i) {
                 const std::size_t at =
-                    i / strata.n_terms() * strata.n_products() + Strata::product(i % strata.n_terms(), 0);
+                    i / strata.n_terms() * strata.n_products() + packed(i % strata.n_terms(), 0);
                 ASSERT_NEAR(scores[i][lane] / plain[at][lane], 1, 1e-6);
             }
         }
