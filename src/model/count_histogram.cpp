@@ -23,12 +23,13 @@ CountHistogram::CountHistogram(const CountMatrix::Tile& tile, const Strata& stra
             if (bins.empty() || bins.back().count != count) bins.push_back({count, 0});
             ++bins.back().n_cells;
         }
-        genes_[lane] = gene_of(bins);
+        genes_[lane] = add_gene(bins);
     }
 }
 
-CountHistogram::Gene CountHistogram::gene_of(std::span<const Bin> bins) {
+CountHistogram::Gene CountHistogram::add_gene(std::span<const Bin> bins) {
     Gene gene;
+    gene.small_begin = small_bins_.size();
     std::size_t n_terms = 0;
     const auto add_large = [&](Bin bin) {
         if (n_terms % tile_width == 0) gene.large.push_back({Doubles::all(least_stirling_count), {}});
@@ -40,16 +41,17 @@ CountHistogram::Gene CountHistogram::gene_of(std::span<const Bin> bins) {
         gene.total += bin.n_cells * bin.count;
         gene.pairs += bin.n_cells * bin.count * (bin.count - 1);
         if (bin.count <= least_stirling_count) {
-            gene.small.push_back(bin);
+            small_bins_.push_back(bin);
         } else {
             add_large(bin);
             n_large += bin.n_cells;
         }
     }
     if (n_large > 0) {
-        gene.small.push_back({least_stirling_count, n_large});
+        small_bins_.push_back({least_stirling_count, n_large});
         add_large({least_stirling_count, -n_large});
     }
+    gene.small_end = small_bins_.size();
     gene.large_factorials = gamma_sums(gene.large, 1).log_gamma;
     return gene;
 }
@@ -62,7 +64,7 @@ double CountHistogram::log_coefficients(std::size_t lane, double psi) const {
     double above = 1;
     double below = 1;
     double j = 0;
-    for (const Bin bin : gene.small) {
+    for (const Bin bin : small_bins(gene)) {
         for (; j < bin.count; ++j) {
             above *= r + j;
             below *= 1 + j;
@@ -83,7 +85,7 @@ Derivatives CountHistogram::dispersion_derivatives(std::size_t lane, double psi)
     double own_sum = 0;
     double own_squares = 0;
     double j = 0;
-    for (const Bin bin : gene.small) {
+    for (const Bin bin : small_bins(gene)) {
         for (; j < bin.count; ++j) {
             const double t = r / (r + j);
             own_sum += t;
@@ -100,7 +102,7 @@ double CountHistogram::saturated(std::size_t lane, double psi) const {
     const auto add = [&](double count, double n_cells) {
         sum -= n_cells * (count * std::log1p(1 / (psi * count)) + std::log1p(psi * count) / psi);
     };
-    for (const Bin bin : genes_[lane].small) add(bin.count, bin.n_cells);
+    for (const Bin bin : small_bins(genes_[lane])) add(bin.count, bin.n_cells);
     for (const auto& [counts, n_cells] : genes_[lane].large) {
         for (std::size_t i = 0; i < tile_width && n_cells[i] != 0; ++i) add(counts[i], n_cells[i]);
     }

@@ -40,9 +40,11 @@ private:
         double count;
         double n_cells;
     };
-    /// A large count stands in `small` as least_stirling_count. `large` has it, and takes that stand-in away.
+    /// A large count stands among the small ones as least_stirling_count. `large` has it, and takes that
+    /// stand-in away.
     struct Gene {
-        std::vector<Bin> small;  ///< Ascending, without 0.
+        std::size_t small_begin = 0;
+        std::size_t small_end = 0;
         std::vector<WeightedCounts> large;
         double large_factorials = 0;  ///< Σ log y! over `large`
         double total = 0;
@@ -50,9 +52,14 @@ private:
     };
 
     /// From the positive counts that occur, ascending.
-    [[nodiscard]] static Gene gene_of(std::span<const Bin> bins);
+    [[nodiscard]] Gene add_gene(std::span<const Bin> bins);
+    /// Ascending, without 0.
+    [[nodiscard]] std::span<const Bin> small_bins(const Gene& gene) const {
+        return std::span{small_bins_}.subspan(gene.small_begin, gene.small_end - gene.small_begin);
+    }
 
     std::array<Gene, tile_width> genes_;
+    std::vector<Bin> small_bins_;  ///< Gene after gene.
     std::vector<Doubles> stratum_totals_;
 };
 

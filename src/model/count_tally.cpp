@@ -13,6 +13,7 @@ namespace {
 
 /// Most counts are at most this, and are tallied in registers. The rest are listed, and tallied one by one.
 constexpr std::uint32_t largest_common = 4;
+constexpr std::uint32_t largest_tallied = 2047;
 
 template <class Count>
 void tally_run(RunCounts<Count> counts, std::size_t n_rows, Doubles& total, CountTally& tally) {
@@ -41,14 +42,15 @@ void tally_run(RunCounts<Count> counts, std::size_t n_rows, Doubles& total, Coun
         store(hn::ConvertTo(FloatTag{}, hn::BitCast(IntTag{}, sum)), common_total, lane);
     }
     add_widened(common_total, total);
-    const std::span table = tally.table;
     for (std::size_t i = 0; i < n_listed; ++i) {
-        total[listed_lanes[i]] += listed[i];
-        if (listed[i] < table.size()) {
-            ++table[listed[i]][listed_lanes[i]];
-        } else {
-            tally.large[listed_lanes[i]].push_back(listed[i]);
+        const std::uint32_t count = listed[i];
+        total[listed_lanes[i]] += count;
+        if (count > largest_tallied) {
+            tally.large[listed_lanes[i]].push_back(count);
+            continue;
         }
+        if (count >= tally.table.size()) tally.table.resize(count + 1);
+        ++tally.table[count][listed_lanes[i]];
     }
 }
 
@@ -57,7 +59,7 @@ void tally_run(RunCounts<Count> counts, std::size_t n_rows, Doubles& total, Coun
 void tally_counts(const CountMatrix::Tile& tile, const Strata& strata, CountTally& tally) {
     std::visit(
         [&]<class Count>(const std::vector<Lanes<Count>>& cells) {
-            tally.table.resize(sizeof(Count) == 1 ? 256 : 2048);
+            tally.table.resize(largest_common + 1);
             tally.stratum_totals.resize(strata.strata().size());
             for (const Run& run : strata.runs())
                 tally_run(RunCounts(cells, strata, run), run.size, tally.stratum_totals[run.stratum], tally);
@@ -76,7 +78,7 @@ HWY_EXPORT(tally_counts);
 CountTally tally_counts(const CountMatrix::Tile& tile, const Strata& strata) {
     CountTally tally;
     HWY_DYNAMIC_DISPATCH(tally_counts)(tile, strata, tally);
-    while (!tally.table.empty() && tally.table.back() == Lanes<std::uint32_t>{}) tally.table.pop_back();
+
     return tally;
 }
 

@@ -51,11 +51,7 @@ Evaluation evaluate(const GeneProblem& problem, const TileFit& fit) {
         at.objective[lane] = at.sums.log_likelihood[lane] - penalty[lane] / 2;
         at.gain[lane] = slope[lane] / 2;
     }
-    for (std::size_t j = 0; j < design.n_columns(); ++j) {
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            if (information.dependent(j, lane)) at.singular.set(lane);
-        }
-    }
+    at.singular = information.singular();
     return at;
 }
 

@@ -1,5 +1,8 @@
 #include "spide/numerics/sparse_matrix.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "numerics/sparse_matrix.cpp"
 #include <hwy/foreach_target.h>
@@ -129,6 +132,18 @@ SparseMatrix::SparseMatrix(const SparseShape& shape)
 
 void SparseMatrix::factor(double tolerance) {
     HWY_DYNAMIC_DISPATCH(factor)(*shape_, entries_.data(), least_pivots_.data(), tolerance);
+}
+
+std::bitset<tile_width> SparseMatrix::singular() const {
+    auto least = Doubles::all(1);
+    for (std::size_t row = 0; row < shape_->n_columns(); ++row) {
+        const Doubles& inverse_pivot = entries_[shape_->start(row)];
+        least = make_lanes<double>(
+            [&](std::size_t lane) { return std::min(least[lane], std::abs(inverse_pivot[lane])); });
+    }
+    std::bitset<tile_width> lanes;
+    for (std::size_t lane = 0; lane < tile_width; ++lane) lanes[lane] = least[lane] == 0;
+    return lanes;
 }
 
 void SparseMatrix::solve(std::span<Doubles> x) const {

@@ -106,6 +106,7 @@ TEST_P(Sparse, LeavesOutADependentColumnInItsLaneAlone) {
 
     EXPECT_TRUE(matrix.dependent(1, 5));
     EXPECT_FALSE(matrix.dependent(1, 4));
+    EXPECT_EQ(matrix.singular(), 1U << 5U);
     EXPECT_EQ(std::pair(x[0][5], x[1][5]), std::pair(3.0, 0.0));
     EXPECT_EQ(std::pair(x[0][4], x[1][4]), std::pair(2.0, 1.0));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -66,6 +67,9 @@ public:
     [[nodiscard]] bool dependent(std::size_t column, std::size_t lane) const {
         return entries_[shape_->diagonal(column)][lane] == 0;
     }
+
+    /// The lanes that have a dependent column.
+    [[nodiscard]] std::bitset<tile_width> singular() const;
 
     /// Replaces `x` by the solution for that right-hand side.
     void solve(std::span<Doubles> x) const;
