@@ -30,27 +30,16 @@ struct Entry : Logistic {
 };
 
 /// One run's sums for DispersionSums, in one vector of genes.
-class DispersionTerms {
-public:
-    HWY_INLINE DispersionTerms() : excess_(splat(0.0F)), counts_(excess_), scores_(excess_) {}
-
+struct DispersionTerms {
     HWY_INLINE void add(const Entry& entry) {
-        excess_ = excess_ + (entry.log1p_x() - entry.share);
-        counts_ = hn::MulAdd(entry.share, entry.y, counts_);
-        scores_ = hn::MulAdd(entry.share, entry.score(), scores_);
+        // In a bright gene this nearly equals y · share, so their separate sums would lose the difference.
+        const auto excess = entry.size * (entry.log1p_x() - entry.share);
+        first = first + hn::NegMulAdd(entry.y, entry.share, excess);
+        second = second - hn::MulAdd(entry.share, entry.score(), excess);
     }
 
-    [[nodiscard]] HWY_INLINE FloatVec first(FloatVec size) const {
-        return hn::MulSub(size, excess_, counts_);
-    }
-    [[nodiscard]] HWY_INLINE FloatVec second(FloatVec size) const {
-        return hn::Neg(hn::MulAdd(size, excess_, scores_));
-    }
-
-private:
-    FloatVec excess_;
-    FloatVec counts_;
-    FloatVec scores_;
+    FloatVec first;
+    FloatVec second;
 };
 
 /// Holds η + `shift` within the genes' limits, which also keep it within the range of exp.
@@ -160,7 +149,7 @@ void newton_terms(const NegativeBinomial& genes, const Entries& data, Floats* sc
         auto sum = splat(0.0F);
         auto least = load(data.log_x[0], lane);
         auto greatest = least;
-        DispersionTerms dispersion;
+        DispersionTerms dispersion{sum, sum};
         for_each_entry(genes, data, lane, [&](std::size_t i, const Entry& entry) {
             least = hn::Min(least, entry.log_x);
             greatest = hn::Max(greatest, entry.log_x);
@@ -173,8 +162,8 @@ void newton_terms(const NegativeBinomial& genes, const Entries& data, Floats* sc
         const auto log_psi = load(genes.log_psi, lane);
         store(hn::Min(least - log_psi, load(sums.least_eta, lane)), sums.least_eta, lane);
         store(hn::Max(greatest - log_psi, load(sums.greatest_eta, lane)), sums.greatest_eta, lane);
-        store(dispersion.first(load(genes.size, lane)), first, lane);
-        store(dispersion.second(load(genes.size, lane)), second, lane);
+        store(dispersion.first, first, lane);
+        store(dispersion.second, second, lane);
     }
     add_widened(log_likelihood, sums.log_likelihood);
     add_widened(first, sums.dispersion.first);
@@ -253,10 +242,10 @@ void add_dispersion_derivatives(const NegativeBinomial& genes, const Entries& da
     Floats first;
     Floats second;
     for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        DispersionTerms terms;
+        DispersionTerms terms{splat(0.0F), splat(0.0F)};
         for_each_entry(genes, data, lane, [&](std::size_t /*i*/, const Entry& entry) { terms.add(entry); });
-        store(terms.first(load(genes.size, lane)), first, lane);
-        store(terms.second(load(genes.size, lane)), second, lane);
+        store(terms.first, first, lane);
+        store(terms.second, second, lane);
     }
     add_widened(first, sums.first);
     add_widened(second, sums.second);

@@ -173,6 +173,21 @@ TEST(Methods, OneOddGeneDoesNotStopTheOthers) {
     }
 }
 
+// Their sums are differences of large terms, which single precision must take entry by entry.
+TEST(Methods, FitEveryGeneAtMeansInTheThousands) {
+    CohortParameters parameters{
+        .n_samples = 12, .n_genes = 600, .n_markers = 0, .n_housekeeping = 600, .n_planted = 0};
+    parameters.housekeeping_min = 1000;
+    parameters.housekeeping_max = 10'000;
+    const Cohort cohort = simulate_cohort(parameters, Seed{1}).cohort;
+
+    for (const Method& method : methods()) {
+        EXPECT_EQ(
+            std::ranges::count(fit_and_test(method, cohort), TripletStatus::failed, &TripletTest::status), 0)
+            << method.name;
+    }
+}
+
 TEST(Methods, ATypeThatLacksAConditionIsNotTestedAsIndex) {
     for (const Method& method : methods()) {
         Cohort cohort = small_cohort(method, 4);
