@@ -17,6 +17,13 @@
 #include "numerics/scratch_array.hpp"
 #include "numerics/simd_math-inl.hpp"
 
+// With the sanitizers' checks on every temporary, GCC takes many minutes over one flattened kernel.
+#ifdef __SANITIZE_ADDRESS__
+#define SPIDE_FLATTEN
+#else
+#define SPIDE_FLATTEN [[gnu::flatten]]
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 
@@ -24,7 +31,7 @@ template <class Size>
 inline constexpr bool is_constant = !std::is_integral_v<Size>;
 
 template <std::size_t Size, class Kernel>
-[[gnu::flatten, gnu::noinline]] void with_constant_size(const Kernel& kernel) {
+SPIDE_FLATTEN [[gnu::noinline]] void with_constant_size(const Kernel& kernel) {
     kernel(Constant<Size>{});
 }
 
@@ -230,9 +237,10 @@ DoubleVec inner(const Matrix<Rows, Columns>& x, const Matrix<Rows, Columns>& y) 
 
 /// Calls `visit(first, size)` for blocks of constant size that cover `n`.
 template <class Visit>
-[[gnu::flatten]] void for_each_block(std::size_t n, const Visit& visit) {
+SPIDE_FLATTEN void for_each_block(std::size_t n, const Visit& visit) {
     // As many sums as the target has registers for.
-    for_each_group < double_step<8 ? 3 : 4>(n, visit);
+    constexpr std::size_t largest = double_step < 8 ? 3 : 4;
+    for_each_group<largest>(n, visit);
 }
 
 template <std::size_t Size, class Visit>
