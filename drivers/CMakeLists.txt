@@ -3,11 +3,14 @@ add_custom_target(spide_version BYPRODUCTS ${version_source}
                   COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
                           -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
 
+add_compile_options(${lightly_optimised})
+
 add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp outputs.cpp report_file.cpp
             study_arguments.cpp study_main.cpp ${version_source})
 add_dependencies(spide_cli spide_version)
 target_include_directories(spide_cli PUBLIC .)
 target_link_libraries(spide_cli PUBLIC spide::spide Boost::program_options)
+target_precompile_headers(spide_cli PRIVATE ${common_headers} <boost/program_options.hpp>)
 
 # As a generator expression, so that a multi-configuration generator adds no subfolder.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
@@ -18,6 +21,7 @@ add_executable(spide
 )
 target_sources(spide PRIVATE fit.cpp fit_outputs.cpp segment.cpp simulate.cpp simulate_image.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
+target_precompile_headers(spide REUSE_FROM spide_cli)
 
 add_executable(spide_mpi spide_mpi.cpp)
 target_link_libraries(spide_mpi PRIVATE spide_cli)

@@ -6,9 +6,9 @@
 #include <functional>
 
 #include "outputs.hpp"
-#include "spide/analysis/tables.hpp"
 #include "spide/error.hpp"
-#include "spide/model/triplet_table.hpp"
+#include "spide/io/fit_tables.hpp"
+#include "spide/io/triplet_table.hpp"
 #include "spide/numerics/parallel.hpp"
 
 namespace spide::cli {

@@ -9,10 +9,10 @@
 #include "commands.hpp"
 #include "outputs.hpp"
 #include "spide/error.hpp"
+#include "spide/io/excerpt.hpp"
 #include "spide/io/image_csv.hpp"
-#include "spide/io/text_file.hpp"
+#include "spide/io/segment_tables.hpp"
 #include "spide/segment/raster.hpp"
-#include "spide/segment/tables.hpp"
 #include "spide/study/image_settings.hpp"
 
 namespace spide::cli {

@@ -14,8 +14,8 @@
 #include "spide/simulate/image.hpp"
 #include "spide/study/cohort_settings.hpp"
 #include "spide/study/image_settings.hpp"
-#include "spide/study/job_id.hpp"
 #include "spide/study/study.hpp"
+#include "spide/work/job_id.hpp"
 
 namespace spide::cli {
 namespace {

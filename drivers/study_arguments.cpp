@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "spide/error.hpp"
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 #include "version.hpp"
 
 namespace spide::cli {

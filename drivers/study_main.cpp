@@ -14,7 +14,7 @@
 #include "spide/numerics/simd.hpp"
 #include "spide/runner/coverage.hpp"
 #include "spide/store/resume.hpp"
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 #include "study_arguments.hpp"
 
 namespace spide::cli {

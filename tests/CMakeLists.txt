@@ -9,6 +9,7 @@ add_subdirectory(support)
 function(spide_add_tests area)
     add_executable(test_${area} ${ARGN})
     target_link_libraries(test_${area} PRIVATE spide_test_support GTest::gtest_main)
+    target_precompile_headers(test_${area} PRIVATE ${common_headers} <gtest/gtest.h>)
     gtest_discover_tests(test_${area} TEST_PREFIX ${area}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 240)
     set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${PROJECT_SOURCE_DIR}/tests/damaged_hdf5.cmake)

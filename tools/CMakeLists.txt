@@ -13,7 +13,7 @@ target_link_libraries(simulate_queue PRIVATE spide_cli)
 
 add_executable(benchmark_imaging benchmark_imaging.cpp)
 target_include_directories(benchmark_imaging PRIVATE .)
-target_compile_definitions(benchmark_imaging PRIVATE $<TARGET_PROPERTY:spide_lib,COMPILE_DEFINITIONS>)
+target_compile_definitions(benchmark_imaging PRIVATE $<TARGET_PROPERTY:spide_core,COMPILE_DEFINITIONS>)
 target_link_libraries(benchmark_imaging PRIVATE spide::spide hwy::hwy)
 
 add_executable(benchmark_readers benchmark_readers.cpp)

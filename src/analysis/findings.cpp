@@ -7,8 +7,6 @@
 #include <cmath>
 #include <set>
 
-#include "spide/model/triplet_table.hpp"
-
 namespace spide {
 namespace {
 

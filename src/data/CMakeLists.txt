@@ -1,1 +1,2 @@
-target_sources(spide_lib PRIVATE count_matrix.cpp image.cpp narrowing.cpp)
+target_sources(spide_core PRIVATE
+    count_matrix.cpp image.cpp narrowing.cpp)

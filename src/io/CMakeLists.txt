@@ -1,16 +1,14 @@
-target_sources(spide_lib PRIVATE text_file.cpp labels.cpp csv_reader.cpp csv_writer.cpp)
-target_link_libraries(spide_lib PRIVATE ZLIB::ZLIB PkgConfig::utf8proc)
-target_sources(spide_lib PRIVATE hdf5.cpp hdf5_node.cpp lzf_filter.cpp)
-target_link_libraries(spide_lib PRIVATE HDF5::HDF5 PkgConfig::xxhash PkgConfig::lzf)
-
-# Reading a cohort: the counts of each format, then the tables of cells and samples.
-target_sources(spide_lib PRIVATE count_source.cpp count_sink.cpp features.cpp matrix_folder.cpp matrix_market.cpp
-                                 hdf5_matrix.cpp h5ad_frame.cpp h5ad_reader.cpp tenx_reader.cpp)
-target_sources(spide_lib PRIVATE fact_table.cpp join.cpp column_roles.cpp column_choice.cpp section_overlap.cpp
-                                 cell_table.cpp cohort_input.cpp cohort_notes.cpp)
-# Writing one.
-target_sources(spide_lib PRIVATE cell_labels.cpp sparse_counts.cpp cohort_folder.cpp h5ad_writer.cpp)
-
-target_sources(spide_lib PRIVATE image_csv.cpp imzml_binary.cpp imzml_bins.cpp imzml_digest.cpp
-                                 imzml_header.cpp imzml_reader.cpp imzml_writer.cpp)
-target_link_libraries(spide_lib PRIVATE OpenSSL::Crypto pugixml::pugixml)
+target_sources(spide_io PRIVATE
+    cohort_notes.cpp read_cohort.cpp
+    cells/column_choice.cpp cells/join.cpp cells/section_overlap.cpp cells/select_cells.cpp
+    counts/count_sink.cpp counts/count_source.cpp counts/features.cpp counts/folder_reader.cpp
+    counts/h5ad_frame.cpp counts/h5ad_reader.cpp counts/hdf5_matrix.cpp counts/matrix_market.cpp
+    counts/sparse_counts.cpp counts/tenx_reader.cpp
+    hdf5/checksummed_file.cpp hdf5/lzf_filter.cpp hdf5/node.cpp
+    image/image_csv.cpp image/imzml_binary.cpp image/imzml_digest.cpp image/imzml_header.cpp
+    image/imzml_reader.cpp image/imzml_writer.cpp image/mz_bins.cpp
+    results/fit_tables.cpp results/segment_tables.cpp results/triplet_table.cpp
+    table/column_roles.cpp table/metadata_table.cpp
+    text/csv_reader.cpp text/csv_writer.cpp text/excerpt.cpp text/label_list.cpp text/line_reader.cpp
+    text/output_file.cpp text/spelling.cpp
+    write/folder_writer.cpp write/h5ad_writer.cpp write/label_columns.cpp)

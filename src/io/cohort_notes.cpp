@@ -7,7 +7,7 @@
 #include <span>
 
 #include "spide/io/cohort_input.hpp"
-#include "spide/io/text_file.hpp"
+#include "spide/io/excerpt.hpp"
 
 namespace spide {
 namespace {

@@ -1,46 +1,16 @@
-target_sources(spide_lib PRIVATE
-    cell_selection.cpp
-    cell_sums.cpp
-    condition_contrast.cpp
-    convergence.cpp
-    count_histogram.cpp
-    count_model.cpp
-    count_tally.cpp
-    design.cpp
-    dispersion.cpp
-    dispersion_curve.cpp
-    eb_slopes.cpp
-    effect_mixture.cpp
-    effect_prior.cpp
-    evidence.cpp
-    gamma_sums.cpp
-    gene_fit.cpp
-    index_model.cpp
-    likelihood.cpp
-    log_expression.cpp
+target_sources(spide_core PRIVATE
     methods.cpp
-    mixed_model.cpp
-    mixture_sweep.cpp
-    moments.cpp
-    one_step_slopes.cpp
-    patient_labels.cpp
-    patient_scatter.cpp
-    patient_slopes.cpp
-    scoring_step.cpp
-    shared_fit.cpp
-    shared_step.cpp
-    size_factors.cpp
-    slope_contrasts.cpp
-    slope_tests.cpp
-    slopes.cpp
-    spide_design.cpp
-    standard_errors.cpp
-    strata.cpp
-    stratum_slopes.cpp
-    sweep.cpp
-    testing.cpp
-    triplet_table.cpp
-    two_stage.cpp
-    type_selection.cpp
-    variance_components.cpp
-)
+    ebslopes/between_patients.cpp ebslopes/ebslopes.cpp ebslopes/patient_regression.cpp
+    ebslopes/patient_slopes.cpp ebslopes/prior_kernels.cpp ebslopes/prior_mixture.cpp
+    ebslopes/prior_search.cpp ebslopes/size_factors.cpp ebslopes/variance_multipliers.cpp
+    glm/count_model.cpp glm/design.cpp glm/newton.cpp
+    inputs/cell_selection.cpp inputs/type_selection.cpp
+    mixed/columns.cpp mixed/converged_fit.cpp mixed/dispersion.cpp mixed/dispersion_curve.cpp
+    mixed/gene_totals.cpp mixed/mixed_model.cpp mixed/shared_fit.cpp mixed/shared_step.cpp
+    mixed/standard_errors.cpp mixed/variance_components.cpp
+    pass/count_histogram.cpp pass/count_tally.cpp pass/gamma_sums.cpp pass/likelihood.cpp pass/moments.cpp
+    pass/populations.cpp pass/predictors.cpp
+    patients/index_model.cpp patients/patient_labels.cpp
+    slopes/between_patients.cpp slopes/one_step.cpp slopes/scoring_step.cpp slopes/slopes.cpp
+    testing/evidence.cpp testing/gates.cpp
+    twostage/least_squares.cpp twostage/log_expression.cpp twostage/twostage.cpp)

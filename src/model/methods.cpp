@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "model/eb_slopes.hpp"
-#include "model/mixed_model.hpp"
-#include "model/slopes.hpp"
-#include "model/two_stage.hpp"
+#include "model/ebslopes/ebslopes.hpp"
+#include "model/mixed/mixed_model.hpp"
+#include "model/slopes/slopes.hpp"
+#include "model/twostage/twostage.hpp"
 
 namespace spide {
 namespace {
@@ -25,7 +25,7 @@ constexpr Method mixed(std::string_view name, int version, double relative_cost)
             [](const Cohort& cohort, const FitOptions& options, Seed seed) {
                 return fit_mixed_model({{groups...}, genes == Genes::converged}, cohort, options, seed);
             },
-        .ignores = {.variance_components = !has_random_effects, .min_cells = true, .depth_and_gate = true}};
+        .ignores = {.variance_components = !has_random_effects, .min_cells = true, .depth_and_screen = true}};
 }
 
 /// Completes a method that gives each patient with so many cells a slope, and compares those within strata.
@@ -51,14 +51,14 @@ constexpr std::array table{
            .version = 1,
            .relative_cost = 0.08,
            .has_df_methods = false,
-           .fit = fit_two_stage,
-           .ignores = {.mixed_model = true, .variance_components = true, .depth_and_gate = true},
+           .fit = fit_twostage,
+           .ignores = {.mixed_model = true, .variance_components = true, .depth_and_screen = true},
            .fewest_cells = [](const FitOptions& options) { return options.min_cells; }},
-    mixed<Genes::shared, sample_intercept, stratum_intercept>("nested-only", 1, 1.2),
+    mixed<Genes::shared, sample_intercept, population_intercept>("nested-only", 1, 1.2),
     mixed<Genes::converged, sample_intercept>("converged-only", 1, 1.5),
-    mixed<Genes::converged, sample_intercept, stratum_intercept>("nested-converged", 1, 1.8),
+    mixed<Genes::converged, sample_intercept, population_intercept>("nested-converged", 1, 1.8),
     of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes}),
-    of_patients<eb_slopes_min_cells>({"ebslopes", 1, 0.35, false, fit_eb_slopes, {.depth_and_gate = true}}),
+    of_patients<ebslopes_min_cells>({"ebslopes", 1, 0.35, false, fit_ebslopes, {.depth_and_screen = true}}),
 };
 
 }  // namespace

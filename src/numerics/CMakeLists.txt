@@ -1,2 +1,2 @@
-target_sources(spide_lib PRIVATE lane_arrays.cpp parallel.cpp random.cpp selection.cpp simd.cpp
-               sparse_matrix.cpp sparse_shape.cpp)
+target_sources(spide_core PRIVATE
+    lane_arrays.cpp lane_systems.cpp parallel.cpp random.cpp selection.cpp simd.cpp system_shape.cpp)

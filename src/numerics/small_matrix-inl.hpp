@@ -35,19 +35,15 @@ SPIDE_FLATTEN [[gnu::noinline]] void with_constant_size(const Kernel& kernel) {
     kernel(Constant<Size>{});
 }
 
-/// Calls `kernel(n)`, with a constant where matrices of that size fit in registers.
+/// Calls `kernel(n)`, with a constant where matrices of that size fit in vector registers.
 template <class Kernel>
 void with_size(std::size_t n, const Kernel& kernel) {
-    switch (n) {
-        case 2:
-            return with_constant_size<2>(kernel);
-        case 3:
-            return with_constant_size<3>(kernel);
-        case 4:
-            return with_constant_size<4>(kernel);
-        default:
-            return kernel(n);
+    if constexpr (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128) {
+        if (n == 2) return with_constant_size<2>(kernel);
+        if (n == 3) return with_constant_size<3>(kernel);
+        if (n == 4) return with_constant_size<4>(kernel);
     }
+    kernel(n);
 }
 
 /// Calls `visit(i)` for each i below `end`, which is at most a Size.

@@ -1,11 +1,18 @@
-target_sources(spide_lib PRIVATE
-    assets.cpp calibration.cpp chart.cpp cohort_summary.cpp imaging.cpp layouts.cpp overview.cpp page.cpp
-    paired.cpp pictures.cpp power.cpp provenance.cpp results.cpp scorecard.cpp simulator.cpp stress.cpp
-    study_page.cpp)
-target_sources(spide_lib PRIVATE fit_calibration.cpp fit_figures.cpp fit_page.cpp)
+target_sources(spide_study PRIVATE
+    fit/calibration.cpp fit/figures.cpp fit/fit_page.cpp
+    page/assets.cpp page/page.cpp
+    study/calibration.cpp study/chart.cpp study/cohort_summary.cpp study/imaging.cpp study/layouts.cpp
+    study/overview.cpp study/paired.cpp study/pictures.cpp study/power.cpp study/provenance.cpp
+    study/results.cpp study/scorecard.cpp study/simulator.cpp study/stress.cpp study/study_page.cpp)
 
 set(page_files page.html page.css panels.js axes.js figure.js download.js page.js)
 list(TRANSFORM page_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/page/)
-set_source_files_properties(assets.cpp TARGET_DIRECTORY spide_lib PROPERTIES
+set_source_files_properties(page/assets.cpp TARGET_DIRECTORY spide_study PROPERTIES
     COMPILE_DEFINITIONS "SPIDE_PAGE_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/page\";SPIDE_PLOTLY_JS=\"${PLOTLY_JS}\""
     OBJECT_DEPENDS "${page_files};${PLOTLY_JS}")
+
+# Most of a report's time is in the simulator, and in this one file's sums.
+get_target_property(sources spide_study SOURCES)
+list(FILTER sources INCLUDE REGEX "/src/report/")
+list(FILTER sources EXCLUDE REGEX "cohort_summary|assets")
+set_source_files_properties(${sources} TARGET_DIRECTORY spide_study PROPERTIES COMPILE_OPTIONS ${lightly_optimised})

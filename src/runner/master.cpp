@@ -12,7 +12,7 @@
 #include "runner/process.hpp"
 #include "runner/progress.hpp"
 #include "spide/runner/coverage.hpp"
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 
 namespace spide {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 
 namespace spide {
 namespace {

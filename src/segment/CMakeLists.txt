@@ -1,2 +1,3 @@
-target_sources(spide_lib PRIVATE classes.cpp fastmap.cpp kernels.cpp kmeans.cpp marker.cpp methods.cpp
-                                 neighbourhoods.cpp raster.cpp skm.cpp ssc.cpp tables.cpp)
+target_sources(spide_core PRIVATE
+    classes.cpp fastmap.cpp kernels.cpp kmeans.cpp marker.cpp methods.cpp neighbourhoods.cpp raster.cpp
+    skm.cpp ssc.cpp)

@@ -1,1 +1,2 @@
-target_sources(spide_lib PRIVATE affinity.cpp become.cpp spawn.cpp stream_tail.cpp workspace.cpp workspace_run.cpp)
+target_sources(spide_store PRIVATE
+    affinity.cpp become.cpp spawn.cpp stream_tail.cpp workspace.cpp workspace_run.cpp)

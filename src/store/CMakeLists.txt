@@ -1,2 +1,2 @@
-target_sources(spide_lib PRIVATE bytes.cpp file.cpp journal.cpp layout.cpp lease.cpp store.cpp)
-target_link_libraries(spide_lib PRIVATE PkgConfig::xxhash Threads::Threads)
+target_sources(spide_store PRIVATE
+    bytes.cpp file.cpp format.cpp journal.cpp lease.cpp store.cpp)

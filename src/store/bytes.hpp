@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "spide/study/record.hpp"
+#include "spide/work/record.hpp"
 
 namespace spide {
 

@@ -9,8 +9,8 @@
 #include "spide/error.hpp"
 #include "spide/store/resume.hpp"
 #include "store/file.hpp"
+#include "store/format.hpp"
 #include "store/journal.hpp"
-#include "store/layout.hpp"
 #include "store/lease.hpp"
 
 namespace spide {

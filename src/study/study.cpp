@@ -13,14 +13,14 @@
 #include "spide/error.hpp"
 #include "study/command/files.hpp"
 #include "study/command/job.hpp"
-#include "study/identity.hpp"
-#include "study/plan.hpp"
-#include "study/stopwatch.hpp"
+#include "study/plan/identity.hpp"
+#include "study/plan/plan.hpp"
+#include "study/plan/stopwatch.hpp"
 
 namespace spide {
 namespace {
 
-using namespace planning;
+using namespace study;
 
 std::shared_ptr<const Plan> make_plan(std::string_view text, const Selection& selection,
                                       const std::string& folder) {

@@ -12,7 +12,7 @@
 #include "spide/simulate/cohort.hpp"
 #include "spide/stats/summary.hpp"
 #include "spide/study/cohort_settings.hpp"
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 #include "support/reference_case.hpp"
 #include "tiny_study.hpp"
 

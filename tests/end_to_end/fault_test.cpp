@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "spide/runner/tally.hpp"
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 #include "tiny_study.hpp"
 
 namespace spide::test {

@@ -37,6 +37,10 @@ PATH=$scratch/slurm:$prefix/bin:$PATH "$share/jobs/array.sh" 2 "$share/scenarios
 "$prefix/bin/spide" report results/quick.h5
 [[ -s results/quick.html ]]
 
-"$cmake" -S "$tests/consumer" -B consumer -DCMAKE_PREFIX_PATH="$prefix"
-"$cmake" --build consumer
-[[ $(consumer/consumer) == "Fitted 6 pairs of cell types" ]]
+for part in spide core; do
+    "$cmake" -S "$tests/consumer" -B "$part" -DCMAKE_PREFIX_PATH="$prefix" -DPART="$part"
+    "$cmake" --build "$part"
+    [[ $("$part/consumer") == "Fitted 6 pairs of cell types" ]]
+done
+# The statistics alone did not even look for MPI or HDF5.
+[[ $(grep -c -e ^MPI_ -e ^HDF5_ core/CMakeCache.txt) == 0 ]]

@@ -8,8 +8,8 @@
 #include <sstream>
 #include <thread>
 
-#include "spide/study/job_id.hpp"
 #include "spide/study/table_view.hpp"
+#include "spide/work/job_id.hpp"
 #include "support/same_tables.hpp"
 #include "tiny_study.hpp"
 

@@ -2,7 +2,7 @@
 #include <csignal>
 
 #include "spide/numerics/simd.hpp"
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 #include "tiny_study.hpp"
 
 namespace spide::test {

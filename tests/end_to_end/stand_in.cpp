@@ -13,7 +13,7 @@
 #include <map>
 #include <thread>
 
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 #include "study_main.hpp"
 
 namespace spide {

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "cohorts.hpp"
-#include "io/count_source.hpp"
-#include "io/h5ad_frame.hpp"
+#include "io/counts/count_source.hpp"
+#include "io/counts/h5ad_frame.hpp"
 #include "spide/io/csv.hpp"
 #include "support/scratch_folder.hpp"
 

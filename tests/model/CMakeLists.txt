@@ -1,20 +1,12 @@
 spide_add_tests(model
-    condition_contrast_test.cpp
-    dispersion_test.cpp
-    eb_slopes_test.cpp
-    effect_prior_test.cpp
-    index_model_test.cpp
-    likelihood_test.cpp
-    methods_test.cpp
-    mixture_sweep_test.cpp
-    patient_scatter_test.cpp
-    reference_arm.cpp
-    slopes_test.cpp
-    shared_step_test.cpp
-    stages_test.cpp
-    sweep_test.cpp
-    testing_test.cpp
-    two_stage_test.cpp
-)
+    methods_test.cpp reference_arm.cpp
+    ebslopes/ebslopes_test.cpp ebslopes/patient_regression_test.cpp ebslopes/prior_kernels_test.cpp
+    ebslopes/prior_search_test.cpp ebslopes/variance_multipliers_test.cpp
+    mixed/dispersion_test.cpp mixed/shared_step_test.cpp mixed/stages_test.cpp
+    pass/likelihood_test.cpp pass/predictors_test.cpp
+    patients/index_model_test.cpp
+    slopes/slopes_test.cpp
+    testing/gates_test.cpp
+    twostage/twostage_test.cpp)
 target_link_libraries(test_model PRIVATE Eigen3::Eigen)
 target_compile_definitions(test_model PRIVATE EIGEN_NO_CPUID EIGEN_DONT_PARALLELIZE)

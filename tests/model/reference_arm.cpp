@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "model/log_densities.hpp"
-#include "model/shared_fit.hpp"
-#include "model/spide_design.hpp"
+#include "model/inputs/log_densities.hpp"
+#include "model/mixed/columns.hpp"
+#include "model/mixed/shared_fit.hpp"
 
 namespace spide::test {
 namespace {
@@ -21,9 +21,10 @@ FitOptions options_with(std::size_t re_maxit, DesignKind design = DesignKind::ce
 CountModel model_of(const ArmSettings& arm) {
     const Cohort& cohort = reference_cohort();
     static const NicheDensities covariates = log_densities(cohort, 50);
-    const Strata strata(cohort, covariates);
-    return {cohort, covariates, strata,
-            spide_columns(cohort, strata, select_types(cohort, arm.options), arm.options.design, arm.groups)};
+    const Populations populations(cohort, covariates);
+    return {cohort, covariates, populations,
+            spide_columns(cohort, populations, select_types(cohort, arm.options), arm.options.design,
+                          arm.groups)};
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ const std::vector<ArmSettings>& reference_arms() {
         {"nicheonly", "intercept", {sample_intercept}, options_with(2, DesignKind::niche_only), 0.1},
         {"nested_converged",
          "nested-converged",
-         {sample_intercept, stratum_intercept},
+         {sample_intercept, population_intercept},
          options_with(2),
          0.15}};
     return arms;
@@ -75,7 +76,7 @@ CsvTable ReferenceFit::table(std::string_view suffix) const {
 std::string ReferenceFit::name_of(std::size_t column) const {
     const Cohort& cohort = model.cohort();
     const DesignColumn& c = model.design().columns()[column];
-    if (c.group == RandomGroup::stratum_intercept) {
+    if (c.group == RandomGroup::population_intercept) {
         return "SampleCellType" + cohort.samples[*c.sample].name + "." + cohort.types[*c.type];
     }
     std::string name;

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "model/mixed_model.hpp"
-#include "model/variance_components.hpp"
+#include "model/mixed/mixed_model.hpp"
+#include "model/mixed/variance_components.hpp"
 #include "support/reference_case.hpp"
 
 namespace spide::test {

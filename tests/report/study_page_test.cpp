@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "report/cohort_summary.hpp"
+#include "report/study/cohort_summary.hpp"
 #include "spide/study/study.hpp"
 #include "spide/study/table_view.hpp"
 #include "studies.hpp"

@@ -10,13 +10,13 @@
 namespace spide::test {
 namespace {
 
-using planning::CommandOutput;
+using study::CommandOutput;
 
 CommandOutput read(std::string_view text) {
     const ScratchFolder folder;
     const std::vector<std::string> genes{"G1", "G2", "G3"};
     const std::vector<std::string> types{"A", "B", "C"};
-    return planning::read_command_output(folder.write("output.csv", text), genes, types);
+    return study::read_command_output(folder.write("output.csv", text), genes, types);
 }
 
 const TripletTest& at(const CommandOutput& output, std::size_t gene, TypePair pair) {
@@ -97,11 +97,11 @@ TEST(CommandOutput, WithoutTRanksNichesByPAndATieIsNotSpecific) {
         read("gene,index,niche,p\nG1,A,B,0\nG1,A,C,1e-300\nG2,A,B,0.01\nG2,A,C,0.001\nG3,A,B,1\nG3,A,C,1\n");
     const std::array levels{0.05};
 
-    const Record record = planning::score_tests(output.pairs, output.tests, truth, {levels});
+    const Record record = study::score_tests(output.pairs, output.tests, truth, {levels});
 
-    const auto counts = planning::read_counts<planning::TestCounts>(record, 0);
-    EXPECT_EQ(counts.significant, (planning::ByCategory{0, 0, 2}));
-    EXPECT_EQ(counts.specific, (planning::ByCategory{0, 0, 1}));
+    const auto counts = study::read_counts<study::TestCounts>(record, 0);
+    EXPECT_EQ(counts.significant, (study::ByCategory{0, 0, 2}));
+    EXPECT_EQ(counts.specific, (study::ByCategory{0, 0, 1}));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include "spide/niche/density.hpp"
 #include "spide/simulate/cohort.hpp"
 #include "spide/study/cohort_settings.hpp"
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 #include "studies.hpp"
 #include "support/input_error.hpp"
 #include "support/scratch_folder.hpp"

@@ -10,7 +10,7 @@
 #include "support/input_error.hpp"
 #include "support/msi_case.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 using test::cell;
@@ -193,4 +193,4 @@ TEST(ImageStudy, RefusesSettingsThatDoNotFit) {
 }
 
 }  // namespace
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -4,7 +4,7 @@
 #include "spide/error.hpp"
 #include "spide/simulate/cohort.hpp"
 #include "spide/study/cohort_settings.hpp"
-#include "spide/study/job_id.hpp"
+#include "spide/work/job_id.hpp"
 #include "studies.hpp"
 #include "study/cohort/domain.hpp"
 
@@ -56,15 +56,14 @@ TEST(Jobs, WhatCannotChangeARecordMakesNoNewJob) {
 }
 
 TEST(Jobs, AnOptionThatIsLeftOutOfTheHashChangesNoResult) {
-    const planning::Domain& domain = planning::cohort_domain();
-    const planning::Settings data{{"S", 10.0},        {"n_per", 400.0},         {"n_genes", 32.0},
-                                  {"n_markers", 4.0}, {"n_housekeeping", 12.0}, {"n_planted", 2.0}};
-    const planning::Settings changed{
-        {"design", "niche-only"}, {"re.prop", 0.9},         {"re.maxit", 1.0},
-        {"psi.cells", 50.0},      {"min.cells", 110.0},     {"depth", "none"},
-        {"gate", "all"},          {"df.method", "between"}, {"combine", "brown"}};
-    for (const planning::DomainMethod& method : domain.methods) {
-        planning::Task task{&domain, &method, data, {}, {0.05}, true};
+    const study::Domain& domain = study::cohort_domain();
+    const study::Settings data{{"S", 10.0},        {"n_per", 400.0},         {"n_genes", 32.0},
+                               {"n_markers", 4.0}, {"n_housekeeping", 12.0}, {"n_planted", 2.0}};
+    const study::Settings changed{{"design", "niche-only"}, {"re.prop", 0.9},         {"re.maxit", 1.0},
+                                  {"psi.cells", 50.0},      {"min.cells", 110.0},     {"depth", "none"},
+                                  {"gate", "all"},          {"df.method", "between"}, {"combine", "brown"}};
+    for (const study::DomainMethod& method : domain.methods) {
+        study::Task task{&domain, &method, data, {}, {0.05}, true};
         const auto arrays = [&] {
             auto all = domain.run(task, Seed{1}, 1).arrays;
             // The t of an untested gene is NaN, which would not equal itself.

@@ -31,7 +31,7 @@ struct HandMade {
     /// The tables of a study whose only job gave this fit.
     [[nodiscard]] std::vector<Table> tables(const std::string& family) const {
         const Study study = study_of(R"({"replicates": 1, "families": {)" + family + "}}");
-        Record record = planning::score_fit(fit, truth, {levels});
+        Record record = study::score_fit(fit, truth, {levels});
         record.job = study.jobs()[0].id;
         return study.tables({{record.job, record}});
     }
@@ -57,7 +57,7 @@ HandMade mixed_outcomes() {
 TEST(Score, RecordsKeepTheirLayout) {
     const HandMade data = mixed_outcomes();
 
-    const Record record = planning::score_fit(data.fit, data.truth, {levels});
+    const Record record = study::score_fit(data.fit, data.truth, {levels});
 
     using Floats = std::vector<float>;
     EXPECT_EQ(record.arrays.size(), 3U);

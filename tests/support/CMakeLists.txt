@@ -1,7 +1,5 @@
-add_library(spide_test_support STATIC reference_case.cpp scratch_folder.cpp simd_targets.cpp)
+add_library(spide_test_support STATIC
+    hdf5_tree.cpp msi_case.cpp reference_case.cpp same_tables.cpp scratch_folder.cpp simd_targets.cpp)
 target_include_directories(spide_test_support PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spide_test_support PUBLIC spide::spide GTest::gtest)
-target_sources(spide_test_support PRIVATE same_tables.cpp)
-target_sources(spide_test_support PRIVATE msi_case.cpp)
-target_sources(spide_test_support PRIVATE hdf5_tree.cpp)
 target_link_libraries(spide_test_support PRIVATE HDF5::HDF5 PkgConfig::lzf)

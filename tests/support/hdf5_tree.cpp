@@ -9,7 +9,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "io/cell_labels.hpp"
+#include "io/write/label_columns.hpp"
 
 namespace spide::test {
 namespace {

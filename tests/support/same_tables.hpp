@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "spide/study/table.hpp"
+#include "spide/work/table.hpp"
 
 namespace spide::test {
 

@@ -8,11 +8,11 @@ include(${root}/cmake/dependencies.cmake)
 add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
-add_executable(spide_lib targets.cpp ${root}/src/numerics/parallel.cpp ${root}/tests/support/hdf5_tree.cpp
+add_executable(spide_io targets.cpp ${root}/src/numerics/parallel.cpp ${root}/tests/support/hdf5_tree.cpp
                          ${root}/tests/support/scratch_folder.cpp)
-set_target_properties(spide_lib PROPERTIES OUTPUT_NAME fuzz)
-target_include_directories(spide_lib PRIVATE ${root}/include ${root}/src ${root}/tests)
-target_link_libraries(spide_lib PRIVATE fmt::fmt OpenMP::OpenMP_CXX Boost::headers)
-target_link_options(spide_lib PRIVATE -fsanitize=fuzzer,address,undefined)
+set_target_properties(spide_io PROPERTIES OUTPUT_NAME fuzz)
+target_include_directories(spide_io PRIVATE ${root}/include ${root}/src ${root}/tests)
+target_link_libraries(spide_io PRIVATE fmt::fmt OpenMP::OpenMP_CXX Boost::headers)
+target_link_options(spide_io PRIVATE -fsanitize=fuzzer,address,undefined)
 add_subdirectory(${root}/src/data data)
 add_subdirectory(${root}/src/io io)

@@ -13,7 +13,7 @@
 #include <fstream>
 #include <set>
 
-#include "io/lzf_filter.hpp"
+#include "io/hdf5/lzf_filter.hpp"
 #include "spide/error.hpp"
 #include "spide/io/cohort_input.hpp"
 #include "spide/io/csv.hpp"

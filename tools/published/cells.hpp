@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "spide/study/table.hpp"
+#include "spide/work/table.hpp"
 
 namespace spide::published {
 

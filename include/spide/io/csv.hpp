@@ -10,7 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "spide/io/text_file.hpp"
+#include "spide/io/line_reader.hpp"
+#include "spide/io/output_file.hpp"
 
 namespace spide {
 

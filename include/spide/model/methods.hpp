@@ -16,7 +16,7 @@ struct IgnoredOptions {
     bool mixed_model = false;          ///< `design`, `psi_cells` and `combine`.
     bool variance_components = false;  ///< `re_prop` and `re_maxit`.
     bool min_cells = false;
-    bool depth_and_gate = false;
+    bool depth_and_screen = false;
 };
 
 /// An estimator of condition × niche effects.

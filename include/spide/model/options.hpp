@@ -32,7 +32,7 @@ struct FitOptions {
     std::vector<std::string> index;  ///< Types to test as index; empty means all.
     std::vector<std::string> niche;  ///< Types to use as niche; empty means all.
     Depth depth = Depth::library;
-    Screen gate = Screen::either;
+    Screen screen = Screen::either;
     bool patient_slopes = false;  ///< Whether to fill Fit::patient_slopes. It changes no other result.
 };
 

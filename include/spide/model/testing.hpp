@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "spide/model/fit.hpp"
@@ -32,5 +33,8 @@ void set_level(const Fit& fit, double fdr, std::span<TripletTest> tests);
 
 /// Tests Fit::pooled, with one BH over all. Empty if the fit has no such estimates.
 [[nodiscard]] std::vector<TripletTest> test_pooled(const Fit& fit);
+
+/// As in the `status` column of triplets.csv.
+[[nodiscard]] std::string_view name_of(TripletStatus status);
 
 }  // namespace spide

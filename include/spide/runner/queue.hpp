@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "spide/study/record.hpp"
+#include "spide/work/record.hpp"
 
 namespace spide {
 

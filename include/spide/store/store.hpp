@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "spide/study/record.hpp"
-#include "spide/study/table.hpp"
+#include "spide/work/record.hpp"
+#include "spide/work/table.hpp"
 
 namespace spide {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "spide/numerics/random.hpp"
-#include "spide/study/record.hpp"
-#include "spide/study/table.hpp"
+#include "spide/work/record.hpp"
+#include "spide/work/table.hpp"
 
 namespace spide {
 
@@ -50,7 +50,7 @@ struct CommandSite {
     std::string keep{};  ///< If not empty, a folder that gets a job's input and output, and keeps them.
 };
 
-namespace planning {
+namespace study {
 struct Plan;
 }
 
@@ -101,7 +101,7 @@ public:
     [[nodiscard]] std::string headline(const Records& records) const;
 
 private:
-    std::shared_ptr<const planning::Plan> plan_;
+    std::shared_ptr<const study::Plan> plan_;
     CommandSite site_;
 };
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "spide/study/table.hpp"
+#include "spide/work/table.hpp"
 
 namespace spide {
 

@@ -5,7 +5,7 @@
 
 #include "spide/numerics/lanes.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 /// In floating point, since products of these may overflow any integer.
@@ -75,4 +75,4 @@ Demand cohort_demand(const CohortParameters& parameters, double relative_cost, c
             cohort_bytes(parameters) + n.genes * bytes_per_gene + n.cells * bytes_per_cell};
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

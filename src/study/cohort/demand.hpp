@@ -2,9 +2,9 @@
 
 #include "spide/model/options.hpp"
 #include "spide/simulate/cohort_parameters.hpp"
-#include "study/demand.hpp"
+#include "study/plan/demand.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// The peak memory of simulating a cohort.
 [[nodiscard]] double cohort_bytes(const CohortParameters& parameters);
@@ -13,4 +13,4 @@ namespace spide::planning {
 [[nodiscard]] Demand cohort_demand(const CohortParameters& parameters, double relative_cost,
                                    const FitOptions& options);
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "spide/io/text_file.hpp"
+#include "spide/io/excerpt.hpp"
 #include "spide/model/methods.hpp"
 #include "study/cohort/demand.hpp"
 #include "study/cohort/score.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/command/command.hpp"
-#include "study/stopwatch.hpp"
+#include "study/plan/stopwatch.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 Names ignored_options(const Method& method) {
@@ -21,7 +21,7 @@ Names ignored_options(const Method& method) {
     if (method.ignores.mixed_model) names = {"design", "psi.cells", "combine"};
     if (method.ignores.variance_components) names = joined(names, {"re.prop", "re.maxit"});
     if (method.ignores.min_cells) names.emplace_back("min.cells");
-    if (method.ignores.depth_and_gate) names = joined(names, {"depth", "gate"});
+    if (method.ignores.depth_and_screen) names = joined(names, {"depth", "gate"});
     if (!method.has_df_methods) names.emplace_back("df.method");
     return names;
 }
@@ -130,4 +130,4 @@ const Domain& cohort_domain() {
     return domain;
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "spide/simulate/cohort.hpp"
-#include "study/domain.hpp"
+#include "study/plan/domain.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// Cohorts of cells, and the estimators of condition × niche effects.
 [[nodiscard]] const Domain& cohort_domain();
@@ -11,4 +11,4 @@ namespace spide::planning {
 /// The data of one of the task's jobs, with the truth as it is scored.
 [[nodiscard]] SimulatedCohort simulate_task(const Task& task, Seed seed);
 
-}  // namespace spide::planning
+}  // namespace spide::study

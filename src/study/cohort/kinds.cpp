@@ -3,7 +3,7 @@
 #include "study/cohort/domain.hpp"
 #include "study/cohort/metrics.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 using namespace cohort_table;
@@ -134,4 +134,4 @@ std::vector<FamilyKind> cohort_kinds() {
     return {null_kind(), power_kind(), combiner_kind(), pql_kind(), ctresp_kind(), stress_kind()};
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -8,7 +8,7 @@
 #include "study/cohort/score.hpp"
 #include "study/cohort/settings.hpp"
 
-namespace spide::planning::cohort_table {
+namespace spide::study::cohort_table {
 namespace {
 
 /// In the order of GeneCategory, and then all of them.
@@ -242,4 +242,4 @@ std::vector<std::vector<double>> null_quantiles(const Row& row, std::span<const 
     return {expected, observed};
 }
 
-}  // namespace spide::planning::cohort_table
+}  // namespace spide::study::cohort_table

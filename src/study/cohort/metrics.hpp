@@ -1,9 +1,9 @@
 #pragma once
 
-#include "study/family_kind.hpp"
+#include "study/tables/family_kind.hpp"
 
 /// The keys and metrics of cohort tables; docs/tables.md defines them.
-namespace spide::planning::cohort_table {
+namespace spide::study::cohort_table {
 
 /// A row for each choice, unless the scenario makes one or the method has none.
 [[nodiscard]] Key each_df_method();
@@ -36,4 +36,4 @@ namespace spide::planning::cohort_table {
 [[nodiscard]] std::vector<std::vector<double>> null_quantiles(const Row& row,
                                                               std::span<const Record* const> records);
 
-}  // namespace spide::planning::cohort_table
+}  // namespace spide::study::cohort_table

@@ -5,9 +5,9 @@
 #include <functional>
 #include <optional>
 
-#include "study/stopwatch.hpp"
+#include "study/plan/stopwatch.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 constexpr double raw_level = 0.05;
@@ -200,4 +200,4 @@ Record score_tests(std::span<const TypePair> pairs, Tests tests, const Truth& tr
     return score(pairs, truth, options, [&](TestOptions, double) { return tests; });
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

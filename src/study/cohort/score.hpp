@@ -8,9 +8,9 @@
 
 #include "spide/data/truth.hpp"
 #include "spide/model/testing.hpp"
-#include "spide/study/record.hpp"
+#include "spide/work/record.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 // A record holds counts, from which every rate is derived exactly. The structs below are runs of floats
 // in its arrays, so stores depend on the order of their members. "The pair" is where effects are planted,
@@ -85,4 +85,4 @@ struct ScoreOptions {
 [[nodiscard]] Record score_tests(std::span<const TypePair> pairs, std::span<const TripletTest> tests,
                                  const Truth& truth, const ScoreOptions& options);
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -2,9 +2,9 @@
 
 #include "study/cohort/demand.hpp"
 #include "study/cohort/domain.hpp"
-#include "study/placement.hpp"
+#include "study/parameters/placement.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 const Fields<CohortParameters>& cohort_fields() {
     using P = CohortParameters;
@@ -88,7 +88,7 @@ const Fields<FitOptions>& fit_fields() {
          {"library", "none"},
          "Whether slopes adjusts for the log of a cell's total count"},
         {"gate",
-         &O::gate,
+         &O::screen,
          {"pooled_or_heterogeneity", "filtered", "heterogeneity", "all"},
          "Which triplets slopes may call for a difference between conditions"},
     };
@@ -110,11 +110,11 @@ Parameters arm_parameters() {
     return parameters;
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study
 
 namespace spide {
 
-using namespace planning;
+using namespace study;
 
 CohortParameters parse_cohort_parameters(std::span<const std::string> assignments) {
     const CohortParameters parameters =

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "spide/study/cohort_settings.hpp"
-#include "study/fields.hpp"
+#include "study/parameters/fields.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 [[nodiscard]] const Fields<CohortParameters>& cohort_fields();
 [[nodiscard]] const Fields<FitOptions>& fit_fields();
@@ -12,4 +12,4 @@ namespace spide::planning {
 /// Those of fit_fields() and then those of test_fields().
 [[nodiscard]] Parameters arm_parameters();
 
-}  // namespace spide::planning
+}  // namespace spide::study

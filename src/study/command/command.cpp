@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "spide/io/text_file.hpp"
+#include "spide/io/excerpt.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/command/files.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 constexpr std::string_view example = R"(["Rscript", "method.R", "{input}", "{output}"])";
@@ -113,4 +113,4 @@ void refuse_ignored(const Command& command, const Settings& options) {
     }
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

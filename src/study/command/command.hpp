@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "study/domain.hpp"
-#include "study/json_node.hpp"
+#include "study/parameters/json_node.hpp"
+#include "study/plan/domain.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// What a job replaces within the words of a command.
 namespace placeholder {
@@ -56,4 +56,4 @@ struct Command {
 /// Throws InputError for an arm option that cannot reach the command.
 void refuse_ignored(const Command& command, const Settings& options);
 
-}  // namespace spide::planning
+}  // namespace spide::study

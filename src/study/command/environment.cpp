@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace spide::planning {
+namespace spide::study {
 
 std::vector<std::string> command_environment(std::vector<std::string> own, std::size_t n_threads,
                                              const std::filesystem::path& directory,
@@ -27,4 +27,4 @@ std::vector<std::string> command_environment(std::vector<std::string> own, std::
     return own;
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

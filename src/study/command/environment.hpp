@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace spide::planning {
+namespace spide::study {
 
 /// The variables (KEY=VALUE) of a command that starts in `directory`: a rank's `own`, less those that would
 /// make it part of the MPI job or the Slurm step, and with its threads and its temporary folder.
@@ -14,4 +14,4 @@ namespace spide::planning {
                                                            const std::filesystem::path& directory,
                                                            const std::filesystem::path& temporary);
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -12,9 +12,9 @@
 #include <sstream>
 #include <system_error>
 
-#include "spide/io/text_file.hpp"
+#include "spide/io/excerpt.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 namespace fs = std::filesystem;
@@ -151,4 +151,4 @@ FileWatch::Stamp FileWatch::stamp_of(const fs::path& path) {
     return {status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -10,7 +10,7 @@
 #include "study/command/command.hpp"
 
 /// The files that a command is made of. Relative paths start from `folder`, which is the scenario's.
-namespace spide::planning {
+namespace spide::study {
 
 /// A name with a slash is a path, and any other is looked for on PATH. Throws InputError unless it is
 /// there and may be executed.
@@ -44,4 +44,4 @@ private:
     std::vector<Watched> files_;
 };
 
-}  // namespace spide::planning
+}  // namespace spide::study

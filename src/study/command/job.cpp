@@ -16,9 +16,9 @@
 #include "study/command/environment.hpp"
 #include "study/command/files.hpp"
 #include "study/command/output.hpp"
-#include "study/stopwatch.hpp"
+#include "study/plan/stopwatch.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 namespace fs = std::filesystem;
@@ -169,4 +169,4 @@ Record run_command_job(const Task& task, Seed seed, const CommandSite& site) {
     return record;
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

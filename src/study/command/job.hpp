@@ -1,13 +1,13 @@
 #pragma once
 
 #include "spide/study/study.hpp"
-#include "study/domain.hpp"
+#include "study/plan/domain.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// As Domain::run, for a task that has a command: simulates, writes the input, runs the command, and scores
 /// its output. Every failure is an exception; if the command ran, its message ends with what that last
 /// printed.
 [[nodiscard]] Record run_command_job(const Task& task, Seed seed, const CommandSite& site);
 
-}  // namespace spide::planning
+}  // namespace spide::study

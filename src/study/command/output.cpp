@@ -6,11 +6,12 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "io/labels.hpp"
+#include "io/text/spelling.hpp"
 #include "spide/io/csv.hpp"
+#include "spide/io/excerpt.hpp"
 #include "spide/stats/multiple_testing.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 /// A column that holds names from a list. The simulator's differ in more than letter case.
@@ -111,4 +112,4 @@ CommandOutput read_command_output(const std::filesystem::path& path, std::span<c
     return result;
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

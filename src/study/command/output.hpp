@@ -8,7 +8,7 @@
 #include "spide/data/cohort.hpp"
 #include "spide/model/testing.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// What a command made of a cohort.
 struct CommandOutput {
@@ -23,4 +23,4 @@ struct CommandOutput {
                                                 std::span<const std::string> genes,
                                                 std::span<const std::string> types);
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -7,7 +7,7 @@
 #include "study/image/job.hpp"
 #include "study/image/settings.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 void check(const Task& task) {
@@ -81,4 +81,4 @@ const Domain& image_domain() {
     return domain;
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

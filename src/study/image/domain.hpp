@@ -1,10 +1,10 @@
 #pragma once
 
-#include "study/domain.hpp"
+#include "study/plan/domain.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// Mass-spectrometry images. A job draws its 16 samples one at a time, so it holds one image.
 [[nodiscard]] const Domain& image_domain();
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -7,7 +7,7 @@
 #include "study/image/rois.hpp"
 #include "study/image/settings.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 template <class Values>
@@ -154,4 +154,4 @@ Record run_image_job(const Task& task, Seed seed, std::size_t replicate) {
     return ImageJob(task, seed, replicate == 1).run();
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

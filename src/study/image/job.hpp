@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "study/domain.hpp"
+#include "study/plan/domain.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// Begins the names of what an `ssc` job finds with the true ROI on the samples that it kept.
 inline constexpr std::string_view oracle_prefix = "oracle-on-";
@@ -12,4 +12,4 @@ inline constexpr std::string_view oracle_prefix = "oracle-on-";
 /// Segments, scores and tests one data set. docs/imaging.md lists what the record holds.
 [[nodiscard]] Record run_image_job(const Task& task, Seed seed, std::size_t replicate);
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -8,7 +8,7 @@
 #include "study/image/job.hpp"
 #include "study/image/rois.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 namespace {
 
 using Metrics = std::vector<Metric>;
@@ -163,4 +163,4 @@ std::vector<FamilyKind> image_kinds() {
              .headline = {"", {analysis}, {confusion[0], confusion[1], roi[0]}}}};
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

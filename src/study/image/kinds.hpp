@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "study/family_kind.hpp"
+#include "study/tables/family_kind.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// The family `msi`: Simulation 1 of Rogers et al. (2026).
 [[nodiscard]] std::vector<FamilyKind> image_kinds();
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -8,7 +8,7 @@
 #include "spide/stats/multiple_testing.hpp"
 #include "spide/stats/summary.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 Roi roi_of(const Labels& labels, Label label, const std::vector<bool>& in_roi) {
     Roi roi{.pixels = pixels_of(labels, label)};
@@ -71,4 +71,4 @@ Confusion count_calls(std::span<const double> q, std::span<const double> effects
     return counts;
 }
 
-}  // namespace spide::planning
+}  // namespace spide::study

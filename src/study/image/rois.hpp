@@ -8,7 +8,7 @@
 #include "spide/segment/methods.hpp"
 #include "spide/simulate/image.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// Samples of each condition that go into the tests.
 inline constexpr std::size_t n_kept_per_condition = 4;
@@ -55,4 +55,4 @@ struct Confusion {
 /// A feature is called where q is below `fdr`, and differential where its effect is not 0.
 [[nodiscard]] Confusion count_calls(std::span<const double> q, std::span<const double> effects, double fdr);
 
-}  // namespace spide::planning
+}  // namespace spide::study

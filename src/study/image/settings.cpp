@@ -4,9 +4,9 @@
 
 #include "spide/error.hpp"
 #include "study/image/domain.hpp"
-#include "study/placement.hpp"
+#include "study/parameters/placement.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 const Fields<ImageParameters>& image_fields() {
     using P = ImageParameters;
@@ -81,11 +81,11 @@ std::vector<Parameter> segment_parameters() {
 }
 
 }  // namespace
-}  // namespace spide::planning
+}  // namespace spide::study
 
 namespace spide {
 
-using namespace planning;
+using namespace study;
 
 ImageParameters parse_image_parameters(std::span<const std::string> assignments) {
     return image_fields().build(

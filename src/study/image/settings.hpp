@@ -1,9 +1,9 @@
 #pragma once
 
 #include "spide/study/image_settings.hpp"
-#include "study/fields.hpp"
+#include "study/parameters/fields.hpp"
 
-namespace spide::planning {
+namespace spide::study {
 
 /// How many of the features that define the ROI the `marker` arm is told of. Within a group they are all
 /// alike, so it takes the first. By default it has a contrast of two.
@@ -16,4 +16,4 @@ struct MarkerCounts {
 [[nodiscard]] const Fields<SegmentOptions>& segment_fields();
 [[nodiscard]] const Fields<MarkerCounts>& marker_fields();
 
-}  // namespace spide::planning
+}  // namespace spide::study

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "io/table/metadata_table.hpp"
+
+namespace spide {
+
+struct JoinedTable {
+    static constexpr std::uint32_t no_row = LabelList::missing;
+
+    MetadataTable table;
+    std::vector<std::uint32_t> rows;  ///< For each record: into `table`, or `no_row`.
+};
+
+/// A column, addressed by record. One that stands for no column has the same empty label everywhere.
+struct JoinedColumn {
+    const JoinedTable* source = nullptr;
+    const MetadataColumn* column = nullptr;
+
+    explicit operator bool() const { return column != nullptr; }
+    [[nodiscard]] std::size_t n_levels() const { return column ? column->labels.levels.size() : 1; }
+    /// Empty for LabelList::missing.
+    [[nodiscard]] std::string level(std::uint32_t code) const {
+        return column ? std::string(column->labels.name(code)) : "";
+    }
+    [[nodiscard]] std::uint32_t code(std::size_t record) const {
+        if (!column) return 0;
+        const std::uint32_t row = source->rows[record];
+        return row == JoinedTable::no_row ? LabelList::missing : column->labels.codes[row];
+    }
+    [[nodiscard]] double number(std::size_t record) const {
+        const std::uint32_t row = source->rows[record];
+        return row == JoinedTable::no_row ? NAN : column->numbers[row];
+    }
+    /// The record must have a row.
+    [[nodiscard]] std::string row_name(std::size_t record) const {
+        return source->table.row_name(source->rows[record]);
+    }
+    [[noreturn]] void fail(std::size_t record, std::string_view message) const {
+        source->table.fail(source->rows[record], message);
+    }
+};
+
+/// The tables, lined up. There is a record for each cell of the matrix, in its order, and then one for each
+/// row of the table of cells that matches none.
+struct JoinedTables {
+    std::size_t n_cells = 0;
+    std::size_t size = 0;
+    std::optional<JoinedTable> obs;
+    std::optional<JoinedTable> cells;
+    std::optional<JoinedTable> samples;
+    std::string id_column;                 ///< By which `cells` was joined.
+    std::vector<bool> without_sample_row;  ///< For each record: whether it has a key that `samples` lacks.
+};
+
+}  // namespace spide

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "io/counts/count_sink.hpp"
+#include "spide/io/cohort_input.hpp"
+
+namespace spide {
+
+/// The rows of a file's matrix. The three lists are equally long; an id or a type may be empty.
+struct Features {
+    std::filesystem::path path;
+    std::vector<std::string> names = {};
+    std::vector<std::string> ids = {};
+    std::vector<std::string> types = {};
+};
+
+struct KeptGenes {
+    Subset selection;
+    std::vector<std::string> names = {};  ///< All different.
+    std::vector<DroppedFeatures> dropped = {};
+    std::size_t n_renamed = 0;
+};
+
+/// Keeps the features that measure gene expression, and names them by their names or, `by_id`, their ids.
+[[nodiscard]] KeptGenes select_genes(const Features& features, bool by_id);
+
+}  // namespace spide

@@ -1,0 +1,83 @@
+#include "io/image/mz_bins.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace spide {
+namespace {
+
+constexpr std::int64_t cells_per_tolerance = 8;
+
+/// Calls `visit(other, closeness)` for each cell wholly within the tolerance of every point of `cells[at]`.
+template <class Visit>
+void for_cells_near(const std::vector<std::int64_t>& cells, std::size_t at, const Visit& visit) {
+    std::size_t other = at;
+    while (other > 0 && cells[at] - cells[other - 1] < cells_per_tolerance) --other;
+    for (; other < cells.size() && cells[other] - cells[at] < cells_per_tolerance; ++other) {
+        visit(other, static_cast<double>(cells_per_tolerance - std::abs(cells[other] - cells[at])));
+    }
+}
+
+}  // namespace
+
+void MzBins::Tally::add(const Tally& other) {
+    weight += other.weight;
+    weighted_mz += other.weighted_mz;
+    n_peaks += other.n_peaks;
+}
+
+std::int64_t MzBins::cell_of(double mz) const {
+    const double place = binning_.units == MzUnits::ppm ? 1e6 * std::log(mz) : mz;
+    return static_cast<std::int64_t>(std::floor(place * cells_per_tolerance / binning_.tolerance));
+}
+
+void MzBins::add(double mz, double intensity) {
+    cells_[cell_of(mz)].add({std::abs(intensity), std::abs(intensity) * mz, 1});
+}
+
+std::vector<double> MzBins::close() {
+    std::vector<std::int64_t> cells;
+    for (const auto& entry : cells_) cells.push_back(entry.first);
+    std::ranges::sort(cells);
+    std::vector<Tally> tallies(cells.size());
+    std::ranges::transform(cells, tallies.begin(), [&](std::int64_t cell) { return cells_.at(cell); });
+    cells_.clear();
+
+    // Smoothing puts a centre in the middle of an ion's scatter, not at its brightest pixel.
+    std::vector<double> density(cells.size());
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+        for_cells_near(cells, i, [&](std::size_t other, double closeness) {
+            density[i] += closeness * tallies[other].weight;
+        });
+    }
+    std::vector<std::size_t> order(cells.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return density[i]; });
+    std::vector<std::optional<std::size_t>> centre_of(cells.size());
+    for (const std::size_t centre : order) {
+        if (centre_of[centre]) continue;
+        for_cells_near(cells, centre, [&](std::size_t other, double /*closeness*/) {
+            if (!centre_of[other]) centre_of[other] = centre;
+        });
+    }
+
+    // The cells of one bin are neighbours.
+    std::vector<double> means;
+    for (std::size_t first = 0, end = 0; first < cells.size(); first = end) {
+        Tally bin;
+        for (; end < cells.size() && centre_of[end] == centre_of[first]; ++end) bin.add(tallies[end]);
+        if (bin.n_peaks < binning_.min_peaks) continue;
+        for (std::size_t i = first; i < end; ++i) bins_[cells[i]] = means.size();
+        means.push_back(bin.weighted_mz / bin.weight);
+    }
+    return means;
+}
+
+std::optional<std::size_t> MzBins::bin_of(double mz) const {
+    const auto found = bins_.find(cell_of(mz));
+    if (found == bins_.end()) return std::nullopt;
+    return found->second;
+}
+
+}  // namespace spide

@@ -1,0 +1,26 @@
+#include "spide/io/cohort_input.hpp"
+
+#include "io/cells/join.hpp"
+#include "io/cells/select_cells.hpp"
+#include "io/counts/count_source.hpp"
+
+namespace spide {
+
+CohortInput read_cohort(const std::filesystem::path& path, const CohortReadOptions& options) {
+    CountSource source = open_counts(path, options);
+    KeptGenes genes = select_genes(source.features, options.gene_ids);
+    CohortInput input;
+    input.format = source.format;
+    input.matrix = source.matrix;
+    input.dropped_features = std::move(genes.dropped);
+    input.n_renamed_genes = genes.n_renamed;
+    input.cohort.genes = std::move(genes.names);
+    const Subset cells = select_cells(join_tables(source, options), options, input);
+
+    CountSink sink(path, genes.selection, cells);
+    source.read(sink);
+    input.cohort.counts = std::move(sink).finish();
+    return input;
+}
+
+}  // namespace spide

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/table/metadata_table.hpp"
+#include "spide/io/cohort_input.hpp"
+
+namespace spide {
+
+/// A fact that a column can hold.
+struct Role {
+    std::string_view what;    ///< "cell types"
+    std::string_view option;  ///< "--type-column"
+    std::string CohortColumns::*column;
+    /// The names that are tried by default. The first is that of a cohort folder.
+    std::span<const std::string_view> usual_names;
+};
+
+namespace roles {
+extern const Role cell_id, sample, section, condition, stratum, cell_type;
+/// Their usual names come in pairs.
+extern const Role x, y;
+}  // namespace roles
+
+/// What an option says to read no column of sections or strata.
+inline constexpr std::string_view no_column = "none";
+
+/// Columns that tell sections apart in some data sets, and parts of one section in others.
+[[nodiscard]] std::span<const std::string_view> possible_section_names();
+
+/// What the table of an .h5ad calls the first or the second column of an entry of obsm.
+[[nodiscard]] std::string obsm_column(std::string_view entry, std::size_t axis);
+
+/// The columns that the options name, --obsm included. Throws InputError if they contradict each other.
+[[nodiscard]] CohortColumns named_columns(const CohortReadOptions& options);
+
+/// All that could be chosen.
+[[nodiscard]] WantedColumns wanted_columns(const CohortReadOptions& options);
+
+}  // namespace spide

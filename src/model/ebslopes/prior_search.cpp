@@ -1,0 +1,124 @@
+#include "model/ebslopes/prior_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "model/ebslopes/prior_mixture.hpp"
+#include "spide/numerics/parallel.hpp"
+#include "spide/stats/summary.hpp"
+
+namespace spide {
+namespace {
+
+using Eigen::Index;
+
+/// Bright genes may respond more or less often than faint ones, whose own data say little about it.
+constexpr std::size_t max_bands = 10;
+constexpr std::size_t least_band_size = 300;
+constexpr std::size_t max_components = 40;
+/// Above the error of a fit, so that a move and its reverse cannot both gain for ever.
+constexpr double least_gain = 0.1;
+
+/// The genes of each band. Equal abundances stay together, so that the order of the genes does not matter.
+std::vector<std::span<const std::size_t>> cut_into_bands(std::span<const double> abundances,
+                                                         std::span<const std::size_t> order) {
+    const std::size_t n_bands = std::clamp<std::size_t>(order.size() / least_band_size, 1, max_bands);
+    const auto abundance = [&](std::size_t gene) { return abundances[gene]; };
+    std::vector<std::span<const std::size_t>> bands;
+    auto start = order.begin();
+    for (std::size_t b = 1; b < n_bands; ++b) {
+        const auto end =
+            std::ranges::lower_bound(order, abundance(order[b * order.size() / n_bands]), {}, abundance);
+        if (end > start) bands.emplace_back(std::exchange(start, end), end);
+    }
+    bands.emplace_back(start, order.end());
+    return bands;
+}
+
+EffectData banded_data(const SlopeContrasts& contrasts, std::span<const std::span<const std::size_t>> bands) {
+    const std::size_t n = contrasts.n_slopes;
+    const auto size = static_cast<Index>(n);
+    EffectData data{{}, Eigen::VectorXd::Zero(size), Eigen::MatrixXd::Zero(size, size), {}};
+    Eigen::VectorXd score(size);
+    for (const auto genes : bands) {
+        const BandValues zeros(tiles_for(genes.size()));
+        EffectBand band{genes.size(), {n, zeros}, {packed_size(n), zeros}};
+        Eigen::MatrixXd total = Eigen::MatrixXd::Zero(size, size);
+        for (std::size_t i = 0; i < genes.size(); ++i) {
+            const Eigen::Map<const Eigen::MatrixXd> precision(&contrasts.precisions[genes[i] * n * n], size,
+                                                              size);
+            score = precision.lazyProduct(
+                Eigen::Map<const Eigen::VectorXd>(&contrasts.estimates[genes[i] * n], size));
+            data.total_score += score;
+            total += precision;
+            const std::size_t tile = i / tile_width;
+            const std::size_t lane = i % tile_width;
+            for (std::size_t a = 0; a < n; ++a) {
+                band.scores[a][tile][lane] = score.data()[a];
+                for (std::size_t b = 0; b <= a; ++b)
+                    band.precisions[packed(a, b)][tile][lane] = precision.data()[a * n + b];
+            }
+        }
+        data.bands.push_back(std::move(band));
+        data.total_precision += total;
+        data.bright_precision = total / static_cast<double>(genes.size());
+    }
+    return data;
+}
+
+EffectMixture select_mixture(const EffectData& data, std::size_t n_genes) {
+    // Few genes do not make chance findings rarer, so the price has a floor.
+    const double price = std::max(std::log(static_cast<double>(n_genes)) / 2, 3.0);
+    // There are many slopes to choose from, and a wrong one is wrong for all the component's genes.
+    const double slope_price = 2 * price;
+    EffectMixture mixture(data);
+    // The moves compete, or a component would take on the slopes of genes that need one of their own.
+    for (bool improved = true; improved;) {
+        std::optional<EffectMixture> best;
+        double best_gain = least_gain;
+        const auto consider = [&](bool (EffectMixture::*move)(), double cost) {
+            EffectMixture trial = mixture;
+            if (!(trial.*move)()) return;
+            if (const double gain = trial.objective() - mixture.objective() - cost; gain > best_gain) {
+                best = std::move(trial);
+                best_gain = gain;
+            }
+        };
+        if (mixture.n_components() < max_components) consider(&EffectMixture::add_component, price);
+        consider(&EffectMixture::free_slope, slope_price);
+        consider(&EffectMixture::drop_slope, -slope_price);
+        improved = best.has_value();
+        if (best) mixture = std::move(*best);
+    }
+    return mixture;
+}
+
+}  // namespace
+
+EffectPosteriors learn_effects(const SlopeContrasts& contrasts) {
+    if (contrasts.abundances.empty()) return {};
+    const auto order = ascending_order(contrasts.abundances);
+    const auto bands = cut_into_bands(contrasts.abundances, order);
+    const EffectData data = banded_data(contrasts, bands);
+    const EffectMixture mixture = select_mixture(data, order.size());
+
+    const std::size_t n = contrasts.n_slopes;
+    EffectPosteriors result{{mixture.shift().begin(), mixture.shift().end()},
+                            std::vector<double>(order.size()),
+                            std::vector<double>(order.size() * n),
+                            std::vector<double>(order.size() * n)};
+    parallel_for(bands.size(), [&](std::size_t b) {
+        const BandEffects effects = mixture.describe(b);
+        for (Index i = 0; const std::size_t gene : bands[b]) {
+            result.no_effect[gene] = effects.no_effect[i];
+            std::copy_n(effects.null_probabilities.row(i).begin(), n, &result.local_fdr[gene * n]);
+            std::copy_n(effects.means.row(i).begin(), n, &result.means[gene * n]);
+            ++i;
+        }
+    });
+    return result;
+}
+
+}  // namespace spide

@@ -1,0 +1,48 @@
+#include "model/inputs/type_selection.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "spide/error.hpp"
+
+namespace spide {
+namespace {
+
+std::vector<std::uint32_t> types_named(const Cohort& cohort, const std::vector<std::string>& names,
+                                       std::string_view option) {
+    for (const auto& name : names) {
+        if (std::ranges::count(cohort.types, name) == 0) {
+            throw InputError(
+                fmt::format("{} names the cell type \"{}\", which the cohort lacks. Choose from: {:?}.",
+                            option, name, fmt::join(cohort.types, ", ")));
+        }
+    }
+    std::vector<std::uint32_t> types;
+    for (std::uint32_t type = 0; type < cohort.types.size(); ++type) {
+        if (names.empty() || std::ranges::count(names, cohort.types[type]) > 0) types.push_back(type);
+    }
+    return types;
+}
+
+}  // namespace
+
+TypeSelection select_types(const Cohort& cohort, const FitOptions& options) {
+    TypeSelection types{
+        types_named(cohort, options.index, "index"), types_named(cohort, options.niche, "niche"), {}};
+    for (const auto index : types.index) {
+        for (const auto niche : types.niche) {
+            if (index != niche) types.pairs.push_back({index, niche});
+        }
+    }
+    if (types.pairs.empty()) {
+        throw InputError(
+            fmt::format("there is nothing to test: a type is never its own niche, so index and niche must "
+                        "hold two different cell types. The cohort has: {:?}.",
+                        fmt::join(cohort.types, ", ")));
+    }
+    return types;
+}
+
+}  // namespace spide

@@ -1,0 +1,72 @@
+#include "model/mixed/mixed_model.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "model/inputs/log_densities.hpp"
+#include "model/mixed/columns.hpp"
+#include "model/mixed/converged_fit.hpp"
+#include "model/mixed/gene_totals.hpp"
+#include "model/mixed/shared_fit.hpp"
+#include "model/mixed/standard_errors.hpp"
+#include "model/mixed/variance_components.hpp"
+
+namespace spide {
+namespace {
+
+std::vector<TileFit> final_fit(const CountModel& model, std::span<const double> penalties,
+                               const FitOptions& options, Seed seed) {
+    return fit_shared(model, penalties, {.psi_cells = options.psi_cells}, {seed, Purpose::dispersion_cells});
+}
+
+BandwidthFit fit_fixed(const CountModel& model, std::span<const TypePair> pairs, const FitOptions& options,
+                       Seed seed) {
+    constexpr double normal = std::numeric_limits<double>::infinity();
+    const auto fits = final_fit(model, {}, options, seed);
+    return standard_errors(model, fits, pairs,
+                           {ErrorModel::published_fixed,
+                            {},
+                            predictor_caps(model, fits),
+                            std::vector<double>(model.design().n_fixed(), normal),
+                            normal});
+}
+
+BandwidthFit fit_random(const CountModel& model, std::span<const TypePair> pairs, bool converged,
+                        const FitOptions& options, Seed seed) {
+    const VarianceComponents tau2 = estimate_variance_components(model, options, seed);
+    const auto penalties = penalties_of(model.design(), tau2);
+    auto fits = final_fit(model, penalties, options, seed);
+    auto caps = predictor_caps(model, fits);
+    const auto df = satterthwaite_df(model, sum_over_genes(model, fits, caps).mean_weights, tau2);
+    const double df_between = std::max(static_cast<double>(model.cohort().samples.size()) - 2, 1.0);
+
+    // As published, τ² and the degrees of freedom stay those of the shared fit.
+    const std::size_t n_not_converged = converged ? converge_genes(model, penalties, fits) : 0;
+    if (converged) caps.clear();
+
+    BandwidthFit result =
+        standard_errors(model, fits, pairs, {ErrorModel::pearson, penalties, caps, df, df_between});
+    result.sample_tau2 = tau2[static_cast<std::size_t>(RandomGroup::sample_intercept)];
+    result.n_not_converged = n_not_converged;
+    return result;
+}
+
+}  // namespace
+
+Fit fit_mixed_model(const MixedModelParts& parts, const Cohort& cohort, const FitOptions& options,
+                    Seed seed) {
+    const TypeSelection types = select_types(cohort, options);
+    Fit fit{cohort.counts.n_genes(), types.pairs, {}, Gate::three_level};
+    for (const double sigma : options.sigma) {
+        const NicheDensities covariates = log_densities(cohort, sigma);
+        Populations populations(cohort, covariates);
+        auto columns = spide_columns(cohort, populations, types, options.design, parts.groups);
+        const CountModel model(cohort, covariates, std::move(populations), std::move(columns));
+        fit.bandwidths.push_back(parts.groups.empty()
+                                     ? fit_fixed(model, fit.pairs, options, seed)
+                                     : fit_random(model, fit.pairs, parts.converged, options, seed));
+    }
+    return fit;
+}
+
+}  // namespace spide

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/pass/predictors.hpp"
+
+// The last step of a pass: sums over each population's rows, for one tile of genes. x is a row's terms: 1,
+// then its covariates. Results hold one population after another.
+
+namespace spide {
+
+/// scores += Σ residual · x
+void add_scores(const Populations& populations, const Chunk& chunk, const ChunkValues& residuals,
+                std::span<Doubles> scores);
+
+/// Of the sums within a chunk.
+enum class Precision {
+    /// Twice as fast, but where a few cells carry a sparse gene's weight the matrix can be indefinite by 10⁻⁷
+    /// of its size. So it needs a ridge.
+    single,
+    full,
+};
+
+/// Σ weight · x xᵀ
+class ProductSums {
+public:
+    /// The populations must outlive the object.
+    ProductSums(const Populations& populations, Precision precision)
+        : populations_(&populations),
+          precision_(precision),
+          sums_(populations.all().size() * populations.n_products()) {}
+
+    void add(const Chunk& chunk, const ChunkValues& weights);
+
+    /// Each population's are packed.
+    [[nodiscard]] std::vector<Doubles> finish() &&;
+
+private:
+    const Populations* populations_;
+    Precision precision_;
+    std::vector<Doubles> sums_;  ///< Of the centred covariates.
+};
+
+}  // namespace spide

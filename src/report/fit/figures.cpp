@@ -1,0 +1,262 @@
+// The figures of a cohort's tests. None has more points for more genes.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "report/fit/sections.hpp"
+#include "spide/stats/summary.hpp"
+
+namespace spide::report {
+namespace {
+
+constexpr std::size_t max_indexes = 24;
+constexpr std::size_t n_bins = 20;
+/// A volcano plot names so many calls, and so many of the smallest p-values whether called or not. Of the
+/// other triplets it draws one in each cell of a grid.
+constexpr std::size_t max_named_calls = 60;
+constexpr std::size_t n_named_anyway = 10;
+constexpr double grid_side = 50;
+constexpr std::size_t max_slope_panels = 12;
+/// A patient whose standard error is so many times the median would squeeze the others into a line.
+constexpr double max_relative_se = 4;
+
+void add_panel(Figure& figure, Panel panel, std::size_t n_columns) {
+    if (figure.rows.empty() || figure.rows.back().panels.size() == n_columns) figure.rows.emplace_back();
+    figure.rows.back().panels.push_back(std::move(panel));
+}
+
+/// The places of an index type's tested triplets.
+std::vector<std::size_t> tested_triplets(const Fit& fit, std::span<const TripletTest> tests,
+                                         const IndexPairs& index) {
+    std::vector<std::size_t> triplets;
+    for (std::size_t first = index.first; first < tests.size(); first += fit.pairs.size()) {
+        for (std::size_t i = first; i < first + index.size; ++i) {
+            if (tests[i].status == TripletStatus::ok) triplets.push_back(i);
+        }
+    }
+    return triplets;
+}
+
+Plot histogram(std::span<const TripletTest> tests, std::span<const std::size_t> triplets) {
+    Series bars{.mark = Mark::bars, .y = std::vector<double>(n_bins)};
+    for (std::size_t bin = 0; bin < n_bins; ++bin)
+        bars.x.push_back((static_cast<double>(bin) + 0.5) / n_bins);
+    for (const std::size_t i : triplets)
+        ++bars.y[std::min(static_cast<std::size_t>(tests[i].p * n_bins), n_bins - 1)];
+    for (double& height : bars.y) height *= n_bins / static_cast<double>(triplets.size());
+    return {{"p", "p"},
+            {.label = "Density", .column = "density", .includes = {0, 2}, .own_range = true},
+            {std::move(bars)},
+            Guide{"uniform p-values", 1}};
+}
+
+double height_of(const TripletTest& test) {
+    return -std::log10(std::max(test.p, 1e-300));
+}
+
+/// The largest estimate that a volcano plot shows. A rare niche has huge estimates, which say nothing.
+/// The triplets are sorted by p.
+double reach_of(const Analysis& analysis, std::span<const std::size_t> triplets) {
+    std::vector<double> sizes;
+    double reach = 0;
+    for (const std::size_t i : triplets) {
+        sizes.push_back(std::abs(analysis.tests[i].estimate));
+        if (sizes.size() <= n_named_anyway || analysis.tests[i].called(analysis.fdr))
+            reach = std::max(reach, sizes.back());
+    }
+    return std::max(reach, std::min(3 * quantile(sizes, 0.75), std::ranges::max(sizes)));
+}
+
+Plot volcano(const Cohort& cohort, const Analysis& analysis, std::vector<std::size_t> triplets) {
+    std::ranges::stable_sort(triplets, {}, [&](std::size_t i) { return analysis.tests[i].p; });
+    const double reach = reach_of(analysis, triplets);
+    const double top = std::max(height_of(analysis.tests[triplets.front()]), 4.0);
+    // Unnamed and named points that are not called, and then those that are.
+    std::vector<Series> layers;
+    for (const bool is_called : {false, true}) {
+        for (const Mark mark : {Mark::cloud, Mark::dots}) {
+            layers.push_back({mark,
+                              is_called ? Ink::group : Ink::faint,
+                              is_called ? "called" : "not called",
+                              "",
+                              {{"called", is_called ? "TRUE" : "FALSE"}}});
+        }
+    }
+    const double x_step = reach > 0 ? 2 * reach / grid_side : 1;
+    std::set<std::tuple<bool, double, double>> taken;
+    for (std::size_t rank = 0; const std::size_t i : triplets) {
+        const TripletTest& test = analysis.tests[i];
+        const bool is_called = test.called(analysis.fdr);
+        const bool is_named =
+            rank++ < n_named_anyway || (is_called && layers.back().x.size() < max_named_calls);
+        if (std::abs(test.estimate) > reach) continue;
+        const std::tuple place{is_called, std::floor(test.estimate / x_step),
+                               std::floor(height_of(test) / top * grid_side)};
+        if (!taken.insert(place).second && !is_named) continue;
+        Series& series = layers[(is_called ? 2 : 0) + (is_named ? 1 : 0)];
+        series.x.push_back(test.estimate);
+        series.y.push_back(height_of(test));
+        if (!is_named) continue;
+        series.labels.push_back(fmt::format("{} near {}", cohort.genes[analysis.gene_of(i)],
+                                            cohort.types[analysis.pair_of(i).niche]));
+    }
+    Plot plot{{.label = "Difference in slope",
+               .column = "estimate",
+               .includes = {-reach, reach},
+               .own_range = true},
+              {.label = "−log₁₀ p", .column = "minus_log10_p", .includes = {0, top}, .own_range = true},
+              std::move(layers)};
+    std::erase_if(plot.series, [](const Series& series) { return series.x.empty(); });
+    return plot;
+}
+
+/// Adds to `n_hidden` the patients that it leaves out.
+Plot slopes_plot(const Cohort& cohort, std::span<const SampleSlope> slopes, std::size_t& n_hidden) {
+    std::vector<double> errors;
+    for (const SampleSlope& own : slopes) {
+        if (std::isfinite(own.se)) errors.push_back(own.se);
+    }
+    const double largest_error = max_relative_se * median(errors);
+    Plot plot{{.label = "Patients", .column = "place", .includes = {0}},
+              {.label = "Slope", .column = "slope", .own_range = true},
+              {},
+              Guide{"no slope", 0}};
+    double place = 0;
+    for (const bool responder : {false, true}) {
+        const std::string& condition = responder ? cohort.tested_condition : cohort.reference_condition;
+        Series series{Mark::dots, Ink::group, condition, "", {{"condition", condition}}};
+        const double start = place;
+        for (std::size_t i = 0; i < slopes.size(); ++i) {
+            if (cohort.samples[i].responder != responder) continue;
+            ++place;
+            n_hidden += slopes[i].se > largest_error ? 1 : 0;
+            if (!(slopes[i].se <= largest_error)) continue;
+            series.x.push_back(place);
+            series.y.push_back(slopes[i].slope);
+            series.y_error.push_back(slopes[i].se);
+            series.labels.push_back(cohort.samples[i].name);
+        }
+        plot.x.ticks.push_back({(start + 1 + place) / 2, condition});
+        plot.series.push_back(std::move(series));
+        ++place;
+    }
+    plot.x.includes.push_back(place);
+    return plot;
+}
+
+/// The places in index_pairs() of the types that figures show, ascending: the tested ones or, of many, those
+/// with the smallest p.
+std::vector<std::size_t> shown_indexes(const Analysis& analysis) {
+    const auto indexes = index_pairs(analysis.fit);
+    std::vector<std::pair<double, std::size_t>> ranked;
+    for (std::size_t k = 0; k < indexes.size(); ++k) {
+        const auto triplets = tested_triplets(analysis.fit, analysis.tests, indexes[k]);
+        if (triplets.empty()) continue;
+        const auto p_of = [&](std::size_t i) { return analysis.tests[i].p; };
+        ranked.emplace_back(p_of(std::ranges::min(triplets, {}, p_of)), k);
+    }
+    std::ranges::sort(ranked);
+    std::vector<std::size_t> shown;
+    for (std::size_t rank = 0; rank < std::min(ranked.size(), max_indexes); ++rank)
+        shown.push_back(ranked[rank].second);
+    std::ranges::sort(shown);
+    return shown;
+}
+
+}  // namespace
+
+Section tests_section(const Cohort& cohort, const Analysis& analysis) {
+    const auto indexes = index_pairs(analysis.fit);
+    const auto shown = shown_indexes(analysis);
+    const std::string setting = shown.size() == indexes.size()
+                                    ? ""
+                                    : fmt::format(
+                                          "It shows {} of the {} index types: those that were tested or, of "
+                                          "more than {}, those with the smallest p.",
+                                          shown.size(), indexes.size(), max_indexes);
+    Figure condition{.title = "P-values",
+                     .what =
+                         "The p-values for a difference between the conditions, over all genes and niches of "
+                         "each index type.",
+                     .how =
+                         "Effects make a peak at 0 beside a flat rest. A slope across the whole range is a "
+                         "sign of miscalibration, and a rise towards 1 of a conservative test.",
+                     .setting = setting};
+    Figure pooled{.title = "P-values of the pooled test",
+                  .what = "The p-values for a mean slope, over the patients of both conditions.",
+                  .how = "Many genes can have one, so a high peak at 0 is no fault.",
+                  .setting = setting};
+    Figure volcanoes{
+        .title = "Volcano plots",
+        .what = fmt::format(
+            "Each triplet's p-value against its slope in {} less that in {}, for each index type.",
+            cohort.tested_condition, cohort.reference_condition),
+        .how = "Point at a large dot for its gene and niche. Calls follow q, which need not follow p alone.",
+        .setting =
+            "Of points that would overlap, only one is drawn. Each panel spans the calls, the ten smallest "
+            "p-values and three times the upper quartile of the estimates' sizes; it leaves out what lies "
+            "beyond. " +
+            setting};
+    for (const std::size_t k : shown) {
+        const std::string& type = cohort.types[indexes[k].type];
+        const auto add = [&](Figure& figure, Plot plot) {
+            add_panel(figure, {type, std::move(plot), {{"index", type}}}, 4);
+        };
+        auto triplets = tested_triplets(analysis.fit, analysis.tests, indexes[k]);
+        add(condition, histogram(analysis.tests, triplets));
+        add(volcanoes, volcano(cohort, analysis, std::move(triplets)));
+        triplets = tested_triplets(analysis.fit, analysis.pooled, indexes[k]);
+        if (!triplets.empty()) add(pooled, histogram(analysis.pooled, triplets));
+    }
+    Section section{"Tests"};
+    for (Figure* figure : {&condition, &pooled, &volcanoes}) {
+        if (!figure->rows.empty()) section.blocks.emplace_back(std::move(*figure));
+    }
+    return section;
+}
+
+Section slopes_section(const Cohort& cohort, const Analysis& analysis, const Method& method) {
+    Section section{"Patients' slopes"};
+    if (analysis.leading.empty()) return section;
+    if (analysis.slopes.empty()) {
+        section.blocks.emplace_back(
+            Paragraph{fmt::format("{} gives no slope for each patient.", method.name)});
+        return section;
+    }
+    Figure figure{
+        .title = "Patients' slopes in the leading triplets",
+        .what = "Each patient's own slope of the gene on the niche's density, with one standard error.",
+        .how = "A difference that rests on one or two patients is weak evidence, whatever its q."};
+    const bool has_calls = analysis.tests[analysis.leading.front()].called(analysis.fdr);
+    if (!has_calls) {
+        figure.finding =
+            "None of these is called. They are the most extreme of many triplets, so some difference is "
+            "bound to show.";
+    }
+    std::size_t n_hidden = 0;
+    for (std::size_t rank = 0; rank < std::min(analysis.leading.size(), max_slope_panels); ++rank) {
+        const std::size_t triplet = analysis.leading[rank];
+        if (has_calls && !analysis.tests[triplet].called(analysis.fdr)) break;
+        const std::string& gene = cohort.genes[analysis.gene_of(triplet)];
+        const std::string& index = cohort.types[analysis.pair_of(triplet).index];
+        const std::string& niche = cohort.types[analysis.pair_of(triplet).niche];
+        add_panel(figure,
+                  {fmt::format("{} in {} near {}", gene, index, niche),
+                   slopes_plot(cohort, analysis.slopes_of(rank), n_hidden),
+                   {{"gene", gene}, {"index", index}, {"niche", niche}}},
+                  3);
+    }
+    if (n_hidden > 0) {
+        figure.setting = fmt::format(
+            "Slopes with a standard error over {} times their panel's median are left out ({} in all); "
+            "patient_slopes.csv has them.",
+            max_relative_se, n_hidden);
+    }
+    section.blocks.emplace_back(std::move(figure));
+    return section;
+}
+
+}  // namespace spide::report

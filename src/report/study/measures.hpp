@@ -1,0 +1,27 @@
+#pragma once
+
+#include "report/study/chart.hpp"
+
+/// The measures that several sections plot.
+namespace spide::report {
+
+inline Measure error_rate(std::string metric, std::string label, std::optional<double> nominal) {
+    return {.metric = std::move(metric),
+            .label = std::move(label),
+            .guide = Guide{"nominal level", nominal},
+            .is_error_rate = true};
+}
+
+inline Measure share(std::string metric, std::string label) {
+    return {.metric = std::move(metric), .label = std::move(label), .includes = {0, 1}};
+}
+
+inline Measure raw_power() {
+    return share("power_raw", "Raw power");
+}
+
+inline Measure recall() {
+    return share("tpr", "Recall");
+}
+
+}  // namespace spide::report

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "spide/numerics/random.hpp"
+#include "spide/work/record.hpp"
+#include "study/parameters/parameter.hpp"
+#include "study/plan/demand.hpp"
+
+namespace spide::study {
+
+struct Command;
+struct Domain;
+
+/// What planning knows of a method.
+struct DomainMethod {
+    std::string_view name;
+    int version = 1;
+    /// Options that cannot change its result, and so make no new job.
+    Names ignored_options{};
+    /// The method that tables compare it with, if any. The first such arm of its family is its reference.
+    std::string_view partner{};
+    bool has_df_methods = false;  ///< Whether the option `df.method` changes its tests.
+};
+
+/// All that decides a job's record, but for the seed and the replicate.
+struct Task {
+    const Domain* domain = nullptr;
+    const DomainMethod* method = nullptr;
+    Settings data;            ///< Only what differs from the defaults.
+    Settings options;         ///< Likewise, and without those that the method ignores or that only test.
+    std::vector<double> fdr;  ///< The levels to score at, ascending: the usual four and the scenario's.
+    /// Whether a table compares this job with another gene by gene, so that its record must be large.
+    bool keep_statistics = false;
+    const Command* command = nullptr;  ///< If set, it runs in place of Domain::run.
+};
+
+/// A kind of data, with its simulator, its methods and its scoring.
+struct Domain {
+    std::string_view name;
+    int simulator_version = 1;
+    Parameters data;
+    Parameters options;
+    /// Options of which every job's record holds every choice. They pick rows and never make a job.
+    Names test_options;
+    std::vector<DomainMethod> methods;
+
+    /// Throws InputError where settings that are each in range do not fit together.
+    void (*check)(const Task&) = nullptr;
+    Demand (*demand)(const Task&) = nullptr;
+    /// Data parameters for a job of about `share` of the work, to time it by.
+    Settings (*shrink)(const Settings& data, double share) = nullptr;
+    /// Returns the metrics and arrays; the caller fills in the rest. Replicates count from 1.
+    Record (*run)(const Task&, Seed, std::size_t replicate) = nullptr;
+};
+
+}  // namespace spide::study

@@ -1,0 +1,241 @@
+#include "study/plan/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "spide/error.hpp"
+#include "study/command/command.hpp"
+#include "study/plan/identity.hpp"
+
+namespace spide::study {
+namespace {
+
+constexpr std::size_t max_cases = 100'000;
+
+double count_points(const Grid& grid) {
+    double n_points = 1;
+    for (const Axis& axis : grid) n_points *= static_cast<double>(axis.values.size());
+    return n_points;
+}
+
+/// Counts in floating point, since a product of grids may overflow any integer.
+void check_case_count(const Scenario& scenario) {
+    double n_cases = 0;
+    for (const Family& family : scenario.families) {
+        double n_swept = family.sweeps.empty() ? 1 : 0;
+        for (const Sweep& sweep : family.sweeps) n_swept += count_points(sweep.grid);
+        n_cases += n_swept * count_points(family.grid) * static_cast<double>(family.arms.size());
+        if (n_cases > max_cases) {
+            throw InputError(fmt::format(
+                "$.families.{}: this brings the design points times arms to {:.6g}; the limit is {}. "
+                "Shorten the grid, or use sweeps, which are not crossed with each other.",
+                family.name, n_cases, max_cases));
+        }
+    }
+}
+
+/// The last axis varies fastest.
+std::vector<Settings> crossed(std::vector<Settings> points, const Grid& grid) {
+    for (const Axis& axis : grid) {
+        std::vector<Settings> longer;
+        for (const Settings& point : points) {
+            for (const Value& value : axis.values) longer.push_back(overlaid(point, {{axis.name, value}}));
+        }
+        points = std::move(longer);
+    }
+    return points;
+}
+
+std::vector<Case> cases_of(const Family& family) {
+    std::vector<Case> cases;
+    std::size_t n_points = 0;
+    const auto add_sweep = [&](const Sweep* sweep) {
+        const Settings labels{{"family", family.name}, {"sweep", sweep ? sweep->name : "grid"}};
+        const Grid none;
+        for (const Settings& point :
+             crossed(crossed({overlaid(family.data, labels)}, family.grid), sweep ? sweep->grid : none)) {
+            for (const ArmUse& use : family.arms) {
+                Settings options = overlaid(overlaid(family.kind->options, use.arm.options), use.changes);
+                options.emplace("method", use.arm.name);
+                cases.push_back({&family, sweep, &use, n_points, overlaid(options, point)});
+            }
+            ++n_points;
+        }
+    };
+    if (family.sweeps.empty()) add_sweep(nullptr);
+    for (const Sweep& sweep : family.sweeps) add_sweep(&sweep);
+
+    if (!family.kind->reference.empty()) {
+        std::set<Settings> present;
+        for (const Case& each : cases) present.insert(each.settings);
+        for (Case each : std::vector(cases)) {
+            each.settings = overlaid(each.settings, family.kind->reference);
+            each.point += n_points;
+            if (present.insert(each.settings).second) cases.push_back(std::move(each));
+        }
+    }
+    return cases;
+}
+
+/// With the usual levels always there, a scenario can drop any of them and keep its jobs.
+std::vector<double> scored_levels(const Scenario& scenario) {
+    std::vector<double> levels;
+    std::ranges::set_union(scenario.fdr, Scenario{}.fdr, std::back_inserter(levels));
+    return levels;
+}
+
+Task task_of(const Arm& arm, const Settings& settings, const std::vector<double>& fdr) {
+    const Domain& domain = *arm.domain;
+    Task task{&domain, arm.method, non_default(settings, domain.data), non_default(settings, domain.options),
+              fdr};
+    for (const std::string_view name : joined(domain.test_options, arm.method->ignored_options)) {
+        task.options.erase(std::string(name));
+    }
+    task.command = arm.command.get();
+    if (task.command && !task.command->uses_sigma()) task.options.erase("sigma");
+    return task;
+}
+
+Demand checked_demand(const Task& task, const Case& first_use) {
+    try {
+        task.domain->check(task);
+        const Demand demand = task.domain->demand(task);
+        check_memory(demand.bytes);
+        return demand;
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("$.families.{}: {}", first_use.label(), error.what()));
+    }
+}
+
+void assign_tasks(Plan& plan) {
+    const std::vector<double> fdr = scored_levels(plan.scenario);
+    std::map<std::tuple<std::string_view, Settings, Settings>, std::uint32_t> known;
+    const auto task_index = [&](const Arm& arm, const Settings& settings) {
+        Task task = task_of(arm, settings, fdr);
+        const std::string_view method =
+            arm.command ? std::string_view(arm.command->digest) : arm.method->name;
+        const auto [found, is_new] = known.try_emplace({method, task.data, task.options},
+                                                       static_cast<std::uint32_t>(plan.tasks.size()));
+        if (is_new) plan.tasks.push_back(std::move(task));
+        // Arms that differ only in their timeout share their jobs, which get the longer.
+        const Command*& command = plan.tasks[found->second].command;
+        if (command && command->timeout < arm.command->timeout) command = arm.command.get();
+        return found->second;
+    };
+    for (Case& each : plan.cases) each.task = task_index(each.use->arm, each.settings);
+
+    plan.cases_of_task.resize(plan.tasks.size());
+    for (Case& each : plan.cases) {
+        plan.cases_of_task[each.task].push_back(&each);
+        if (const Settings& reference = each.family->kind->reference; !reference.empty()) {
+            each.reference_task = task_index(each.use->arm, overlaid(each.settings, reference));
+            plan.tasks[each.task].keep_statistics = true;
+        }
+    }
+}
+
+void assign_partners(Plan& plan) {
+    const auto place = [](const Case& each) { return std::pair{each.family, each.point}; };
+    for (Case& each : plan.cases) {
+        const std::string_view partner = each.use->arm.method->partner;
+        if (partner.empty()) continue;
+        auto other = std::ranges::lower_bound(plan.cases, place(each), {}, place);
+        for (; other != plan.cases.end() && place(*other) == place(each) && !each.reference_task; ++other) {
+            if (other->use->arm.method->name == partner) each.reference_task = other->task;
+        }
+    }
+}
+
+void make_jobs(Plan& plan) {
+    const std::size_t replicates = plan.scenario.replicates;
+    if (replicates > max_jobs / plan.tasks.size()) {
+        throw InputError(fmt::format(
+            "$.replicates: {} replicates of {} design points and arms are more than the limit of {} jobs. "
+            "Ask for fewer, or split the study.",
+            replicates, plan.tasks.size(), max_jobs));
+    }
+    plan.jobs.resize(replicates * plan.tasks.size());
+    for (std::uint32_t task = 0; task < plan.tasks.size(); ++task) {
+        const Demand demand = checked_demand(plan.tasks[task], *plan.cases_of_task[task].front());
+        const TaskIdentity identity(plan.tasks[task], plan.scenario.seed);
+        for (std::uint32_t replicate = 1; replicate <= replicates; ++replicate) {
+            plan.jobs[plan.job_index(task, replicate)] = {identity.job_id(replicate), demand.seconds,
+                                                          static_cast<std::size_t>(demand.bytes), task,
+                                                          replicate};
+        }
+    }
+    for (const Job& job : plan.jobs) plan.jobs_by_id.push_back(&job);
+    std::ranges::sort(plan.jobs_by_id, {}, &Job::id);
+}
+
+/// The chosen names in their own spelling; all of them if none is chosen.
+std::set<std::string_view> chosen_names(const std::vector<std::string>& chosen, const Names& names,
+                                        std::string_view what) {
+    if (chosen.empty()) return {names.begin(), names.end()};
+    std::set<std::string_view> matched;
+    for (const std::string& name : chosen) matched.insert(names[match_name(name, names, what)]);
+    return matched;
+}
+
+}  // namespace
+
+Names Case::varied() const {
+    Names names = names_of(family->grid);
+    if (sweep) names = joined(names, names_of(sweep->grid));
+    for (const Settings* more : {&use->changes, &family->kind->reference}) {
+        for (const auto& setting : *more) {
+            if (settings.contains(setting.first)) names = joined(names, {setting.first});
+        }
+    }
+    return names;
+}
+
+std::string Case::label() const {
+    std::string text = fmt::format("{}: {}", family->name, use->arm.name);
+    for (const std::string_view name : varied()) {
+        text += fmt::format(", {}={}", name, to_text(settings.find(name)->second));
+    }
+    return text;
+}
+
+Plan::Plan(Scenario checked) : scenario(std::move(checked)) {
+    check_case_count(scenario);
+    for (const Family& family : scenario.families) {
+        std::ranges::move(cases_of(family), std::back_inserter(cases));
+    }
+    assign_tasks(*this);
+    assign_partners(*this);
+    make_jobs(*this);
+    resolved = write_scenario(scenario);
+    if (resolved.size() > max_scenario_bytes) {
+        throw InputError(fmt::format("with its defaults the scenario has more than {} bytes. Split it.",
+                                     max_scenario_bytes));
+    }
+}
+
+void select_jobs(Plan& plan, const Selection& selection) {
+    Names all_arms;
+    for (const Family& family : plan.scenario.families) {
+        for (const ArmUse& use : family.arms) all_arms = joined(std::move(all_arms), {use.arm.name});
+    }
+    const auto families = chosen_names(selection.families, names_of(plan.scenario.families), "--family");
+    const auto arms = chosen_names(selection.arms, all_arms, "--arm");
+
+    std::vector<bool> wanted(plan.tasks.size());
+    for (const Case& each : plan.cases) {
+        if (families.contains(each.family->name) && arms.contains(each.use->arm.name)) {
+            wanted[each.task] = true;
+        }
+    }
+    if (std::ranges::count(wanted, true) == 0) {
+        throw InputError("none of the families of --family has any of the arms of --arm.");
+    }
+    const std::size_t last = selection.replicates.value_or(plan.scenario.replicates);
+    for (Job& job : plan.jobs) job.selected = wanted[job.task] && job.replicate <= last;
+}
+
+}  // namespace spide::study

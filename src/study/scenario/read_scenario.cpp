@@ -1,0 +1,276 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+#include <set>
+
+#include "study/cohort/domain.hpp"
+#include "study/command/command.hpp"
+#include "study/parameters/json_node.hpp"
+#include "study/parameters/placement.hpp"
+#include "study/scenario/scenario.hpp"
+
+namespace spide::study {
+namespace {
+
+/// The name of an arm, a family or a sweep.
+std::string own_name(const JsonNode& node) {
+    const std::string& name = node.key();
+    if (name.empty() || name.size() > max_name_bytes ||
+        std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
+        node.fail(fmt::format("a name must have 1 to {} bytes, on one line.", max_name_bytes));
+    }
+    return name;
+}
+
+/// `others` are further keys that the object may have.
+Settings read_settings(const JsonNode& node, Parameters parameters, std::string_view what,
+                       const Names& others) {
+    Settings settings;
+    for (const JsonNode& member : node.members(joined(names_of(parameters), others), what)) {
+        if (const Parameter* parameter = find_parameter(parameters, member.key())) {
+            settings.emplace(member.key(), member.value_of(*parameter));
+        }
+    }
+    return settings;
+}
+
+/// The options that an object sets on an arm, beside its `other` keys.
+Settings read_options(const JsonNode& node, const Arm& arm, const Names& other) {
+    Settings options = read_settings(node, arm.domain->options, "arm option", other);
+    node.located([&] {
+        if (arm.command) return refuse_ignored(*arm.command, options);
+        refuse_ignored(*arm.domain, arm.method->name, options);
+    });
+    return options;
+}
+
+std::vector<Value> read_values(const JsonNode& node, const Parameter& parameter) {
+    std::vector<Value> values;
+    std::set<Value> seen;
+    for (const JsonNode& item : node.items()) {
+        values.push_back(item.value_of(parameter));
+        if (!seen.insert(values.back()).second) item.fail("this value is in the list twice. Keep one.");
+    }
+    return values;
+}
+
+std::vector<double> read_fdr(const JsonNode& node) {
+    std::vector<double> levels;
+    for (const Value& level : read_values(node, {"fdr", "", ValueType::number, usual_fdr, fdr_range})) {
+        levels.push_back(std::get<double>(level));
+    }
+    if (levels.size() > max_fdr_levels) node.fail(fmt::format("give at most {} levels.", max_fdr_levels));
+    std::ranges::sort(levels);
+    return levels;
+}
+
+/// Every method, as an arm with default options.
+std::vector<Arm> method_arms() {
+    std::vector<Arm> arms;
+    for (const Domain* domain : domains()) {
+        for (const DomainMethod& method : domain->methods) {
+            arms.push_back({std::string(method.name), domain, &method});
+        }
+    }
+    return arms;
+}
+
+Arm read_command_arm(const JsonNode& node, const std::string& folder) {
+    if (node.find("method")) node.fail(R"(an arm has a "method" or a "command". Keep one.)");
+    Arm arm{.name = own_name(node),
+            .domain = &cohort_domain(),
+            .method = &command_method(),
+            .command = std::make_shared<const Command>(read_command(node, folder))};
+    arm.options = read_options(node, arm, {command_keys.begin(), command_keys.end()});
+    return arm;
+}
+
+Arm read_arm(const JsonNode& node, const std::string& folder) {
+    if (node.find("command")) return read_command_arm(node, folder);
+    const std::vector<Arm> methods = method_arms();
+    const Names names = names_of(methods);
+    const std::optional<JsonNode> method = node.find("method");
+    const auto index = method ? method->choice(names, "method") : find_name(node.key(), names);
+    if (!index)
+        node.fail(fmt::format("add a \"method\", one of: {}; or a \"command\".", fmt::join(names, ", ")));
+    Arm arm = methods[*index];
+    arm.name = own_name(node);
+    arm.options = read_options(node, arm, {"method"});
+    return arm;
+}
+
+bool varies(const Grid& grid, std::string_view name) {
+    return std::ranges::find(grid, name, &Axis::name) != grid.end();
+}
+
+/// `outer` is the grid that this one is crossed with.
+Grid read_grid(const JsonNode& node, const Domain& domain, const Grid& outer) {
+    const Names names = joined(names_of(domain.data), names_of(domain.options));
+    Grid grid;
+    for (const JsonNode& member : node.members(names, "data parameter or arm option")) {
+        if (varies(outer, member.key())) member.fail("the family's grid varies this too. Keep one.");
+        const Parameter* parameter = find_parameter(domain.data, member.key());
+        if (!parameter) parameter = find_parameter(domain.options, member.key());
+        grid.push_back({member.key(), read_values(member, *parameter)});
+    }
+    return grid;
+}
+
+void check_not_varied(const JsonNode& node, const Family& family, const ArmUse& use) {
+    for (const auto& option : overlaid(use.arm.options, use.changes)) {
+        const auto in_sweep = [&](const Sweep& sweep) { return varies(sweep.grid, option.first); };
+        if (varies(family.grid, option.first) || std::ranges::any_of(family.sweeps, in_sweep)) {
+            node.fail(fmt::format("the arm {} sets {}, which the family also varies. Set it in one place.",
+                                  use.arm.name, option.first));
+        }
+    }
+}
+
+ArmUse read_arm_use(const JsonNode& node, const Family& family, const std::vector<Arm>& known) {
+    const std::optional<JsonNode> name = node.is_object() ? node.find("arm") : node;
+    if (!name) node.fail("add an \"arm\" with the name of the arm that these options change.");
+    ArmUse use{known[name->choice(names_of(known), "arm")]};
+    if (node.is_object()) use.changes = read_options(node, use.arm, {"arm"});
+    check_not_varied(node, family, use);
+    for (const ArmUse& earlier : family.arms) {
+        if (earlier.arm.name == use.arm.name && earlier.changes == use.changes) {
+            node.fail("this arm is in the list twice. Keep one.");
+        }
+    }
+    return use;
+}
+
+const FamilyKind& read_kind(const JsonNode& family) {
+    const Names names = names_of(family_kinds());
+    if (const auto kind = family.find("kind")) return family_kinds()[kind->choice(names, "kind")];
+    try {
+        return family_kinds()[match_name(family.key(), names, "kind")];
+    } catch (const InputError& error) {
+        family.fail(fmt::format("{} A family with another name needs a \"kind\".", error.what()));
+    }
+}
+
+/// Whether a data parameter is other than 0 at any of the family's design points.
+bool is_ever_set(const Family& family, std::string_view name) {
+    const auto in_grid = [&](const Grid& grid, bool otherwise) {
+        const auto axis = std::ranges::find(grid, name, &Axis::name);
+        return axis == grid.end() ? otherwise : axis->values != std::vector<Value>{0.0};
+    };
+    const auto own = family.data.find(name);
+    const Value& base = own != family.data.end()
+                            ? own->second
+                            : find_parameter(family.kind->domain->data, name)->default_value;
+    const bool outside_sweeps = in_grid(family.grid, base != Value{0.0});
+    if (family.sweeps.empty()) return outside_sweeps;
+    return std::ranges::any_of(family.sweeps,
+                               [&](const Sweep& sweep) { return in_grid(sweep.grid, outside_sweeps); });
+}
+
+/// Refuses data on which a kind's tables would not mean what they say.
+void check_effects(const JsonNode& node, const Family& family) {
+    if (family.kind->name == "null" && is_ever_set(family, "beta")) {
+        node.fail(
+            "a null family plants no effect, so its beta must be 0. Leave beta out, or use a family of kind "
+            "power.");
+    }
+    if (family.kind->name == "ctresp" && !is_ever_set(family, "beta_ct")) {
+        node.fail(
+            R"(a ctresp family needs a flat response, but its beta_ct is 0 throughout. Add one, as in "grid": {"beta_ct": [1, 2]}.)");
+    }
+}
+
+Family read_family(const JsonNode& node, const Settings& common_data, const std::vector<Arm>& known) {
+    Family family;
+    family.name = own_name(node);
+    family.kind = &read_kind(node);
+    const Domain& domain = *family.kind->domain;
+    std::ignore = node.members(family_keys, "key");
+
+    family.data = overlaid(common_data, family.kind->data);
+    if (const auto data = node.find("data")) {
+        family.data = overlaid(family.data, read_settings(*data, domain.data, "data parameter", {}));
+    }
+    family.data = non_default(family.data, domain.data);
+
+    if (const auto grid = node.find("grid")) family.grid = read_grid(*grid, domain, {});
+    if (const auto sweeps = node.find("sweeps")) {
+        for (const JsonNode& sweep : sweeps->members()) {
+            family.sweeps.push_back({own_name(sweep), read_grid(sweep, domain, family.grid)});
+        }
+    }
+    check_effects(node, family);
+
+    if (const auto arms = node.find("arms")) {
+        for (const JsonNode& item : arms->items()) {
+            if (family.arms.size() == max_arms_in_family) {
+                arms->fail(fmt::format("a family has at most {} arms. Split it.", max_arms_in_family));
+            }
+            family.arms.push_back(read_arm_use(item, family, known));
+        }
+    } else {
+        for (const std::string_view name : family.kind->default_arms) {
+            family.arms.push_back({known[match_name(name, names_of(known), "arm")]});
+            check_not_varied(node, family, family.arms.back());
+        }
+    }
+    for (const ArmUse& use : family.arms) {
+        if (use.arm.domain != &domain) {
+            node.fail(fmt::format("the arm {} takes {} data, but a {} family has {} data.", use.arm.name,
+                                  use.arm.domain->name, family.kind->name, domain.name));
+        }
+    }
+    return family;
+}
+
+std::vector<Family> read_families(const JsonNode& root, std::vector<Arm> known) {
+    const std::optional<JsonNode> node = root.find("families");
+    if (!node || node->members().empty()) {
+        root.fail(R"(a scenario needs at least one family, as in "families": {"power": {}}.)");
+    }
+    // An arm of the scenario that has a method's name stands in for that method.
+    for (Arm& arm : method_arms()) {
+        if (!find_name(arm.name, names_of(known))) known.push_back(std::move(arm));
+    }
+
+    // A scenario may mix domains, and each family takes the common data parameters that it knows.
+    Names data_names;
+    for (const JsonNode& member : node->members()) {
+        data_names = joined(data_names, names_of(read_kind(member).domain->data));
+    }
+    std::vector<Family> families;
+    for (const JsonNode& member : node->members()) {
+        Settings common;
+        if (const auto data = root.find("data")) {
+            common = read_settings(*data, read_kind(member).domain->data, "data parameter", data_names);
+        }
+        families.push_back(read_family(member, common, known));
+    }
+    return families;
+}
+
+}  // namespace
+
+Scenario read_scenario(std::string_view text, const std::string& folder) {
+    const JsonNode root = JsonNode::parse(text);
+    Scenario scenario;
+    for (const JsonNode& member : root.members(scenario_keys, "key")) {
+        if (member.key() == "description") {
+            scenario.description = member.text();
+        } else if (member.key() == "seed") {
+            scenario.seed = member.whole_number(0, std::numeric_limits<std::uint64_t>::max());
+        } else if (member.key() == "replicates") {
+            scenario.replicates = member.whole_number(1, max_jobs);
+        } else if (member.key() == "fdr") {
+            scenario.fdr = read_fdr(member);
+        } else if (member.key() == "arms") {
+            for (const JsonNode& arm : member.members()) scenario.arms.push_back(read_arm(arm, folder));
+        }
+    }
+    scenario.families = read_families(root, scenario.arms);
+    return scenario;
+}
+
+}  // namespace spide::study

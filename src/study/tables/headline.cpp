@@ -1,0 +1,97 @@
+// The few lines of results that end a run.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "study/tables/rows.hpp"
+
+namespace spide {
+namespace {
+
+using namespace study;
+
+using Line = std::vector<std::string>;
+
+struct Mean {
+    double sum = 0;
+    std::size_t n = 0;
+
+    void add(double value) {
+        if (std::isnan(value)) return;
+        sum += value;
+        ++n;
+    }
+    [[nodiscard]] double value() const { return sum / static_cast<double>(n); }
+    [[nodiscard]] std::string text() const { return n == 0 ? "NA" : fmt::format("{:.3f}", value()); }
+};
+
+/// The first `n_left` columns are set to the left, and the rest to the right.
+std::string aligned(const std::vector<Line>& lines, std::size_t n_left) {
+    std::vector<std::size_t> widths(lines.front().size());
+    for (const Line& line : lines) {
+        for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
+    }
+    std::string text;
+    for (const Line& line : lines) {
+        for (std::size_t i = 0; i < line.size(); ++i) {
+            text += i < n_left ? fmt::format("  {:<{}}", line[i], widths[i])
+                               : fmt::format("  {:>{}}", line[i], widths[i]);
+        }
+        text += '\n';
+    }
+    return text;
+}
+
+std::string family_headline(std::span<const Case> cases, const Results& results) {
+    TableLayout layout = lay_out(cases, &FamilyKind::headline);
+    const Names declared = names_of(layout.spec().keys);
+    std::erase_if(layout.keys, [&](std::string_view key) {
+        return !find_name(key, declared) && !is_arm_key(layout, key);
+    });
+
+    // Design points count alike, however many replicates each has so far.
+    std::vector<Line> labels;
+    std::map<Line, std::vector<Mean>> means;
+    for (const Source source : layout.sources) {
+        for (const RowValues& row : results.rows(layout, source)) {
+            Line label;
+            for (const auto& key : row.keys) label.push_back(key ? to_text(*key) : "");
+            const auto [entry, is_new] = means.try_emplace(label, layout.metrics.size());
+            if (is_new) labels.push_back(label);
+            for (std::size_t metric = 0; metric < row.metrics.size(); ++metric) {
+                Mean at_point;
+                for (const double value : row.metrics[metric]) at_point.add(value);
+                entry->second[metric].add(at_point.value());
+            }
+        }
+    }
+    if (labels.empty()) return {};
+
+    const Names header = joined(layout.keys, layout.metrics);
+    std::vector<Line> lines{{header.begin(), header.end()}};
+    for (const Line& label : labels) {
+        lines.push_back(label);
+        for (const Mean& mean : means[label]) lines.back().push_back(mean.text());
+    }
+    return cases.front().family->name + "\n" + aligned(lines, layout.keys.size());
+}
+
+}  // namespace
+
+std::string Study::headline(const Records& records) const {
+    const Results results(*plan_, records);
+    std::string text;
+    for (std::span<const Case> rest = plan_->cases; !rest.empty();) {
+        const auto n_cases =
+            static_cast<std::size_t>(std::ranges::count(rest, rest[0].family, &Case::family));
+        text += family_headline(rest.first(n_cases), results);
+        rest = rest.subspan(n_cases);
+    }
+    if (text.empty()) return text;
+    return fmt::format("Means over design points and replicates, at FDR {}:\n{}", usual_fdr, text);
+}
+
+}  // namespace spide

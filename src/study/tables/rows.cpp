@@ -1,0 +1,118 @@
+#include "study/tables/rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace spide::study {
+namespace {
+
+bool contains(const Names& names, std::string_view name) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+std::vector<Row> spread(const Row& first, const std::vector<Key>& keys) {
+    std::vector<Row> rows{first};
+    for (const Key& key : keys) {
+        if (!key.values) continue;
+        std::vector<Row> more;
+        for (const Row& row : rows) {
+            for (Value& value : key.values(row)) {
+                more.push_back(row);
+                more.back().chosen.emplace_back(key.name, std::move(value));
+            }
+        }
+        rows = std::move(more);
+    }
+    return rows;
+}
+
+}  // namespace
+
+TableLayout lay_out(std::span<const Source> sources) {
+    const auto runs_along = [](Source source) {
+        return contains(source.study_case->varied(), source.spec->along);
+    };
+    std::set<const Family*> narrowed;
+    for (const Source source : sources) {
+        if (runs_along(source)) narrowed.insert(source.study_case->family);
+    }
+
+    TableLayout layout;
+    Names declared;
+    Names varied;
+    bool has_sweeps = false;
+    const TableSpec* last_spec = nullptr;
+    for (const Source source : sources) {
+        if (narrowed.contains(source.study_case->family) && !runs_along(source)) continue;
+        layout.sources.push_back(source);
+        varied = joined(std::move(varied), source.study_case->varied());
+        has_sweeps = has_sweeps || source.study_case->sweep != nullptr;
+        if (std::exchange(last_spec, source.spec) != source.spec) {
+            declared = joined(declared, names_of(source.spec->keys));
+            layout.metrics = joined(layout.metrics, names_of(source.spec->metrics));
+        }
+    }
+    layout.keys = joined(joined(has_sweeps ? Names{"family", "sweep"} : Names{"family"}, declared), varied);
+    return layout;
+}
+
+TableLayout lay_out(std::span<const Case> cases, TableSpec FamilyKind::*member) {
+    std::vector<Source> sources;
+    for (const Case& each : cases) sources.push_back({&each, &(each.family->kind->*member)});
+    return lay_out(sources);
+}
+
+bool is_arm_key(const TableLayout& layout, std::string_view key) {
+    return key == "method" || std::ranges::any_of(layout.sources, [&](Source source) {
+               return find_parameter(source.study_case->family->kind->domain->options, key) != nullptr;
+           });
+}
+
+Results::Results(const Plan& plan, const Records& records)
+    : plan_(plan), by_job_(plan.jobs.size()), last_replicate_(plan.tasks.size()) {
+    auto record = records.begin();
+    for (const Job* job : plan.jobs_by_id) {
+        while (record != records.end() && record->first < job->id) ++record;
+        if (record == records.end() || record->first != job->id || record->second.error) continue;
+        by_job_[plan.job_index(job->task, job->replicate)] = &record->second;
+        last_replicate_[job->task] = std::max<std::size_t>(last_replicate_[job->task], job->replicate);
+    }
+}
+
+std::vector<RowValues> Results::rows(const TableLayout& layout, Source source) const {
+    const Case& study_case = *source.study_case;
+    const std::size_t n_replicates = last_replicate_[study_case.task];
+    if (n_replicates == 0) return {};
+
+    std::vector<RowValues> rows;
+    std::vector<std::pair<Metric::Reader, double*>> readers;
+    const Row first{&plan_.tasks[study_case.task], &study_case.settings, plan_.scenario.fdr,
+                    study_case.reference_task.has_value()};
+    for (Row& row : spread(first, source.spec->keys)) {
+        RowValues values{std::move(row), {}, {layout.metrics.size(), std::vector<double>(n_replicates, NAN)}};
+        for (const std::string_view key : layout.keys) {
+            const Value* value = values.row.find(key);
+            values.keys.push_back(value ? std::optional(*value) : std::nullopt);
+        }
+        for (const Metric& metric : source.spec->metrics) {
+            if (!metric.reader) continue;
+            const auto column = std::ranges::find(layout.metrics, metric.name) - layout.metrics.begin();
+            readers.emplace_back(metric.reader(values.row),
+                                 values.metrics[static_cast<std::size_t>(column)].data());
+        }
+        rows.push_back(std::move(values));
+    }
+
+    // Records lie scattered in memory, so each is visited once, for all the rows.
+    for (std::size_t number = 1; number <= n_replicates; ++number) {
+        const Replicate replicate{
+            record(study_case.task, number),
+            study_case.reference_task ? record(*study_case.reference_task, number) : nullptr};
+        if (!replicate.record) continue;
+        for (const auto& [read, values] : readers) values[number - 1] = read(replicate);
+    }
+    return rows;
+}
+
+}  // namespace spide::study

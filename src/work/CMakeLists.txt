@@ -1,0 +1,2 @@
+target_sources(spide_store PRIVATE
+    job_id.cpp)
