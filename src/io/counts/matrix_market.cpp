@@ -11,6 +11,7 @@
 #include "io/text/read_ahead.hpp"
 #include "io/text/spelling.hpp"
 #include "spide/io/excerpt.hpp"
+#include "spide/io/output_file.hpp"
 
 namespace spide {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cohorts.hpp"
+#include "io/cohorts.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace spide::test {

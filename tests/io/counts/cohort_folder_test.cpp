@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
-#include "cohorts.hpp"
+#include "io/cohorts.hpp"
 #include "spide/io/line_reader.hpp"
 #include "support/reference_case.hpp"
 #include "support/scratch_folder.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include "cohorts.hpp"
+#include "io/cohorts.hpp"
 #include "io/hdf5/lzf_filter.hpp"
 #include "spide/io/cohort_folder.hpp"
 #include "spide/io/h5ad.hpp"

@@ -4,7 +4,7 @@
 
 #include "model/mixed/dispersion_curve.hpp"
 #include "model/mixed/shared_fit.hpp"
-#include "reference_arm.hpp"
+#include "model/reference_arm.hpp"
 #include "support/simd_targets.hpp"
 
 namespace spide {

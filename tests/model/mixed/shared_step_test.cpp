@@ -1,7 +1,7 @@
 #include "model/mixed/shared_step.hpp"
 
 #include "model/mixed/gene_totals.hpp"
-#include "reference_arm.hpp"
+#include "model/reference_arm.hpp"
 #include "spide/numerics/random.hpp"
 #include "support/simd_targets.hpp"
 

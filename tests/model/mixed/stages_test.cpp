@@ -7,7 +7,7 @@
 #include "model/mixed/gene_totals.hpp"
 #include "model/mixed/shared_fit.hpp"
 #include "model/mixed/standard_errors.hpp"
-#include "reference_arm.hpp"
+#include "model/reference_arm.hpp"
 #include "spide/model/testing.hpp"
 #include "support/simd_targets.hpp"
 
