@@ -5,11 +5,10 @@ add_custom_target(spide_version BYPRODUCTS ${version_source}
 
 add_compile_options(${lightly_optimised})
 
-add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp outputs.cpp report_file.cpp
-            study_arguments.cpp study_main.cpp ${version_source})
+add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp outputs.cpp report_file.cpp ${version_source})
 add_dependencies(spide_cli spide_version)
 target_include_directories(spide_cli PUBLIC .)
-target_link_libraries(spide_cli PUBLIC spide::spide Boost::program_options)
+target_link_libraries(spide_cli PUBLIC spide::study Boost::program_options)
 target_precompile_headers(spide_cli PRIVATE ${common_headers} <boost/program_options.hpp>)
 
 # As a generator expression, so that a multi-configuration generator adds no subfolder.
@@ -17,11 +16,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 
 add_executable(spide
     spide.cpp
-    status.cpp export.cpp report.cpp merge.cpp
+    status.cpp export.cpp report.cpp merge.cpp stored_scenario.cpp
 )
 target_sources(spide PRIVATE fit.cpp fit_outputs.cpp segment.cpp simulate.cpp simulate_image.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
 target_precompile_headers(spide REUSE_FROM spide_cli)
 
+# All of spide_mpi but its main, which tests and benchmarks replace.
+add_library(spide_mpi_cli STATIC run_study.cpp study_arguments.cpp study_main.cpp)
+target_link_libraries(spide_mpi_cli PUBLIC spide_cli spide::runner)
+target_precompile_headers(spide_mpi_cli REUSE_FROM spide_cli)
+
 add_executable(spide_mpi spide_mpi.cpp)
-target_link_libraries(spide_mpi PRIVATE spide_cli)
+target_link_libraries(spide_mpi PRIVATE spide_mpi_cli)

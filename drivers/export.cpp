@@ -7,17 +7,21 @@
 #include "commands.hpp"
 #include "outputs.hpp"
 #include "spide/io/csv.hpp"
-#include "spide/runner/tally.hpp"
+#include "spide/store/job_counts.hpp"
+#include "spide/study/history.hpp"
+#include "spide/work/job_id.hpp"
+#include "stored_scenario.hpp"
 
 namespace spide::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Usage usage{.synopsis = "spide export STORE --out DIR [--force]",
+constexpr Usage usage{.synopsis = "spide export STORE --out DIR [--scenario N] [--force]",
                       .description =
-                          "Writes each table of a study as DIR/<table>.csv, and the values behind them as\n"
-                          "DIR/replicates.csv. It may be used while the study runs.",
+                          "Writes each table of a study as DIR/<table>.csv, the values behind them as\n"
+                          "DIR/replicates.csv, and what each job in the store was as DIR/jobs.csv.\n"
+                          "It may be used while the study runs.",
                       .example = "spide export results/all.h5 --out results/all",
                       .min_operands = 1,
                       .max_operands = 1};
@@ -40,6 +44,40 @@ void write_table(const Table& table, const fs::path& path) {
     csv.close();
 }
 
+Table job_table(const Records& records) {
+    const auto column = [&](std::string name, const auto& value_of) {
+        std::vector<std::decay_t<decltype(value_of(Record{}))>> values;
+        values.reserve(records.size());
+        for (const auto& entry : records) values.push_back(value_of(entry.second));
+        return Column{std::move(name), std::move(values)};
+    };
+    return {"jobs",
+            {column("job", [](const Record& each) { return to_string(each.job); }),
+             column("data", [](const Record& each) { return each.origin.data; }),
+             column("arm", [](const Record& each) { return each.origin.arm; }),
+             column("options", [](const Record& each) { return each.origin.options; }),
+             column("versions", [](const Record& each) { return each.origin.versions; }),
+             column("replicate", [](const Record& each) { return std::int64_t{each.origin.replicate}; }),
+             column("status", [](const Record& each) { return std::string(each.error ? "failed" : "ok"); }),
+             column("message", [](const Record& each) { return each.error.value_or(""); })}};
+}
+
+/// Returns the tables, and says what they cover in `summary`.
+std::vector<Table> tables_of(StoreContents store, const std::string& path, std::string& summary) {
+    std::vector<Table> tables = std::move(store.tables);
+    if (store.tables_current && !try_study(store.scenario())) {
+        summary = "these are the saved tables; replicates.csv needs the newer spide that wrote them";
+    } else {
+        const Study study(store.scenario(), path);
+        describe_records(study, store.records);
+        if (!store.tables_current) tables = study.tables(store.records);
+        tables.push_back(study.replicate_table(store.records));
+        summary = count_jobs(study.jobs(), store).summary();
+    }
+    tables.push_back(job_table(store.records));
+    return tables;
+}
+
 /// They may be an earlier export's or the user's own, so they are named and left alone.
 void note_other_tables(const fs::path& folder, const std::vector<fs::path>& written) {
     constexpr std::size_t max_named = 30;
@@ -60,26 +98,24 @@ void note_other_tables(const fs::path& folder, const std::vector<fs::path>& writ
 
 ExitCode export_command(Arguments arguments) {
     std::string out;
+    std::string scenario;
     bool force = false;
     po::options_description options;
     auto add = options.add_options();
     add("out", po::value(&out)->required()->value_name("DIR"), "the folder to write to");
     add("force", po::bool_switch(&force), "replace existing files of the same names");
+    add_scenario_option(options, scenario);
     const auto path = parse(arguments, usage, options).front();
 
-    auto store = read_store(path);
-    const Study study(store.scenario, path);
-    // The saved tables outlive a release that changes a method, and with it the hashes of its jobs.
-    auto tables = store.tables_current ? std::move(store.tables) : study.tables(store.records);
-    tables.push_back(study.replicate_table(store.records));
+    std::string summary;
+    const auto tables = tables_of(open_store(path, scenario), path, summary);
     std::vector<fs::path> files(tables.size());
     std::ranges::transform(tables, files.begin(),
                            [&](const Table& table) { return fs::path(out) / (table.name + ".csv"); });
     refuse_to_overwrite(files, force);
     create_output_folder(out);
     for (std::size_t i = 0; i < tables.size(); ++i) write_table(tables[i], files[i]);
-    fmt::print(stderr, "Wrote {} tables and replicates.csv to {}: {}\n", tables.size() - 1, out,
-               tally(study.jobs(), store).summary());
+    fmt::print(stderr, "Wrote {} tables to {}: {}\n", tables.size(), out, summary);
     note_other_tables(out, files);
     return ExitCode::done;
 }

@@ -14,8 +14,8 @@
 #include "outputs.hpp"
 #include "spide/analysis/findings.hpp"
 #include "spide/error.hpp"
-#include "spide/runner/tally.hpp"
 #include "spide/study/cohort_settings.hpp"
+#include "spide/work/duration_text.hpp"
 #include "version.hpp"
 
 namespace spide::cli {

@@ -15,8 +15,7 @@ fs::path report_beside(fs::path store) {
     return store.replace_extension(".html");
 }
 
-void write_report(const fs::path& store, const fs::path& path, bool force) {
-    StoreContents contents = read_store(store);
+void write_report(StoreContents contents, const fs::path& store, const fs::path& path, bool force) {
     std::error_code missing;
     if (fs::equivalent(store, path, missing)) {
         throw InputError(fmt::format("{} is the store itself. Choose another --out.", path.string()));

@@ -81,7 +81,7 @@ StudyArguments parse_study_arguments(Arguments arguments) {
         text("N", [&](auto& value) { run.threads = whole_number("--threads", value, 1, max_threads); }),
         "threads for each rank; by default its share of the cores");
     add("walltime", text("H:M:S", [&](auto& value) { run.walltime = parse_walltime(value); }),
-        "stop in time to have saved and exited by then");
+        "save and exit by then, giving up any job that has not ended");
     add("shard", text("I/N", [&](auto& value) { shard = parse_shard(value); }),
         "run part I of N, for spide merge to join");
     add("dry-run", po::bool_switch(&result.dry_run), "estimate the time and memory of the jobs left");
@@ -93,8 +93,9 @@ StudyArguments parse_study_arguments(Arguments arguments) {
     if (result.dry_run && result.replay) throw InputError("give --dry-run or --replay, not both.");
     if (!result.keep.empty() && !result.replay) throw InputError("--keep needs --replay JOB.");
 
-    run.store = store ? std::filesystem::path(*store) : default_store(result.scenario, shard);
-    run.shard = shard.value_or(Shard{});
+    result.store_is_default = !store;
+    result.store = store ? std::filesystem::path(*store) : default_store(result.scenario, shard);
+    result.shard = shard.value_or(Shard{});
     run.simd = requested_simd_target();
     run.provenance.version = version;
     run.provenance.commit = commit;

@@ -5,12 +5,16 @@
 
 #include "command_line.hpp"
 #include "spide/runner/runner.hpp"
+#include "spide/study/study.hpp"
 
 namespace spide::cli {
 
 struct StudyArguments {
     std::string scenario;
     Selection selection;
+    std::filesystem::path store;
+    bool store_is_default = true;
+    Shard shard;
     RunOptions options;
     bool dry_run = false;
     std::optional<JobId> replay;

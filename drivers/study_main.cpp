@@ -8,12 +8,13 @@
 #include <cstdio>
 
 #include "outputs.hpp"
-#include "report_file.hpp"
+#include "run_study.hpp"
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/numerics/simd.hpp"
-#include "spide/runner/coverage.hpp"
-#include "spide/store/resume.hpp"
+#include "spide/store/job_counts.hpp"
+#include "spide/study/history.hpp"
+#include "spide/work/duration_text.hpp"
 #include "spide/work/job_id.hpp"
 #include "study_arguments.hpp"
 
@@ -27,9 +28,10 @@ std::size_t peak_bytes() {
     return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
 }
 
-ExitCode dry_run(const Study& study, const RunOptions& options) {
-    const auto store = read_resumable(options.store);
-    const auto state = tally(jobs_to_run(study, options.shard), store);
+ExitCode dry_run(const Study& scenario, const StudyArguments& arguments) {
+    const auto store = read_resumable(arguments.store);
+    const Study study = study_for_store(scenario, store, arguments);
+    const auto state = count_jobs(jobs_to_run(study, arguments.shard), store);
     const auto jobs = state.left();
     fmt::print("Jobs left:          {} of {}\n", jobs.size(), state.n_jobs());
     if (jobs.empty()) return ExitCode::done;
@@ -71,11 +73,13 @@ void create_keep_folder(const Study& study, const Job& job, const std::string& f
     create_output_folder(folder);
 }
 
-ExitCode replay(const Study& study, JobId id, const StudyArguments& arguments, const JobFunction& compute) {
+ExitCode replay(const Study& scenario, JobId id, const StudyArguments& arguments,
+                const StudyJobFunction& compute) {
+    const Study study = scenario.find(id) ? scenario : resumed(scenario, read_resumable(arguments.store));
     const auto* job = study.find(id);
     if (job == nullptr) {
         throw InputError(fmt::format(
-            "the scenario has no job {}. Give the scenario and the --replicates of the run that named it.",
+            "the scenario has no job {}. Give the scenario and the --store of the run that named it.",
             to_string(id)));
     }
     check_programs(study, {job, 1}, arguments.scenario);
@@ -97,58 +101,21 @@ ExitCode replay(const Study& study, JobId id, const StudyArguments& arguments, c
     return ExitCode::done;
 }
 
-/// The results are safe in the store by now, so nothing that goes wrong here changes how the run ends.
-void report_study(const std::filesystem::path& store) {
-    std::fflush(stdout);
-    try {
-        set_thread_count(1);
-        const auto path = std::filesystem::absolute(report_beside(store));
-        write_report(store, path, false);
-        fmt::print("Report: {}\n", path.string());
-    } catch (const std::exception& error) {
-        std::fputs(fmt::format("The results are saved, but spide report {} wrote no report: {}\n",
-                               store.string(), error.what())
-                       .c_str(),
-                   stderr);
-    }
-}
-
-ExitCode conclude(const RunResult& result, const StudyArguments& arguments) {
-    auto text = fmt::format("{}: {}, after {} ({} of it saving)\n", arguments.options.store.string(),
-                            result.tally.summary(), duration_text(result.seconds),
-                            duration_text(result.saving_seconds));
-    auto code = ExitCode::done;
-    if (!result.tally.failed.empty()) {
-        text +=
-            fmt::format("Failed:\n{}A resume tries them again, and --replay JOB runs one for a debugger.\n",
-                        result.failures);
-        code = ExitCode::failed;
-    }
-    if (!result.tally.missing.empty()) {
-        text += "Stopped early. Run the same command again to resume.\n";
-        code = ExitCode::stopped;
-    }
-    std::fputs(text.c_str(), stderr);
-    std::fputs(result.headline.c_str(), stdout);
-    // A run that was stopped may be killed at any moment, and a shard is not yet a study.
-    if (code != ExitCode::stopped && arguments.options.shard.count == 1)
-        report_study(arguments.options.store);
-    return code;
-}
-
 }  // namespace
 
-int study_main(int argc, char** argv, const JobFunction& compute) {
-    return launch(argc, argv, compute, [&](const RunStudy& run_study) {
+int study_main(int argc, char** argv, const StudyJobFunction& compute) {
+    const Briefer briefer = [&](std::string_view briefing) {
+        return [&compute, study = Study::from_briefing(briefing)](JobId id) {
+            return compute(study, study.job(id));
+        };
+    };
+    return launch(argc, argv, briefer, [&](Crew& crew) {
         return run_main("spide_mpi", argc, argv, [&](Arguments words) {
             const auto arguments = parse_study_arguments(words);
             const auto study = load_study(arguments.scenario, arguments.selection);
             if (arguments.replay) return replay(study, *arguments.replay, arguments, compute);
             check_programs(study, jobs_to_run(study, {}), arguments.scenario);
-            if (arguments.dry_run) return dry_run(study, arguments.options);
-            const auto kept =
-                keep_raised_replicates(study, arguments.selection, read_resumable(arguments.options.store));
-            return conclude(run_study(kept, arguments.options), arguments);
+            return arguments.dry_run ? dry_run(study, arguments) : run_study(study, arguments, crew);
         });
     });
 }

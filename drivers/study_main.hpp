@@ -1,10 +1,15 @@
 #pragma once
 
-#include "spide/runner/runner.hpp"
+#include <functional>
+
+#include "spide/study/study.hpp"
 
 namespace spide::cli {
 
-/// All of spide_mpi but for how a job is computed, which its tests and benchmarks replace.
-[[nodiscard]] int study_main(int argc, char** argv, const JobFunction& compute);
+/// Study::run, or what a test or a benchmark puts in its place.
+using StudyJobFunction = std::function<Record(const Study&, const Job&)>;
+
+/// All of spide_mpi but for how a job is computed.
+[[nodiscard]] int study_main(int argc, char** argv, const StudyJobFunction& compute);
 
 }  // namespace spide::cli

@@ -9,7 +9,7 @@ add_executable(write_schema write_schema.cpp)
 target_link_libraries(write_schema PRIVATE spide::spide)
 
 add_executable(simulate_queue simulate_queue.cpp)
-target_link_libraries(simulate_queue PRIVATE spide_cli)
+target_link_libraries(simulate_queue PRIVATE spide_cli spide::runner)
 
 add_executable(benchmark_imaging benchmark_imaging.cpp)
 target_include_directories(benchmark_imaging PRIVATE .)

@@ -9,7 +9,9 @@
 #include "command_line.hpp"
 #include "spide/error.hpp"
 #include "spide/runner/queue.hpp"
-#include "spide/runner/tally.hpp"
+#include "spide/store/job_counts.hpp"
+#include "spide/study/study.hpp"
+#include "spide/work/duration_text.hpp"
 
 namespace spide::cli {
 namespace {
@@ -49,7 +51,7 @@ Times job_times(const Study& study, const StoreContents& store) {
 
 double simulated_seconds(const Study& study, const Times& times, std::size_t n_workers) {
     std::vector<QueuedJob> jobs;
-    for (const auto& job : study.jobs()) jobs.push_back({job.id, job.cost, job.task});
+    for (const auto& job : study.jobs()) jobs.push_back({job});
     JobQueue queue(std::move(jobs));
     std::multimap<double, Assignment> running;
     for (double now = 0;;) {
@@ -74,13 +76,13 @@ ExitCode simulate(Arguments arguments) {
     const auto n_workers = whole_number("--workers", workers, 1, 1'000'000);
 
     const auto store = read_store(path);
-    const Study study(store.scenario, path);
+    const Study study(store.scenario(), path);
     const auto times = job_times(study, store);
     double work = 0;
     for (const auto& [job, seconds] : times) work += seconds;
     const double wall = simulated_seconds(study, times, n_workers);
     fmt::print("{} jobs ({} measured), {} of work\n{} simulated workers: {}, {:.1f}% busy\n", times.size(),
-               tally(study.jobs(), store).n_done, duration_text(work), n_workers, duration_text(wall),
+               count_jobs(study.jobs(), store).n_done, duration_text(work), n_workers, duration_text(wall),
                100 * work / (wall * static_cast<double>(n_workers)));
     return ExitCode::done;
 }

@@ -2,123 +2,154 @@
 
 #include <fmt/format.h>
 
-#include <condition_variable>
-#include <mutex>
-#include <optional>
-#include <thread>
+#include <algorithm>
 #include <utility>
 
 #include "runner/process.hpp"
-#include "runner/worker.hpp"
 #include "spide/error.hpp"
-#include "spide/numerics/simd.hpp"
 
 namespace spide {
+namespace {
 
-class Crew::LocalWorker {
-public:
-    LocalWorker(const Study& study, const message::Setup& setup, const JobFunction& compute)
-        : thread_([=, this](const std::stop_token& stop) { serve(Worker(study, setup, compute), stop); }) {}
+using namespace message;
+using namespace std::chrono_literals;
 
-    void assign(const message::Order& order) {
-        const std::lock_guard lock(mutex_);
-        order_ = order;
-        ordered_.notify_one();
-    }
+constexpr double silent_seconds = 5;
+/// For the roll call and the launcher.
+constexpr double ending_seconds = 0.5;
+/// A longer gap between two looks for messages is the master's own.
+constexpr double longest_tick = 0.5;
 
-    std::optional<message::Outcome> wait(std::chrono::microseconds patience) {
-        std::unique_lock lock(mutex_);
-        if (patience.count() > 0) finished_.wait_for(lock, patience, [&] { return outcome_.has_value(); });
-        return std::exchange(outcome_, std::nullopt);
-    }
+}  // namespace
 
-private:
-    void serve(const Worker& worker, const std::stop_token& stop) {
-        std::unique_lock lock(mutex_);
-        while (ordered_.wait(lock, stop, [&] { return order_.has_value(); })) {
-            const auto order = *std::exchange(order_, std::nullopt);
-            lock.unlock();
-            auto outcome = worker.carry_out(order);
-            lock.lock();
-            outcome_ = std::move(outcome);
-            finished_.notify_one();
-        }
-    }
-
-    std::mutex mutex_;
-    std::condition_variable_any ordered_;
-    std::condition_variable finished_;
-    std::optional<message::Order> order_;
-    std::optional<message::Outcome> outcome_;
-    std::jthread thread_;
-};
-
-Crew::Crew(const World& world, JobFunction compute)
-    : world_(world), compute_(std::move(compute)), owes_message_(world.size(), true) {}
-
-Crew::~Crew() {
-    // Ranks spin in MPI_Finalize, so none is dismissed until all can be.
-    local_.reset();
-    for (std::size_t rank = 1; rank < size(); ++rank) {
-        if (owes_message_[rank]) hear(rank);
-    }
-    for (std::size_t rank = 1; rank < size(); ++rank) tell(rank, "");
+Crew::Crew(World& world, WorkerThread& local)
+    : world_(world), local_(local), members_(world.size()), last_look_(process::uptime()) {
+    members_[0] = {State::free, process::place()};
 }
 
-Crew::Roster Crew::muster(const Study& study, const RunOptions& options) {
-    std::vector places{process::place()};
-    for (std::size_t rank = 1; rank < size(); ++rank) {
-        places.push_back(message::decode<message::Hello>(hear(rank)).place);
-    }
-    Roster roster{plan_threads(places, {options.threads, process::thread_limit()}), {simd_target()}};
-    std::vector<JobId> commands;
-    for (const Job& job : study.jobs()) {
-        if (job.selected && job.replicate == 1 && study.runs_command(job)) commands.push_back(job.id);
-    }
-    const auto setup = [&](std::size_t rank) {
-        return message::Setup{study.resolved(), study.site().folder, options.simd, roster.threads.ranks[rank],
-                              commands};
-    };
-    for (std::size_t rank = 1; rank < size(); ++rank) tell(rank, message::encode(setup(rank)));
-    for (std::size_t rank = 1; rank < size(); ++rank) {
-        const auto ready = message::decode<message::Ready>(hear(rank));
-        if (!ready.error.empty())
-            throw InputError(fmt::format("rank {} on {}: {}", rank, places[rank].host, ready.error));
-        roster.simd_targets.insert(ready.simd);
-    }
-    local_ = std::make_unique<LocalWorker>(study, setup(0), compute_);
-    return roster;
+std::string Crew::name(std::size_t worker) const {
+    const std::string& host = members_[worker].place.host;
+    return fmt::format("Rank {}{}{}", worker, host.empty() ? "" : " on ", host);
 }
 
-void Crew::assign(std::size_t worker, const message::Order& order) {
-    if (worker == 0) {
-        local_->assign(order);
-    } else {
-        tell(worker, message::encode(order));
-    }
+double Crew::seconds_left() const {
+    return deadline_ - ending_seconds - process::uptime();
 }
 
-std::vector<Crew::Report> Crew::collect(std::chrono::milliseconds patience) {
+ThreadPlan Crew::muster(const ThreadRequest& request) {
+    await(State::unheard);
+    std::vector<RankPlace> places;
+    for (const Member& member : members_) {
+        if (member.state != State::unheard) places.push_back(member.place);
+    }
+    ThreadPlan plan = plan_threads(places, request);
+    auto planned = plan.ranks.begin();
+    for (Member& member : members_) {
+        if (member.state != State::unheard) member.threads = *planned++;
+    }
+    return plan;
+}
+
+void Crew::brief(std::string briefing, std::string simd) {
+    if (workload_ > 0 && briefing == briefing_ && idle_.size() == size()) return;
+    briefing_ = std::move(briefing);
+    simd_ = std::move(simd);
+    ++workload_;
+    idle_.clear();
+    for (std::size_t worker = 0; worker < size(); ++worker) {
+        if (members_[worker].state == State::free) set_free(worker);
+    }
+    await(State::setting_up);
+}
+
+void Crew::assign(std::size_t worker, const Order& order) {
+    idle_.erase(worker);
+    tell(worker, letter(order), State::working);
+}
+
+std::vector<Crew::Report> Crew::collect() {
+    constexpr auto patience = 100ms;
     // A finished rank idles until the master's next look, so these pauses are shorter than a worker's.
-    const Backoff backoff(std::chrono::milliseconds{3});
+    const Backoff backoff(3ms);
     std::vector<Report> reports;
     for (std::chrono::microseconds pause{0};; pause = size() == 1 ? patience : backoff.pause()) {
-        if (auto outcome = local_->wait(pause)) reports.push_back({0, std::move(*outcome)});
-        while (const auto rank = world_.next_sender()) {
-            reports.push_back({*rank, message::decode<message::Outcome>(hear(*rank))});
-        }
-        if (!reports.empty() || backoff.waited() >= patience) return reports;
+        const auto answer = local_.answer(pause);
+        const auto deliveries = world_.poll();
+        const double now = process::uptime();
+        clock_ += std::min(now - std::exchange(last_look_, now), longest_tick);
+        if (answer) hear(0, *answer, reports);
+        for (const auto& [sender, bytes] : deliveries) hear(sender, decode<Letter>(bytes), reports);
+        if (answer || !deliveries.empty() || backoff.waited() >= patience) return reports;
     }
 }
 
-void Crew::tell(std::size_t rank, const std::string& bytes) {
-    world_.send(rank, bytes);
-    owes_message_[rank] = true;
+bool Crew::is_silent(std::size_t worker) const {
+    const Member& member = members_[worker];
+    return worker > 0 && member.state != State::free && member.state != State::present &&
+           clock_ - member.last_heard > silent_seconds;
 }
 
-std::string Crew::hear(std::size_t rank) {
-    owes_message_[rank] = false;
-    return world_.receive(rank);
+std::optional<std::size_t> Crew::dismiss() {
+    // Ranks wait for each other in MPI_Finalize, so none is dismissed unless all can be.
+    members_[0].state = State::present;
+    for (std::size_t rank = 1; rank < size(); ++rank) tell(rank, {Kind::roll_call}, State::called);
+    deadline_ = std::max(deadline_, process::uptime() + ending_seconds) + ending_seconds;
+    await(State::called);
+    const auto absent = std::ranges::find(members_, State::called, &Member::state);
+    if (absent != members_.end()) return static_cast<std::size_t>(absent - members_.begin());
+    for (std::size_t rank = 1; rank < size(); ++rank) tell(rank, {Kind::dismissal}, State::present);
+    return std::nullopt;
+}
+
+void Crew::tell(std::size_t worker, Letter letter, State next) {
+    Member& member = members_[worker];
+    // A free worker had no reason to speak.
+    if (std::exchange(member.state, next) == State::free) member.last_heard = clock_;
+    worker == 0 ? local_.give(std::move(letter)) : world_.post(worker, encode(letter));
+}
+
+void Crew::hear(std::size_t worker, const Letter& letter, std::vector<Report>& reports) {
+    Member& member = members_[worker];
+    member.last_heard = clock_;
+    if (letter.stop_requested) process::request_stop();
+    if (letter.kind == Kind::present) member.state = State::present;
+    if (letter.kind == Kind::heartbeat || member.state >= State::called) return;
+
+    if (letter.kind == Kind::hello) {
+        member.place = decode<Hello>(letter.body).place;
+    } else if (letter.kind == Kind::ready) {
+        const auto [simd, error] = decode<Ready>(letter.body);
+        if (!error.empty())
+            throw InputError(fmt::format("rank {} on {}: {}", worker, member.place.host, error));
+        simd_targets_.insert(simd);
+    } else if (member.workload == workload_) {
+        reports.push_back({worker, decode<Outcome>(letter.body)});
+    }
+    set_free(worker);
+}
+
+void Crew::set_free(std::size_t worker) {
+    Member& member = members_[worker];
+    member.state = State::free;
+    if (std::exchange(member.workload, workload_) != workload_) {
+        // Rank 0's target was set at its start, and its other thread may be using it.
+        tell(worker, letter(Setup{briefing_, worker == 0 ? "" : simd_, member.threads}), State::setting_up);
+    } else if (workload_ > 0) {
+        idle_.insert(worker);
+    }
+}
+
+void Crew::await(State state) {
+    // A rank may also hang with its heart still beating.
+    constexpr double longest_wait = 30;
+    const double give_up = clock_ + longest_wait;
+    const auto is_awaited = [&] {
+        for (std::size_t worker = 0; worker < size(); ++worker) {
+            if (members_[worker].state == state && !is_silent(worker)) return true;
+        }
+        return false;
+    };
+    while (is_awaited() && seconds_left() > 0 && clock_ < give_up) std::ignore = collect();
 }
 
 }  // namespace spide

@@ -45,7 +45,7 @@ bool killed_from_outside(int status) {
 }  // namespace
 
 message::Outcome run_in_own_process(const message::Setup& setup, JobId job) {
-    const auto request = message::encode(Request{setup, job});
+    const auto request = encode(Request{setup, job});
     for (bool first_try = true;; first_try = false) {
         File exchange(::memfd_create("spide-job", MFD_CLOEXEC), "the file shared with the job's process");
         spawn::check(exchange.descriptor(), "cannot start a process for the job");
@@ -54,7 +54,7 @@ message::Outcome run_in_own_process(const message::Setup& setup, JobId job) {
         const int status = spawn_and_wait(exchange);
         exchange.rewind();
         const auto reply = exchange.read_to_end().substr(request.size());
-        if (status == 0 && !reply.empty()) return message::decode<message::Outcome>(reply);
+        if (status == 0 && !reply.empty()) return decode<message::Outcome>(reply);
         if (!first_try || !killed_from_outside(status)) {
             message::Outcome outcome;
             outcome.record.error = "its process " + spawn::describe_end(status);
@@ -66,11 +66,11 @@ message::Outcome run_in_own_process(const message::Setup& setup, JobId job) {
     }
 }
 
-void serve_parent(const JobFunction& compute) {
+void serve_parent(const Briefer& briefer) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     File exchange(STDIN_FILENO, "the file shared with the rank");
-    const auto request = message::decode<Request>(exchange.read_to_end());
-    exchange.write(message::encode(Worker::from_setup(request.setup, compute).carry_out({request.job})));
+    const auto request = decode<Request>(exchange.read_to_end());
+    exchange.write(encode(Worker(request.setup, briefer).carry_out({request.job})));
 }
 
 }  // namespace spide

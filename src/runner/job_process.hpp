@@ -3,7 +3,6 @@
 #include <string_view>
 
 #include "runner/messages.hpp"
-#include "spide/runner/runner.hpp"
 
 namespace spide {
 
@@ -15,6 +14,6 @@ inline constexpr std::string_view job_process_argument = "--job-process";
 [[nodiscard]] message::Outcome run_in_own_process(const message::Setup& setup, JobId job);
 
 /// The life of the program so started.
-void serve_parent(const JobFunction& compute);
+void serve_parent(const Briefer& briefer);
 
 }  // namespace spide

@@ -1,247 +1,190 @@
 #include "runner/master.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
-#include <random>
-#include <system_error>
+#include <map>
+#include <set>
+#include <utility>
 
 #include "runner/process.hpp"
 #include "runner/progress.hpp"
-#include "spide/runner/coverage.hpp"
+#include "spide/runner/patience.hpp"
+#include "spide/work/duration_text.hpp"
 #include "spide/work/job_id.hpp"
 
 namespace spide {
 namespace {
 
-using process::uptime;
+/// Of each kind: failed jobs, and stuck ranks.
+constexpr std::size_t max_notes = 10;
 
-/// A loss of power costs at most this many seconds of finished jobs. A kill costs none.
-constexpr double sync_seconds = 2;
-/// Workers wait during a save, so saves lie at least 50 times their own length apart.
-constexpr double min_save_seconds = 30;
-constexpr double save_spacing = 50;
-/// Making the tables and writing them takes about three times as long as reading the store.
-constexpr double reads_per_save = 3;
-constexpr std::size_t max_failures_shown = 10;
-
-JobQueue queue_of(const Tally& tally, const StoreContents& store) {
-    std::vector<QueuedJob> jobs;
-    for (const auto& job : tally.left()) {
-        const auto starts = store.interruptions.find(job.id);
-        jobs.push_back({job.id, job.cost, job.task, starts == store.interruptions.end() ? 0 : starts->second,
-                        store.records.contains(job.id)});
-    }
-    return JobQueue(std::move(jobs));
-}
-
-auto thread_range(const ThreadPlan& plan) {
-    const auto [fewest, most] = std::ranges::minmax(plan.ranks, {}, &RankThreads::n_threads);
-    return std::pair(fewest.n_threads, most.n_threads);
-}
-
-StudyRun describe_run(StudyRun run, const Crew::Roster& roster) {
-    std::random_device random;
-    run.id = std::uint64_t{random()} << 32 | random();
-    run.simd = fmt::format("{}", fmt::join(roster.simd_targets, " and "));
-    run.start = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
-    run.ranks = std::ssize(roster.threads.ranks);
-    run.threads = static_cast<std::int64_t>(thread_range(roster.threads).second);
-    return run;
-}
-
-std::string first_line(const StudyRun& run, const ThreadPlan& plan) {
-    const auto [fewest, most] = thread_range(plan);
-    return fmt::format("spide {}: {} rank{} × {}{} thread{}, {}", run.version, run.ranks,
-                       run.ranks == 1 ? "" : "s", fewest < most ? fmt::format("{} to ", fewest) : "", most,
-                       most == 1 ? "" : "s", run.simd);
-}
-
+/// Each job that has not ended is either in the queue or in one slot that is awaited. It may also still be in
+/// the slots of stuck workers, and the first result to come is taken.
 class Master {
 public:
-    Master(const Study& study, const RunOptions& options, Crew& crew)
-        : study_(study),
-          options_(options),
+    Master(const Workload& workload, std::vector<QueuedJob> jobs, std::size_t n_done, Crew& crew,
+           Ledger& ledger)
+        : workload_(workload),
           crew_(crew),
-          jobs_(jobs_to_run(study, options.shard)),
-          store_(options.store),
-          start_(tally(jobs_, store_.contents())),
-          queue_(queue_of(start_, store_.contents())),
-          progress_(start_, crew.size()),
-          slots_(crew.size()),
-          idle_(crew.size()) {
-        std::iota(idle_.begin(), idle_.end(), 0);
-    }
+          ledger_(ledger),
+          n_left_(jobs.size()),
+          progress_(jobs, n_done, crew.size()),
+          queue_(std::move(jobs)) {}
 
-    RunResult run() {
-        const double reading_seconds = uptime() - created_;
-        const auto roster = crew_.muster(study_, options_);
-        run_ = describe_run(options_.provenance, roster);
-        progress_.say(first_line(run_, roster.threads));
-        for (const auto& notice : roster.threads.notices) progress_.say("Note: " + notice);
-        progress_.say(fmt::format("{}: {} of {} jobs to run", options_.store.string(),
-                                  start_.n_jobs() - start_.n_done, start_.n_jobs()));
-        if (store_.contents().tables_current && store_.contents().scenario == study_.resolved()) {
-            // There is nothing to fold in, and so no save to time.
-            plan_next_save(reads_per_save * reading_seconds);
-            unsaved_ = true;
-        } else {
-            save();
+    void run() {
+        for (hand_out(); stopping_ ? queue_.n_running() > 0 : n_left_ > 0; hand_out()) {
+            if (spare_seconds() <= 0) break;
+            ledger_.tend(should_stop());
+            for (auto& report : crew_.collect()) take_in(std::move(report));
+            if (crew_.clock() >= next_watch_) watch();
         }
-        for (hand_out(); queue_.n_running() > 0; hand_out()) {
-            keep_safe();
-            progress_.tick();
-            for (auto& report : crew_.collect(std::chrono::milliseconds{100})) take_in(std::move(report));
-        }
-        if (unsaved_) save();
-
-        const auto& contents = store_.contents();
-        if (const auto note = note_of_unnamed_results(study_, contents); !note.empty()) progress_.say(note);
-        auto end = tally(jobs_, contents);
-        auto failures = explain_jobs(study_, end.failed, contents, max_failures_shown);
-        return {std::move(end), std::move(failures), study_.headline(contents.records), uptime(),
-                saving_seconds_};
+        leave_running_jobs();
     }
 
 private:
     struct Slot {
         Assignment assignment;
-        double since = 0;
+        double since = 0;  ///< On the crew's clock.
+        bool awaited = true;
+        bool stuck = false;
     };
 
+    [[nodiscard]] double spare_seconds() const { return crew_.seconds_left() - ledger_.closing_seconds(); }
+
     bool should_stop() {
-        if (stopping_) return true;
-        // Stop in time for a job as long as any so far to end, and for the last save.
-        const bool late = options_.walltime && uptime() + longest_job_ + last_save_ >= *options_.walltime;
+        if (stopping_ || n_left_ == 0) return true;
+        const bool late = spare_seconds() <= patience_.longest_job();
         stopping_ = late || process::stop_requested();
-        if (stopping_)
+        if (stopping_) {
             progress_.say(fmt::format("Starting no more jobs: {}.",
                                       late ? "the wall time is nearly over" : "got SIGUSR1"));
+        }
         return stopping_;
     }
 
     void hand_out() {
         std::vector<std::size_t> workers;
-        while (!should_stop() && !idle_.empty()) {
-            const auto assignment = queue_.take();
+        for (const std::size_t worker : crew_.idle()) {
+            const auto assignment = should_stop() ? std::nullopt : queue_.take();
             if (!assignment) break;
-            workers.push_back(idle_.back());
-            idle_.pop_back();
-            slots_[workers.back()] = {*assignment, uptime()};
+            workers.push_back(worker);
+            slots_[worker] = {*assignment, crew_.clock()};
             // Counted as interrupted until it ends: after a crash there is no chance to write anything.
-            store_.set_interruptions(assignment->job.id, assignment->job.interruptions + 1);
+            ledger_.set_interruptions(assignment->job.id, assignment->job.interruptions + 1);
         }
-        timed([&] { store_.flush(); });
-        for (const auto worker : workers) {
+        ledger_.flush();
+        for (const std::size_t worker : workers) {
             auto& [job, isolation] = slots_[worker].assignment;
             // Worker 0 is a thread beside this one, which may save the store at any time.
-            if (worker == 0 && study_.uses_hdf5(*study_.find(job.id)))
-                isolation = std::max(isolation, Isolation::own_process);
+            if (worker == 0 && job.uses_hdf5) isolation = std::max(isolation, Isolation::own_process);
             crew_.assign(worker, {job.id, isolation});
         }
     }
 
     void take_in(Crew::Report report) {
-        auto& record = report.outcome.record;
-        const bool died = report.outcome.died;
-        const auto& [assignment, since] = slots_[report.worker];
-        const double seconds = uptime() - since;
-        idle_.push_back(report.worker);
-        unsaved_ = true;
-        if (report.outcome.stop_requested) process::request_stop();
-        if (died) {
-            if (queue_.died(assignment)) return say_of(record, "will run again on its own");
-            record.error = "set aside: run on its own, " + record.error.value_or("");
+        auto& [record, died] = report.outcome;
+        const Slot slot = slots_.extract(report.worker).mapped();
+        const QueuedJob& job = slot.assignment.job;
+        if (!slot.awaited) {
+            if (record.error || !take_back(job.id)) return;
+        } else if (!died) {
+            queue_.finished(slot.assignment);
+        } else if (queue_.died(slot.assignment)) {
+            return say_of(job, "will run again on its own", record);
         } else {
-            queue_.finished(assignment);
-            longest_job_ = std::max(longest_job_, record.seconds);
+            record.error = "set aside: run on its own, " + record.error.value_or("");
         }
         if (record.error) {
-            if (++n_failed_ <= max_failures_shown) say_of(record, "failed");
-            if (!died) store_.set_interruptions(record.job, 0);
-        } else {
-            ++run_.jobs_done;
+            if (++n_failed_ <= max_notes) say_of(job, "failed", record);
+            if (!died) ledger_.set_interruptions(job.id, 0);
         }
-        progress_.count(assignment.job.cost, seconds, record.error.has_value());
-        store_.add(std::move(record));
+        const double seconds = crew_.clock() - slot.since;
+        if (!slot.stuck) patience_.note(job, seconds);
+        progress_.count(job.cost, seconds, record.error.has_value());
+        --n_left_;
+        ledger_.ended(job, std::move(record));
     }
 
-    void say_of(const Record& record, std::string_view what) {
-        progress_.say(fmt::format("Job {} ({}) {}: {}", to_string(record.job),
-                                  study_.label(*study_.find(record.job)), what, record.error.value_or("")));
-    }
-
-    void keep_safe() {
-        if (!unsaved_) return;
-        if (uptime() >= next_save_ && !stopping_) {
-            save();
-        } else if (uptime() >= next_sync_) {
-            note_run();
-            timed([&] { store_.sync(); });
-            next_sync_ = uptime() + sync_seconds;
+    /// For a job that a stuck worker has finished after all. Returns false if another was quicker.
+    bool take_back(JobId id) {
+        for (auto& [worker, slot] : slots_) {
+            if (!slot.awaited || slot.assignment.job.id != id) continue;
+            slot.awaited = false;
+            queue_.finished(slot.assignment);
+            return true;
         }
+        return queue_.withdraw(id);
     }
 
-    void save() {
-        note_run();
-        plan_next_save(
-            timed([&] { store_.save(study_.resolved(), study_.tables(store_.contents().records)); }));
-        unsaved_ = false;
+    void watch() {
+        constexpr double watch_seconds = 0.2;
+        next_watch_ = crew_.clock() + watch_seconds;
+        std::optional<std::size_t> stuck_worker;
+        bool any_moves = false;
+        for (auto& [worker, slot] : slots_) {
+            const QueuedJob& job = slot.assignment.job;
+            const double seconds = crew_.clock() - slot.since;
+            const bool silent = crew_.is_silent(worker);
+            if (!silent && seconds <= patience_.seconds_for(job)) {
+                any_moves = true;
+                continue;
+            }
+            stuck_worker = worker;
+            // A job that hangs wherever it runs must not use up one worker after another.
+            const bool gives_up = slot.awaited && (silent || stopping_ || given_up_.insert(job.id).second);
+            if (!std::exchange(slot.stuck, true) && slot.awaited && ++n_stuck_ <= max_notes) {
+                progress_.say(
+                    fmt::format("{} {} on job {} ({}).{}", crew_.name(worker),
+                                silent ? "has stopped answering" : "has spent " + duration_text(seconds),
+                                to_string(job.id), workload_.label(job),
+                                gives_up && !stopping_ ? " The next free rank gets it too." : ""));
+            }
+            if (gives_up) queue_.put_back(slot.assignment);
+            slot.awaited = slot.awaited && !gives_up;
+        }
+        progress_.tick(stuck_worker && !any_moves ? crew_.name(*stuck_worker) : "");
     }
 
-    void plan_next_save(double save_seconds) {
-        last_save_ = save_seconds;
-        next_save_ = uptime() + std::max(min_save_seconds, save_spacing * last_save_);
+    /// That they did not end is no fault of theirs.
+    void leave_running_jobs() {
+        if (queue_.n_running() > 0) {
+            const auto first =
+                std::ranges::find_if(slots_, [](const auto& each) { return each.second.awaited; });
+            progress_.say(fmt::format(
+                "The wall time is over. Giving up {} unfinished job{}; {} had spent {} on its own.",
+                queue_.n_running(), queue_.n_running() == 1 ? "" : "s", crew_.name(first->first),
+                duration_text(crew_.clock() - first->second.since)));
+        }
+        for (const auto& [worker, slot] : slots_)
+            ledger_.set_interruptions(slot.assignment.job.id, slot.assignment.job.interruptions);
     }
 
-    void note_run() {
-        run_.seconds = uptime();
-        store_.add(run_);
+    void say_of(const Job& job, std::string_view what, const Record& record) {
+        progress_.say(fmt::format("Job {} ({}) {}: {}", to_string(job.id), workload_.label(job), what,
+                                  record.error.value_or("")));
     }
 
-    double timed(const auto& write) {
-        const double start = uptime();
-        write();
-        const double seconds = uptime() - start;
-        saving_seconds_ += seconds;
-        return seconds;
-    }
-
-    double created_ = uptime();
-    const Study& study_;
-    const RunOptions& options_;
+    const Workload& workload_;
     Crew& crew_;
-    std::vector<Job> jobs_;
-    StoreWriter store_;
-    Tally start_;
-    JobQueue queue_;
+    Ledger& ledger_;
+    std::size_t n_left_;
     Progress progress_;
-    std::vector<Slot> slots_;  ///< For each worker, its latest job.
-    std::vector<std::size_t> idle_;
-    StudyRun run_;
+    JobQueue queue_;
+    Patience patience_;
+    std::map<std::size_t, Slot> slots_;  ///< By worker.
+    std::set<JobId> given_up_;
     std::size_t n_failed_ = 0;
+    std::size_t n_stuck_ = 0;
     bool stopping_ = false;
-    bool unsaved_ = false;
-    double longest_job_ = 0;
-    double last_save_ = 0;
-    double saving_seconds_ = 0;
-    double next_save_ = 0;
-    double next_sync_ = 0;
+    double next_watch_ = 0;
 };
 
 }  // namespace
 
-RunResult lead_run(const Study& study, const RunOptions& options, Crew& crew) {
-    try {
-        return Master(study, options, crew).run();
-    } catch (const std::system_error& error) {
-        throw std::runtime_error(fmt::format(
-            "{}. The store keeps what was written to it; mend the cause and run the same command again.",
-            error.what()));
-    }
+void run_jobs(const Workload& workload, std::vector<QueuedJob> jobs, std::size_t n_done, Crew& crew,
+              Ledger& ledger) {
+    Master(workload, std::move(jobs), n_done, crew, ledger).run();
 }
 
 }  // namespace spide

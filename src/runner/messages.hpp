@@ -5,17 +5,21 @@
 
 #include "spide/runner/queue.hpp"
 #include "spide/runner/threads.hpp"
-#include "store/bytes.hpp"
+#include "work/bytes.hpp"
 
-/// What the master and a worker say to each other. They take turns, so neither can block the other:
+/// What the master and a worker say to each other:
 ///
-///     worker   Hello          Ready          Outcome          Outcome
-///     master          Setup          Order            Order            (empty)
+///     worker   Hello          Ready          Outcome   ...              Present
+///     master          Setup          Order             ...   RollCall             Dismissal
 ///
-/// In any of its turns the master may send an empty message, which dismisses the worker.
+/// Each workload begins with a Setup. A busy worker also sends a Heartbeat every second, and gets no Setup or
+/// Order. The RollCall may come at any time.
 namespace spide::message {
 
+enum class Kind : char { hello, setup, ready, order, outcome, heartbeat, roll_call, present, dismissal };
+
 struct Hello {
+    static constexpr Kind kind = Kind::hello;
     RankPlace place;
 
     static void fields(auto& self, auto& visit) {
@@ -25,19 +29,18 @@ struct Hello {
 };
 
 struct Setup {
-    std::string scenario;
-    std::string folder;  ///< As CommandSite::folder.
-    std::string simd;    ///< Empty for the fastest.
+    static constexpr Kind kind = Kind::setup;
+    std::string briefing;
+    std::string simd;  ///< Empty to leave the target as it is.
     RankThreads threads;
-    std::vector<JobId> commands{};  ///< A job of each task whose command may have to run.
 
     static void fields(auto& self, auto& visit) {
-        visit(self.scenario, self.folder, self.simd, self.threads.n_threads, self.threads.unbind,
-              self.commands);
+        visit(self.briefing, self.simd, self.threads.n_threads, self.threads.unbind);
     }
 };
 
 struct Ready {
+    static constexpr Kind kind = Kind::ready;
     std::string simd;
     std::string error;  ///< Why the worker cannot follow the Setup, if so.
 
@@ -45,6 +48,7 @@ struct Ready {
 };
 
 struct Order {
+    static constexpr Kind kind = Kind::order;
     JobId job;
     Isolation isolation = Isolation::none;
 
@@ -52,26 +56,25 @@ struct Order {
 };
 
 struct Outcome {
+    static constexpr Kind kind = Kind::outcome;
     Record record;
-    bool died = false;            ///< Whether its own process died; the record's error says how.
-    bool stop_requested = false;  ///< Whether the worker has had SIGUSR1.
+    bool died = false;  ///< Whether its own process died; the record's error says how.
 
-    static void fields(auto& self, auto& visit) { visit(self.record, self.died, self.stop_requested); }
+    static void fields(auto& self, auto& visit) { visit(self.record, self.died); }
+};
+
+/// Any message.
+struct Letter {
+    Kind kind{};
+    std::string body{};
+    bool stop_requested = false;  ///< Whether its sender has had SIGUSR1.
+
+    static void fields(auto& self, auto& visit) { visit(self.kind, self.body, self.stop_requested); }
 };
 
 template <class Message>
-[[nodiscard]] std::string encode(const Message& message) {
-    ByteWriter writer;
-    Message::fields(message, writer);
-    return writer.take();
-}
-
-template <class Message>
-[[nodiscard]] Message decode(std::string_view bytes) {
-    ByteReader reader(bytes);
-    Message message;
-    Message::fields(message, reader);
-    return message;
+[[nodiscard]] Letter letter(const Message& message) {
+    return {Message::kind, encode(message)};
 }
 
 }  // namespace spide::message

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "runner/process.hpp"
+#include "spide/work/duration_text.hpp"
 
 namespace spide {
 namespace {
@@ -22,14 +23,18 @@ void show(const std::string& text) {
 
 }  // namespace
 
-Progress::Progress(const Tally& start, std::size_t n_workers)
+void say(std::string_view line) {
+    show(fmt::format("{}\n", line));
+}
+
+Progress::Progress(std::span<const QueuedJob> jobs, std::size_t n_done, std::size_t n_workers)
     : on_terminal_(process::reports_to_terminal()),
       n_workers_(n_workers),
-      n_jobs_(start.n_jobs()),
-      n_done_(start.n_done),
+      n_jobs_(jobs.size() + n_done),
+      n_done_(n_done),
       start_(process::uptime()),
       next_tick_(start_ + (on_terminal_ ? 0 : min_log_seconds)) {
-    for (const auto& job : start.left()) total_cost_ += job.cost;
+    for (const auto& job : jobs) total_cost_ += job.cost;
 }
 
 Progress::~Progress() {
@@ -46,28 +51,29 @@ void Progress::count(double cost, double seconds, bool failed) {
     }
 }
 
-void Progress::tick() {
+void Progress::tick(std::string_view stuck_rank) {
     const double now = process::uptime();
     if (now < next_tick_) return;
     if (!on_terminal_) {
         next_tick_ = now + std::clamp((now - start_) / 4, min_log_seconds, max_log_seconds);
-        return say(state());
+        return say(state(stuck_rank));
     }
     next_tick_ = now + bar_seconds;
     const double share = total_cost_ > 0 ? std::clamp(ended_cost_ / total_cost_, 0.0, 1.0) : 0;
     const std::string filled(static_cast<std::size_t>(share * bar_width), '#');
-    show(fmt::format("\r[{:.<{}}] {}\033[K", filled, bar_width, state()));
+    show(fmt::format("\r[{:.<{}}] {}\033[K", filled, bar_width, state(stuck_rank)));
     bar_shown_ = true;
 }
 
 void Progress::say(std::string_view line) {
     erase_bar();
-    show(fmt::format("{}\n", line));
+    spide::say(line);
 }
 
-std::string Progress::state() const {
+std::string Progress::state(std::string_view stuck_rank) const {
     auto text = fmt::format("{} of {} jobs done", n_done_, n_jobs_);
     if (n_failed_ > 0) text += fmt::format(", {} failed", n_failed_);
+    if (!stuck_rank.empty()) return fmt::format("{}. {} is stuck", text, stuck_rank);
     const auto n_left = n_jobs_ - n_done_ - n_failed_;
     if (ended_cost_ > 0 && n_left > 0) {
         const double work = std::max(total_cost_ - ended_cost_, 0.0) * ended_seconds_ / ended_cost_;

@@ -1,30 +1,35 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "spide/runner/tally.hpp"
+#include "spide/runner/queue.hpp"
 
 namespace spide {
+
+/// Prints a line on standard error.
+void say(std::string_view line);
 
 /// Tells standard error how far a run has come: a bar on a terminal, and now and then a line in a log.
 class Progress {
 public:
-    Progress(const Tally& start, std::size_t n_workers);
+    /// `jobs` are to run, and `n_done` more were done before.
+    Progress(std::span<const QueuedJob> jobs, std::size_t n_done, std::size_t n_workers);
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress();
 
     /// A job of the estimated `cost` has ended after `seconds`.
     void count(double cost, double seconds, bool failed);
-    /// Shows the state if it is time to.
-    void tick();
+    /// Shows the state if it is time to. A `stuck_rank`, if named, is shown in place of the time left.
+    void tick(std::string_view stuck_rank);
     /// Prints a line of its own.
     void say(std::string_view line);
 
 private:
-    [[nodiscard]] std::string state() const;
+    [[nodiscard]] std::string state(std::string_view stuck_rank) const;
     void erase_bar();
 
     bool on_terminal_;

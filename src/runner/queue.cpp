@@ -47,4 +47,20 @@ bool JobQueue::died(const Assignment& assignment) {
     return true;
 }
 
+void JobQueue::put_back(const Assignment& assignment) {
+    --n_running_;
+    (assignment.isolation == Isolation::alone ? alone_ : shared_).push_front(assignment.job);
+}
+
+bool JobQueue::withdraw(JobId job) {
+    for (auto* waiting : {&shared_, &alone_}) {
+        const auto found = std::ranges::find(*waiting, job, &QueuedJob::id);
+        if (found == waiting->end()) continue;
+        if (found->interruptions > 0) --suspects_[found->task];
+        waiting->erase(found);
+        return true;
+    }
+    return false;
+}
+
 }  // namespace spide

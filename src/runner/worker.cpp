@@ -8,67 +8,94 @@
 #include "spide/numerics/simd.hpp"
 
 namespace spide {
-namespace {
 
-const Job& job_of(const Study& study, JobId id) {
-    if (const Job* job = study.find(id)) return *job;
-    throw std::runtime_error("this rank does not know the job; do all run one build?");
-}
+using namespace message;
 
-}  // namespace
-
-Worker::Worker(Study study, message::Setup setup, JobFunction compute)
-    : study_(std::move(study)), setup_(std::move(setup)), compute_(std::move(compute)) {
+Worker::Worker(Setup setup, const Briefer& briefer) : setup_(std::move(setup)) {
+    if (!setup_.simd.empty()) use_simd_target(setup_.simd);
     // A job's own process inherits the wider mask, and its parent is no launcher.
     if (std::exchange(setup_.threads.unbind, false)) process::unbind();
-    // Nor need it look for every program again.
-    setup_.commands.clear();
     set_thread_count(setup_.threads.n_threads);
+    compute_ = briefer(setup_.briefing);
 }
 
-Worker Worker::from_setup(const message::Setup& setup, const JobFunction& compute) {
-    if (!setup.simd.empty()) use_simd_target(setup.simd);
-    const Study study = Study(setup.scenario, "the scenario").at({setup.folder});
-    std::vector<Job> commands;
-    commands.reserve(setup.commands.size());
-    for (const JobId id : setup.commands) commands.push_back(job_of(study, id));
-    study.check_programs(commands);
-    return {study, setup, compute};
-}
-
-message::Outcome Worker::carry_out(const message::Order& order) const {
-    message::Outcome outcome;
+Outcome Worker::carry_out(const Order& order) const {
+    Outcome outcome;
     try {
-        const Job& job = job_of(study_, order.job);
-        if (order.isolation == Isolation::none) {
-            outcome.record = compute_(study_, job);
-        } else {
-            outcome = run_in_own_process(setup_, order.job);
-        }
+        outcome = order.isolation == Isolation::none ? Outcome{compute_(order.job)}
+                                                     : run_in_own_process(setup_, order.job);
     } catch (const std::exception& error) {
         outcome.record.error = error.what();
     }
     outcome.record.job = order.job;
-    outcome.stop_requested = process::stop_requested();
     return outcome;
 }
 
-void serve_master(const World& world, const JobFunction& compute) {
-    const auto say = [&](const auto& what) {
-        world.send(0, message::encode(what));
-        return world.receive(0);
-    };
-    const auto setup = say(message::Hello{process::place()});
-    if (setup.empty()) return;
-    std::optional<Worker> worker;
-    try {
-        worker = Worker::from_setup(message::decode<message::Setup>(setup), compute);
-    } catch (const std::exception& error) {
-        say(message::Ready{"", error.what()});
-        return;
+WorkerThread::WorkerThread(Briefer briefer)
+    : briefer_(std::move(briefer)), thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+
+void WorkerThread::give(Letter letter) {
+    const std::lock_guard lock(mutex_);
+    task_ = std::move(letter);
+    busy_ = true;
+    given_.notify_one();
+}
+
+std::optional<Letter> WorkerThread::answer(std::chrono::microseconds patience) {
+    std::unique_lock lock(mutex_);
+    if (patience.count() > 0) answered_.wait_for(lock, patience, [&] { return answer_.has_value(); });
+    if (answer_) busy_ = false;
+    return std::exchange(answer_, std::nullopt);
+}
+
+void WorkerThread::serve(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (given_.wait(lock, stop, [&] { return task_.has_value(); })) {
+        const Letter task = *std::exchange(task_, std::nullopt);
+        lock.unlock();
+        Letter answer = follow(task);
+        lock.lock();
+        answer_ = std::move(answer);
+        answered_.notify_one();
     }
-    for (auto order = say(message::Ready{simd_target(), ""}); !order.empty();) {
-        order = say(worker->carry_out(message::decode<message::Order>(order)));
+}
+
+Letter WorkerThread::follow(const Letter& task) {
+    if (task.kind == Kind::order) return letter(worker_->carry_out(decode<Order>(task.body)));
+    try {
+        worker_.emplace(decode<Setup>(task.body), briefer_);
+        return letter(Ready{simd_target(), ""});
+    } catch (const std::exception& error) {
+        return letter(Ready{"", error.what()});
+    }
+}
+
+void serve_master(World& world, WorkerThread& worker) {
+    using namespace std::chrono_literals;
+    // A busy rank only listens for the roll call, and so can sleep longer.
+    constexpr auto idle_pause = 10ms;
+    constexpr auto busy_pause = 100ms;
+    Backoff since_news(idle_pause);
+    const auto tell = [&](Letter letter) {
+        letter.stop_requested = process::stop_requested();
+        world.post(0, encode(letter));
+        since_news = Backoff(idle_pause);
+    };
+    tell(letter(Hello{process::place()}));
+    for (bool called = false;;) {
+        for (const World::Delivery& delivery : world.poll()) {
+            auto letter = decode<Letter>(delivery.bytes);
+            if (letter.kind == Kind::dismissal) return;
+            called = letter.kind == Kind::roll_call;
+            called ? tell({Kind::present}) : worker.give(std::move(letter));
+        }
+        if (called || !worker.is_busy()) {
+            std::this_thread::sleep_for(since_news.pause());
+        } else if (auto answer = worker.answer(busy_pause)) {
+            tell(*std::move(answer));
+        } else if (since_news.waited() >= 1s) {
+            tell({Kind::heartbeat});
+        }
     }
 }
 

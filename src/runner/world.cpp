@@ -2,7 +2,8 @@
 
 #include <mpi.h>
 
-#include <thread>
+#include <cstdlib>
+#include <set>
 
 #include "runner/process.hpp"
 
@@ -11,29 +12,27 @@ namespace {
 
 constexpr int tag = 0;
 
-template <class Condition>
-void sleep_until(const Condition& holds) {
-    const Backoff backoff(std::chrono::milliseconds{10});
-    while (!holds()) std::this_thread::sleep_for(backoff.pause());
-}
-
-void complete(MPI_Request& request) {
-    sleep_until([&] {
-        int done = 0;
-        MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
-        return done != 0;
-    });
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-}
-
-bool probe(int source, MPI_Status& status) {
+bool probe(MPI_Status& status) {
     // Open MPI looks for a match first and reads the network second, so one call misses what has just come.
     int found = 0;
-    for (int i = 0; i < 2 && found == 0; ++i) MPI_Iprobe(source, tag, MPI_COMM_WORLD, &found, &status);
+    for (int i = 0; i < 2 && found == 0; ++i)
+        MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &found, &status);
     return found != 0;
 }
 
 }  // namespace
+
+struct World::Transfer {
+    int peer = 0;
+    std::string bytes;
+    MPI_Request request = MPI_REQUEST_NULL;
+
+    bool is_complete() {
+        int complete = 0;
+        MPI_Test(&request, &complete, MPI_STATUS_IGNORE);
+        return complete != 0;
+    }
+};
 
 World::World() : uses_mpi_(process::has_launcher()) {
     if (!uses_mpi_) return;
@@ -47,34 +46,46 @@ World::World() : uses_mpi_(process::has_launcher()) {
     size_ = static_cast<std::size_t>(size);
 }
 
-World::~World() {
-    if (uses_mpi_) MPI_Finalize();
+World::~World() = default;
+
+void World::post(std::size_t rank, std::string bytes) {
+    Transfer& sent = outgoing_.emplace_back(Transfer{static_cast<int>(rank), std::move(bytes)});
+    MPI_Isend(sent.bytes.data(), static_cast<int>(sent.bytes.size()), MPI_BYTE, sent.peer, tag,
+              MPI_COMM_WORLD, &sent.request);
 }
 
-void World::send(std::size_t rank, const std::string& bytes) const {
-    MPI_Request request{};
-    MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, static_cast<int>(rank), tag,
-              MPI_COMM_WORLD, &request);
-    complete(request);
+std::vector<World::Delivery> World::poll() {
+    if (size_ == 1) return {};
+    std::erase_if(outgoing_, [](Transfer& sent) { return sent.is_complete(); });
+    for (MPI_Status status{}; probe(status);) {
+        int size = 0;
+        MPI_Get_count(&status, MPI_BYTE, &size);
+        Transfer& coming = incoming_.emplace_back(
+            Transfer{status.MPI_SOURCE, std::string(static_cast<std::size_t>(size), '\0')});
+        MPI_Irecv(coming.bytes.data(), size, MPI_BYTE, coming.peer, tag, MPI_COMM_WORLD, &coming.request);
+    }
+    std::vector<Delivery> deliveries;
+    std::set<int> delayed;
+    std::erase_if(incoming_, [&](Transfer& coming) {
+        if (delayed.contains(coming.peer) || !coming.is_complete()) {
+            delayed.insert(coming.peer);
+            return false;
+        }
+        deliveries.push_back({static_cast<std::size_t>(coming.peer), std::move(coming.bytes)});
+        return true;
+    });
+    return deliveries;
 }
 
-std::string World::receive(std::size_t rank) const {
-    const auto source = static_cast<int>(rank);
-    MPI_Status status{};
-    sleep_until([&] { return probe(source, status); });
-    int size = 0;
-    MPI_Get_count(&status, MPI_BYTE, &size);
-    std::string bytes(static_cast<std::size_t>(size), '\0');
-    MPI_Request request{};
-    MPI_Irecv(bytes.data(), size, MPI_BYTE, source, tag, MPI_COMM_WORLD, &request);
-    complete(request);
-    return bytes;
+void World::finalize() {
+    if (!uses_mpi_) return;
+    for (Transfer& sent : outgoing_) MPI_Wait(&sent.request, MPI_STATUS_IGNORE);
+    MPI_Finalize();
 }
 
-std::optional<std::size_t> World::next_sender() const {
-    MPI_Status status{};
-    if (size_ == 1 || !probe(MPI_ANY_SOURCE, status)) return std::nullopt;
-    return static_cast<std::size_t>(status.MPI_SOURCE);
+void World::abort(int code) {
+    MPI_Abort(MPI_COMM_WORLD, code);
+    std::_Exit(code);
 }
 
 }  // namespace spide

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
-#include <optional>
+#include <list>
 #include <string>
+#include <vector>
 
 namespace spide {
 
@@ -27,10 +28,16 @@ private:
     std::chrono::microseconds longest_;
 };
 
-/// The ranks, and messages of bytes between them. With no launcher there is one rank and MPI is never
-/// started. Use it from the main thread alone. MPI's default is to end the whole job on any error.
+/// The ranks, and messages of bytes between them. Nothing here waits for another rank, which may have been
+/// stopped halfway through a message. With no launcher there is one rank and MPI is never started. Use it
+/// from the main thread alone. MPI's default is to end the whole job on any error.
 class World {
 public:
+    struct Delivery {
+        std::size_t sender = 0;
+        std::string bytes;
+    };
+
     World();
     World(const World&) = delete;
     World& operator=(const World&) = delete;
@@ -39,15 +46,24 @@ public:
     [[nodiscard]] std::size_t rank() const { return rank_; }
     [[nodiscard]] std::size_t size() const { return size_; }
 
-    void send(std::size_t rank, const std::string& bytes) const;
-    [[nodiscard]] std::string receive(std::size_t rank) const;
-    /// A rank whose message has come, if there is one.
-    [[nodiscard]] std::optional<std::size_t> next_sender() const;
+    /// A long message gets on only during later calls.
+    void post(std::size_t rank, std::string bytes);
+    /// The messages that have come whole, each sender's in order.
+    [[nodiscard]] std::vector<Delivery> poll();
+
+    /// Every rank must call it, having taken in all that was sent to it.
+    void finalize();
+    /// Ends all ranks, and gives the launcher this exit code.
+    [[noreturn]] static void abort(int code);
 
 private:
+    struct Transfer;
+
     bool uses_mpi_;
     std::size_t rank_ = 0;
     std::size_t size_ = 1;
+    std::list<Transfer> outgoing_;
+    std::list<Transfer> incoming_;
 };
 
 }  // namespace spide

@@ -1,2 +1,3 @@
 target_sources(spide_store PRIVATE
-    bytes.cpp file.cpp format.cpp journal.cpp lease.cpp store.cpp)
+    columns.cpp contents.cpp entries.cpp file.cpp format.cpp format_1.cpp job_counts.cpp journal.cpp lease.cpp
+    store.cpp)

@@ -2,25 +2,20 @@
 
 #include <filesystem>
 #include <optional>
-#include <string>
 #include <string_view>
 
-#include "spide/store/store.hpp"
+#include "store/entries.hpp"
 #include "store/file.hpp"
 
 namespace spide {
 
-/// The changes to a store since its last save. Each entry states a value and not a step, so replaying
-/// a journal over a store that already has it changes nothing.
+/// The changes to a store since its last save.
 class Journal {
 public:
     explicit Journal(std::filesystem::path path);
 
-    void add(const Record& record);
-    void add(const StudyRun& run);
-    void set_interruptions(JobId job, std::uint32_t count);
-
-    [[nodiscard]] bool has_unwritten() const { return !unwritten_.empty(); }
+    /// Those that are not yet written.
+    [[nodiscard]] Entries& entries() { return unwritten_; }
     /// Appends the entries so far. The first call creates the file, which must not exist.
     void write();
     void sync();
@@ -28,11 +23,9 @@ public:
     void drop();
 
 private:
-    void add_entry(std::string_view payload);
-
     std::filesystem::path path_;
     std::optional<File> file_;
-    std::string unwritten_;
+    Entries unwritten_;
 };
 
 /// Applies the bytes of the journal at `path` to `contents`. An entry that is torn or damaged is passed

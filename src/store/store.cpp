@@ -7,11 +7,12 @@
 #include <array>
 
 #include "spide/error.hpp"
-#include "spide/store/resume.hpp"
+#include "store/entries.hpp"
 #include "store/file.hpp"
 #include "store/format.hpp"
 #include "store/journal.hpp"
 #include "store/lease.hpp"
+#include "work/stopwatch.hpp"
 
 namespace spide {
 namespace {
@@ -68,43 +69,6 @@ auto opening(const fs::path& path, const Open& open) {
 
 }  // namespace
 
-bool StoreContents::has_result(JobId job) const {
-    const auto record = records.find(job);
-    return record != records.end() && !record->second.error;
-}
-
-void StoreContents::add(Record record) {
-    const auto job = record.job;
-    if (has_result(job)) return;
-    if (!record.error) interruptions.erase(job);
-    records[job] = std::move(record);
-    tables_current = false;
-}
-
-void StoreContents::add(const StudyRun& run) {
-    const auto known = std::ranges::find(runs, run.id, &StudyRun::id);
-    if (known == runs.end()) {
-        runs.push_back(run);
-    } else if (run.seconds >= known->seconds) {
-        *known = run;
-    }
-}
-
-void StoreContents::set_interruptions(JobId job, std::uint32_t count) {
-    if (count == 0 || has_result(job)) {
-        interruptions.erase(job);
-    } else {
-        interruptions[job] = count;
-    }
-}
-
-void StoreContents::merge(StoreContents other) {
-    for (auto& entry : other.records) add(std::move(entry.second));
-    for (const auto& [job, count] : other.interruptions)
-        set_interruptions(job, std::max(count, interruptions[job]));
-    for (const auto& run : other.runs) add(run);
-}
-
 StoreContents read_store(const fs::path& path) {
     return opening(path, [&] {
         const auto file = follow_links(path);
@@ -134,12 +98,28 @@ StoreContents read_resumable(const fs::path& path) {
                    [&] { return fs::exists(path) ? read_store(path) : read_files(follow_links(path)); });
 }
 
+StoreContents salvage_store(const fs::path& path) {
+    try {
+        return read_store(path);
+    } catch (const DamagedFile&) {
+        return opening(path, [&] {
+            const auto file = follow_links(path);
+            StoreContents contents = salvage_store_file(file);
+            apply_entries(read_if_exists(beside(file, ".journal")).value_or(""), contents);
+            contents.tables_current = false;
+            return contents;
+        });
+    }
+}
+
 StoreWriter::StoreWriter(const fs::path& path) {
     opening(path, [&] {
         path_ = follow_links(path);
         if (path_.has_parent_path()) fs::create_directories(path_.parent_path());
         lease_ = std::make_unique<Lease>(beside(path_, ".lease"));
+        const Stopwatch reading;
         contents_ = read_files(path_);
+        reading_seconds_ = reading.seconds();
         // Renaming would replace even a file that its owner has made read-only.
         if (fs::exists(path_)) File(path_, O_WRONLY).close();
     });
@@ -149,26 +129,22 @@ StoreWriter::StoreWriter(const fs::path& path) {
 StoreWriter::~StoreWriter() = default;
 
 void StoreWriter::add(Record record) {
-    journal_->add(record);
+    journal_->entries().add(record);
     contents_.add(std::move(record));
 }
 
 void StoreWriter::add(const StudyRun& run) {
-    journal_->add(run);
+    journal_->entries().add(run);
     contents_.add(run);
 }
 
 void StoreWriter::set_interruptions(JobId job, std::uint32_t count) {
-    journal_->set_interruptions(job, count);
+    journal_->entries().set_interruptions(job, count);
     contents_.set_interruptions(job, count);
 }
 
-void StoreWriter::merge(StoreContents other) {
-    contents_.merge(std::move(other));
-}
-
 void StoreWriter::flush() {
-    if (!journal_->has_unwritten()) return;
+    if (journal_->entries().bytes().empty()) return;
     lease_->check();
     journal_->write();
 }
@@ -178,10 +154,10 @@ void StoreWriter::sync() {
     journal_->sync();
 }
 
-void StoreWriter::save(std::string scenario, std::vector<Table> tables) {
-    contents_.scenario = std::move(scenario);
+void StoreWriter::save(std::vector<Table> tables) {
     contents_.tables = std::move(tables);
     contents_.tables_current = true;
+    contents_.tables_damaged = false;
     const auto image = store_image(contents_);
 
     const auto partial = beside(path_, ".partial");

@@ -3,6 +3,7 @@ target_sources(spide_study PRIVATE
     cohort/demand.cpp cohort/domain.cpp cohort/kinds.cpp cohort/metrics.cpp cohort/score.cpp
     cohort/settings.cpp
     command/command.cpp command/environment.cpp command/files.cpp command/job.cpp command/output.cpp
+    history/history.cpp history/repeat_check.cpp
     image/domain.cpp image/job.cpp image/kinds.cpp image/rois.cpp image/settings.cpp
     parameters/json_node.cpp parameters/names.cpp parameters/parameter.cpp parameters/placement.cpp
     plan/identity.cpp plan/plan.cpp

@@ -15,25 +15,31 @@
 #include "study/command/job.hpp"
 #include "study/plan/identity.hpp"
 #include "study/plan/plan.hpp"
-#include "study/plan/stopwatch.hpp"
+#include "work/bytes.hpp"
+#include "work/stopwatch.hpp"
 
 namespace spide {
 namespace {
 
 using namespace study;
 
-std::shared_ptr<const Plan> make_plan(std::string_view text, const Selection& selection,
-                                      const std::string& folder) {
-    if (text.size() > max_scenario_bytes) {
-        throw InputError(
-            fmt::format("a scenario has at most {} bytes. Is this the right file?", max_scenario_bytes));
+struct Briefing {
+    std::string scenario;
+    std::string folder;  ///< As CommandSite::folder.
+    Versions editions{};
+    std::vector<JobId> commands{};  ///< A job of each task whose command may have to run.
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.scenario, self.folder, self.editions, self.commands);
     }
-    if (selection.replicates == 0) throw InputError("--replicates must be at least 1.");
-    Scenario scenario = read_scenario(text, folder);
-    scenario.replicates = std::max(scenario.replicates, selection.replicates.value_or(0));
-    auto plan = std::make_shared<Plan>(std::move(scenario));
-    select_jobs(*plan, selection);
-    return plan;
+};
+
+Versions editions_of(const Plan& plan) {
+    Versions editions;
+    for (const Task& task : plan.tasks) {
+        if (task.command) editions[task.command->edition_name()] = task.versions.edition;
+    }
+    return editions;
 }
 
 Record run_task(const Task& task, Seed seed, std::size_t replicate, const CommandSite& site = {}) {
@@ -73,13 +79,67 @@ double probe(Task task, double cost) {
 }  // namespace
 
 Study::Study(std::string_view text, std::string_view source, const Selection& selection,
-             const std::string& folder)
-    : site_{folder} {
+             const std::string& folder, const Versions& versions)
+    : selection_(selection), site_{folder} {
     try {
-        plan_ = make_plan(text, selection, folder);
+        if (text.size() > max_scenario_bytes) {
+            throw InputError(
+                fmt::format("a scenario has at most {} bytes. Is this the right file?", max_scenario_bytes));
+        }
+        if (selection.replicates == 0) throw InputError("--replicates must be at least 1.");
+        Scenario scenario = read_scenario(text, folder);
+        selection_.replicates = selection.replicates.value_or(scenario.replicates);
+        replicates_raised_ = *selection_.replicates > scenario.replicates;
+        scenario.replicates = std::max(scenario.replicates, *selection_.replicates);
+        auto plan = std::make_shared<Plan>(std::move(scenario), versions);
+        select_jobs(*plan, selection_);
+        plan_ = std::move(plan);
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}: {}", source, error.what()));
     }
+}
+
+Study::Study(const HeldScenario& held, std::string_view source)
+    : Study(held.text, source, {}, {}, held.versions) {
+    file_ = held.file;
+    replicates_raised_ = held.replicates_raised;
+}
+
+std::string Study::briefing() const {
+    Briefing briefing{resolved(), site_.folder, editions_of(*plan_)};
+    for (const Job& job : jobs()) {
+        if (job.selected && job.replicate == 1 && runs_command(job)) briefing.commands.push_back(job.id);
+    }
+    return encode(briefing);
+}
+
+Study Study::from_briefing(std::string_view bytes) {
+    const auto briefing = decode<Briefing>(bytes);
+    Study study = Study(briefing.scenario, "the scenario", {}, {}, briefing.editions).at({briefing.folder});
+    for (const JobId id : briefing.commands) study.check_programs({&study.job(id), 1});
+    return study;
+}
+
+Study Study::revised(std::size_t replicates, const Versions& editions) const {
+    Versions versions = editions;
+    versions.insert(plan_->versions.begin(), plan_->versions.end());
+    Scenario scenario = plan_->scenario;
+    scenario.replicates = std::max(scenario.replicates, replicates);
+    auto plan = std::make_shared<Plan>(std::move(scenario), versions);
+    select_jobs(*plan, selection_);
+
+    Study study = *this;
+    study.plan_ = std::move(plan);
+    study.replicates_raised_ = replicates_raised_ || replicates > this->replicates();
+    return study;
+}
+
+std::size_t Study::replicates() const {
+    return plan_->scenario.replicates;
+}
+
+HeldScenario Study::held() const {
+    return {resolved(), plan_->versions, file_, replicates_raised_};
 }
 
 Study Study::at(CommandSite site) const {
@@ -116,6 +176,15 @@ const Job* Study::find(JobId id) const {
     return found != plan_->jobs_by_id.end() && (*found)->id == id ? *found : nullptr;
 }
 
+const Job& Study::job(JobId id) const {
+    if (const Job* found = find(id)) return *found;
+    throw std::runtime_error("this rank does not know the job; do all run one build?");
+}
+
+JobOrigin Study::origin(const Job& job) const {
+    return origin_of(plan_->tasks.at(job.task), plan_->scenario.seed, job.replicate);
+}
+
 std::string Study::label(const Job& job) const {
     return fmt::format("{}, replicate {}", plan_->cases_of_task.at(job.task).front()->label(), job.replicate);
 }
@@ -138,8 +207,20 @@ bool Study::runs_command(const Job& job) const {
     return plan_->tasks.at(job.task).command != nullptr;
 }
 
-bool Study::uses_hdf5(const Job& job) const {
-    return runs_command(job) && plan_->tasks[job.task].command->input == InputFormat::h5ad;
+std::vector<CommandJobs> Study::repeatable_commands() const {
+    std::map<std::string_view, CommandJobs> by_digest;
+    for (const Job& job : jobs()) {
+        const Command* command = plan_->tasks[job.task].command;
+        if (command == nullptr || !command->repeatable) continue;
+        CommandJobs& entry = by_digest[command->digest];
+        if (entry.jobs.empty())
+            entry = {plan_->cases_of_task[job.task].front()->use->arm.name, command->edition_name(), {}};
+        entry.jobs.push_back(job);
+    }
+    std::vector<CommandJobs> commands;
+    commands.reserve(by_digest.size());
+    for (auto& entry : by_digest) commands.push_back(std::move(entry.second));
+    return commands;
 }
 
 Record Study::run(const Job& job) const {
@@ -183,7 +264,9 @@ Study load_study(const std::string& path, const Selection& selection) {
     }
     text.resize(static_cast<std::size_t>(file.gcount()));
     const auto folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path());
-    return {text, path, selection, folder};
+    Study study(text, path, selection, folder);
+    study.file_ = folder / std::filesystem::path(path).filename();
+    return study;
 }
 
 }  // namespace spide

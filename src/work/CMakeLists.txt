@@ -1,2 +1,1 @@
-target_sources(spide_store PRIVATE
-    job_id.cpp)
+target_sources(spide_store PRIVATE bytes.cpp duration_text.cpp job_id.cpp workload.cpp)

@@ -1,5 +1,5 @@
 add_executable(spide_stand_in stand_in.cpp)
-target_link_libraries(spide_stand_in PRIVATE spide_cli)
+target_link_libraries(spide_stand_in PRIVATE spide_mpi_cli)
 
 spide_add_tests(end_to_end child.cpp tiny_study.cpp cohort_commands_test.cpp fault_test.cpp report_test.cpp run_test.cpp)
 target_compile_definitions(test_end_to_end PRIVATE MPIEXEC_PROGRAM="${MPIEXEC_EXECUTABLE}"
@@ -10,10 +10,10 @@ add_dependencies(test_end_to_end spide spide_mpi spide_stand_in)
 add_test(NAME end_to_end.Setup COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup_test.sh
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 target_sources(test_end_to_end PRIVATE segment_test.cpp)
-target_sources(test_end_to_end PRIVATE own_methods_test.cpp)
+target_sources(test_end_to_end PRIVATE changed_methods_test.cpp history_test.cpp own_methods_test.cpp stuck_test.cpp)
 target_sources(test_end_to_end PRIVATE input_formats_test.cpp)
 target_sources(test_end_to_end PRIVATE help_test.cpp)
-target_link_libraries(test_end_to_end PRIVATE spide_cli)
+target_link_libraries(test_end_to_end PRIVATE spide_mpi_cli)
 
 add_test(NAME end_to_end.Install
          COMMAND ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} CXXFLAGS=${CMAKE_CXX_FLAGS}

@@ -4,7 +4,7 @@
 #include <random>
 #include <thread>
 
-#include "spide/runner/tally.hpp"
+#include "spide/store/job_counts.hpp"
 #include "spide/work/job_id.hpp"
 #include "tiny_study.hpp"
 
@@ -15,8 +15,8 @@ namespace fs = std::filesystem;
 
 class Faults : public TinyStudy {
 protected:
-    [[nodiscard]] Tally state(std::size_t replicates = 1) const {
-        return fs::exists(store) ? tally(study(replicates).jobs(), read_store(store)) : Tally{};
+    [[nodiscard]] JobCounts state(std::size_t replicates = 1) const {
+        return fs::exists(store) ? count_jobs(study(replicates).jobs(), read_store(store)) : JobCounts{};
     }
     [[nodiscard]] bool has_file(std::string_view suffix) const {
         return fs::exists(fs::path(store) += suffix);
@@ -202,7 +202,7 @@ TEST_F(Faults, ASecondWriterIsRefusedWhileReadersAreServed) {
 TEST_F(Faults, EveryCommandRefusesADamagedStoreAndLeavesIt) {
     ASSERT_TRUE(exits(run(spide_mpi + Words{"--store", "sound.h5"}), 0));
     auto bytes = read_file(folder / "sound.h5");
-    bytes.at(bytes.find("intercept")) = 'I';
+    bytes.at(bytes.find("simulator=")) = 'S';
     folder.write("bad.h5", bytes);
 
     for (const auto& command :

@@ -33,7 +33,7 @@ bool is_gone(pid_t pid) {
 
 class OwnMethods : public TinyStudy {
 protected:
-    static inline const std::string no_tests = "echo gene,index,niche,p >\"$2\"\n";
+    static inline const std::string one_test = "(echo gene,index,niche,p; echo G01,A,B,0.5) >\"$2\"\n";
     /// It leaves a temporary file, notes its own id and its child's, and waits.
     static inline const std::string hangs =
         "trap '' TERM; mktemp; sleep 200 & echo $$ $! >pids.part; mv pids.part pids; echo waiting >&2; "
@@ -97,7 +97,7 @@ TEST_F(OwnMethods, SpideFitScoresAsItsBuiltInArmInEveryKindOfFamily) {
 }
 
 TEST_F(OwnMethods, ResumeFromAnywhereAndRunAgainAfterAnEdit) {
-    write_study(no_tests);
+    write_study(one_test);
     ASSERT_TRUE(exits(run(runner + Words{"--replicates", "3"}), 0));
     ASSERT_EQ(n_last_run(), 6);
 
@@ -106,13 +106,13 @@ TEST_F(OwnMethods, ResumeFromAnywhereAndRunAgainAfterAnEdit) {
     EXPECT_TRUE(exits(Child(folder / "moved here", moved).wait(), 0));
     EXPECT_EQ(n_last_run(), 0);
 
-    folder.write("moved here/method.sh", no_tests + "# edited\n");
+    folder.write("moved here/method.sh", one_test + "# edited\n");
     EXPECT_TRUE(exits(Child(folder / "moved here", moved).wait(), 0));
     EXPECT_EQ(n_last_run(), 2);
     EXPECT_TRUE(fs::is_empty(scratch));
 
     fs::remove_all(folder / "moved here");
-    EXPECT_TRUE(says(run(spide + Words{"status", store}).out, "4 of 4 jobs done"));
+    EXPECT_TRUE(says(run(spide + Words{"status", store}).out, ": 4 of 4 jobs done"));
     for (const Words& command : {Words{"export", store, "--out", "csv"}, Words{"report", store},
                                  Words{"merge", store, "--out", "merged.h5"}}) {
         EXPECT_TRUE(exits(run(spide + command), 0)) << command.front();
@@ -121,7 +121,7 @@ TEST_F(OwnMethods, ResumeFromAnywhereAndRunAgainAfterAnEdit) {
 }
 
 TEST_F(OwnMethods, GetTheRanksThreadsAndNothingOfTheMpiJob) {
-    write_study("set -e; head -c 4 \"$1\" | grep -q HDF; env >env.$$\n" + no_tests, R"(, "input": "h5ad")");
+    write_study("set -e; head -c 4 \"$1\" | grep -q HDF; env >env.$$\n" + one_test, R"(, "input": "h5ad")");
 
     const auto ended = run(Words{"SLURM_STEP_ID=0", "MINE=kept"} + mpirun(2) +
                            Words{SPIDE_MPI_PROGRAM, "study/tiny.json", "--threads", "3"});
@@ -137,12 +137,13 @@ TEST_F(OwnMethods, GetTheRanksThreadsAndNothingOfTheMpiJob) {
         for (const char* start : {"\nOMPI_", "\nPMIX_", "\nSLURM_"})
             EXPECT_EQ(variables.find(start), std::string::npos) << start;
     }
-    EXPECT_EQ(n_jobs_seen, 2U);
+    // Both jobs, and their repetitions.
+    EXPECT_EQ(n_jobs_seen, 4U);
 }
 
 TEST_F(OwnMethods, GetAllTheRanksCoresWhereOpenMpBindsItsThreads) {
     const std::string list_cores = "grep Cpus_allowed_list /proc/self/status";
-    write_study(list_cores + " >cores\n" + no_tests);
+    write_study(list_cores + " >cores\n" + one_test);
 
     ASSERT_TRUE(exits(run(Words{"OMP_PROC_BIND=true"} + runner), 0));
 
@@ -175,7 +176,7 @@ TEST_F(OwnMethods, DoNotOutliveAKilledRank) {
 }
 
 TEST_F(OwnMethods, ScratchIsRemovedByALaterRunOnceEveryProcessWasKilled) {
-    write_study("if [ ! -e pids ]; then\n" + hangs + "fi\n" + no_tests);
+    write_study("if [ ! -e pids ]; then\n" + hangs + "fi\n" + one_test);
     Child rank(folder.path(), runner);
     ASSERT_TRUE(rank.wait_until([&] { return fs::exists(folder / "study/pids"); }));
     ASSERT_TRUE(exits(run(runner + Words{"--store", "beside.h5"}), 0));
@@ -193,7 +194,7 @@ TEST_F(OwnMethods, ScratchIsRemovedByALaterRunOnceEveryProcessWasKilled) {
 }
 
 TEST_F(OwnMethods, WhoseProgramIsMissingAreRefusedBeforeAnyWork) {
-    write_study(no_tests);
+    write_study(one_test);
     const Words no_path = Words{"PATH=" + scratch.string()} + runner;
 
     const auto ended = run(no_path);
@@ -209,7 +210,7 @@ TEST_F(OwnMethods, WhoseProgramIsMissingAreRefusedBeforeAnyWork) {
 }
 
 TEST_F(OwnMethods, RunInAReplayButNotInADryRun) {
-    write_study("touch ran; echo hello\n" + no_tests);
+    write_study("touch ran; echo hello\n" + one_test);
     const std::string job = to_string(load_study(folder / "study/tiny.json").jobs()[1].id);
 
     const auto dry = run(runner + Words{"--dry-run"});

@@ -137,7 +137,8 @@ TEST_F(Running, AJournalWithoutItsStoreLooksAlikeToEveryCommand) {
     {
         const Study tiny = study();
         StoreWriter writer(store);
-        writer.save(tiny.resolved(), {});
+        writer.edit().hold(tiny.held());
+        writer.save({});
         writer.add(tiny.run(tiny.jobs().front()));
         writer.flush();
     }
@@ -212,7 +213,7 @@ TEST_F(Running, StatusExportAndDryRunDescribeAPartialStore) {
     ASSERT_TRUE(exits(run(spide_mpi + Words{"--replicates", "3"}), 0));
     const auto before = read_file(store);
 
-    EXPECT_TRUE(says(run(spide + Words{"status", store}).out, "15 of 20 jobs done, 0 failed, 5 missing"));
+    EXPECT_TRUE(says(run(spide + Words{"status", store}).out, ": 15 of 20 jobs done, 0 failed, 5 missing"));
     EXPECT_TRUE(says(run(spide_mpi + Words{"--dry-run"}).out, "5 of 20"));
     ASSERT_TRUE(exits(run(spide + Words{"export", store, "--out", "csv"}), 0));
 

@@ -13,7 +13,7 @@ StoreContents finished_store(std::string_view members) {
     const Study study(fmt::format("{{{}, {}}}", small, members), "test");
     set_thread_count(1);
     StoreContents store;
-    store.scenario = study.resolved();
+    store.hold(study.held());
     for (const Job& job : study.jobs()) store.add(study.run(job));
     return store;
 }

@@ -30,7 +30,7 @@ Kind titled(const Page& page, std::string_view title) {
 }
 
 std::vector<Table> tables_of(const StoreContents& store) {
-    return Study(store.scenario, "test").tables(store.records);
+    return Study(store.scenario(), "test").tables(store.records);
 }
 
 const Plot& plot_at(const Figure& figure, std::size_t row, std::size_t column) {

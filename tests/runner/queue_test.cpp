@@ -4,8 +4,14 @@
 
 #include <random>
 
+#include "spide/runner/patience.hpp"
+
 namespace spide {
 namespace {
+
+QueuedJob job(std::uint64_t id, double cost, std::uint32_t task = 0, std::uint32_t interruptions = 0) {
+    return {{.id = {id}, .cost = cost, .task = task}, interruptions};
+}
 
 /// The next job, which must be `id` with `isolation`.
 Assignment expect_next(JobQueue& queue, std::uint64_t id, Isolation isolation) {
@@ -16,7 +22,7 @@ Assignment expect_next(JobQueue& queue, std::uint64_t id, Isolation isolation) {
 }
 
 TEST(JobQueue, HandsOutTheLongestFirstAndEarlierFailuresLast) {
-    JobQueue queue({{{1}, 1.0}, {.id = {2}, .cost = 9, .failed_before = true}, {{3}, 5.0}, {{4}, 1.0}});
+    JobQueue queue({job(1, 1), {job(2, 9), 0, true}, job(3, 5), job(4, 1)});
 
     for (const auto id : {3U, 1U, 4U, 2U}) expect_next(queue, id, Isolation::none);
 
@@ -25,7 +31,7 @@ TEST(JobQueue, HandsOutTheLongestFirstAndEarlierFailuresLast) {
 }
 
 TEST(JobQueue, IsolatesATaskUntilItsInterruptedJobHasFinished) {
-    JobQueue queue({{{1}, 2, 0, 0}, {{2}, 2, 0, 1}, {{3}, 2, 0, 0}, {{4}, 3, 1, 0}});
+    JobQueue queue({job(1, 2, 0, 0), job(2, 2, 0, 1), job(3, 2, 0, 0), job(4, 3, 1, 0)});
 
     expect_next(queue, 4, Isolation::none);
     const auto suspect = expect_next(queue, 2, Isolation::own_process);
@@ -35,7 +41,7 @@ TEST(JobQueue, IsolatesATaskUntilItsInterruptedJobHasFinished) {
 }
 
 TEST(JobQueue, SetsAJobAsideOnlyOnceItHasDiedAlone) {
-    JobQueue queue({{{1}, 2, 0, 1}, {{2}, 1, 1, 0}});
+    JobQueue queue({job(1, 2, 0, 1), job(2, 1, 1, 0)});
 
     EXPECT_TRUE(queue.died(expect_next(queue, 1, Isolation::own_process)));
     const auto other = expect_next(queue, 2, Isolation::none);
@@ -47,10 +53,33 @@ TEST(JobQueue, SetsAJobAsideOnlyOnceItHasDiedAlone) {
 }
 
 TEST(JobQueue, TheMostOftenInterruptedGoesLast) {
-    JobQueue queue({{{1}, 9, 0, 5}, {{2}, 1, 1, 2}});
+    JobQueue queue({job(1, 9, 0, 5), job(2, 1, 1, 2)});
 
     queue.finished(expect_next(queue, 2, Isolation::alone));
     expect_next(queue, 1, Isolation::alone);
+}
+
+TEST(JobQueue, AJobThatIsPutBackGoesNextUnlessItIsWithdrawn) {
+    JobQueue queue({job(1, 3), job(2, 2), job(3, 1)});
+
+    queue.put_back(expect_next(queue, 1, Isolation::none));
+    queue.put_back(expect_next(queue, 1, Isolation::none));
+
+    EXPECT_EQ(queue.n_running(), 0U);
+    EXPECT_TRUE(queue.withdraw({1}));
+    EXPECT_FALSE(queue.withdraw({1}));
+    expect_next(queue, 2, Isolation::none);
+}
+
+TEST(Patience, FollowsTheTasksOwnJobsThenAllJobsAndNeverCutsATimeoutShort) {
+    Patience patience;
+    EXPECT_EQ(patience.seconds_for(job(1, 0.1)), 30);
+
+    patience.note(job(1, 2), 8);
+
+    EXPECT_EQ(patience.seconds_for(job(2, 2)), 80);
+    EXPECT_EQ(patience.seconds_for(job(3, 5, 1)), 30 * 4 * 5);
+    EXPECT_GT(patience.seconds_for({.id = {4}, .cost = 2, .timeout = 3600}), 3600);
 }
 
 TEST(JobQueue, EndsEveryJobOnceAndRunsNothingBesideALoneJob) {
@@ -59,7 +88,7 @@ TEST(JobQueue, EndsEveryJobOnceAndRunsNothingBesideALoneJob) {
     for (int round = 0; round < 200; ++round) {
         std::vector<QueuedJob> jobs;
         for (std::uint64_t id = 0; id < 30; ++id)
-            jobs.push_back({{id}, 1.0 + below(5), below(6), below(8) / 3});
+            jobs.push_back(job(id, 1.0 + below(5), below(6), below(8) / 3));
         JobQueue queue(jobs);
         const std::size_t n_workers = 1 + below(8);
         std::vector<Assignment> running;

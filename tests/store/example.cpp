@@ -9,8 +9,6 @@
 namespace spide::test {
 namespace {
 
-const std::string scenario = R"({"families": {"größe": {"kind": "null"}}})";
-
 Record failure(std::uint64_t job) {
     return {{job}, 0.5, "no convergence: ψ < 0", {}, {}};
 }
@@ -41,6 +39,10 @@ Record example_record(std::uint64_t job) {
             {{"empty", {}}, {"t", std::vector<float>(job % 7 + 1, small)}}};
 }
 
+HeldScenario example_scenario() {
+    return {R"({"families": {"größe": {"kind": "null"}}})"};
+}
+
 std::vector<Table> example_tables() {
     const std::vector<double> means{0.1, std::numeric_limits<double>::quiet_NaN()};
     return {{"power",
@@ -57,7 +59,8 @@ void write_example(const std::filesystem::path& path) {
     store.add(failure(2));
     store.set_interruptions({3}, 1);
     store.add(example_run(10));
-    store.save(scenario, example_tables());
+    store.edit().hold(example_scenario());
+    store.save(example_tables());
     store.add(example_record(4));
     store.add(failure(5));
     store.set_interruptions({6}, 2);
@@ -73,13 +76,15 @@ testing::AssertionResult is_example(const StoreContents& contents) {
         return entry.first == record.job && fields(entry.second) == fields(record);
     };
     const auto same_run = [](const StudyRun& a, const StudyRun& b) { return fields(a) == fields(b); };
-    if (contents.scenario != scenario) return testing::AssertionFailure() << "the scenario differs";
+    if (contents.scenario().text != example_scenario().text)
+        return testing::AssertionFailure() << "the scenario differs";
     if (!std::ranges::equal(contents.records, records, same_record))
         return testing::AssertionFailure() << "the records differ";
     if (!std::ranges::equal(contents.runs, runs, same_run))
         return testing::AssertionFailure() << "the runs differ";
     if (contents.interruptions != Interruptions{{{3}, 1}, {{6}, 2}})
         return testing::AssertionFailure() << "the interruptions differ";
+    if (contents.tables_damaged) return testing::AssertionSuccess();
     return same_tables(contents.tables, example_tables());
 }
 

@@ -16,7 +16,7 @@ protected:
         const ScratchFolder folder;
         Journal journal(folder / "journal");
         for (std::uint64_t job = 0; job <= 3; ++job) {
-            if (job > 0) journal.add(example_record(job));
+            if (job > 0) journal.entries().add(example_record(job));
             journal.write();
             bytes = read_file(folder / "journal");
             ends.push_back(bytes.size());
@@ -60,7 +60,7 @@ TEST_F(JournalBytes, ZerosFromALossOfPowerDoNotBlockTheRest) {
 
 TEST_F(JournalBytes, ForeignAndNewerOnesAreRefused) {
     EXPECT_TRUE(refuses([] { return replay("my notes\n"); }, "not a spide journal"));
-    EXPECT_TRUE(refuses([] { return replay("spide journal 2\n"); }, "newer format"));
+    EXPECT_TRUE(refuses([] { return replay("spide journal 3\n"); }, "newer format"));
 }
 
 }  // namespace

@@ -72,6 +72,22 @@ TEST(CommandOutput, KeepsItsOwnQAndPassesOverPooledRows) {
     EXPECT_EQ(n_tested(read("gene,index,niche,p\n")), 0);
 }
 
+TEST(CommandOutput, HasAFingerprintThatSeesAnyChangeButRounding) {
+    const auto record = [](const std::string& rows) {
+        Record result;
+        result.fingerprint = read("gene,index,niche,p,q,t\n" + rows).fingerprint();
+        return result;
+    };
+    const Record first = record("G1,A,B,1e-30,0.5,1\nG2,A,B,0.2,0.5,1\n");
+
+    EXPECT_FALSE(contradict(first, record("G2,A,B,0.2000000000001,0.5,1\nG1,A,B,1e-30,0.5,1\n")));
+    for (const char* rows : {"G1,A,B,1e-31,0.5,1\nG2,A,B,0.2,0.5,1", "G2,A,B,1e-30,0.5,1\nG1,A,B,0.2,0.5,1",
+                             "G1,A,B,1e-30,NA,1\nG2,A,B,0.2,0.5,1", "G1,A,B,1e-30,0.5,-1\nG2,A,B,0.2,0.5,1",
+                             "G1,A,B,1e-30,0.5,1\nG2,A,B,0.201,0.5,1", "G1,A,B,1e-30,0.5,1"}) {
+        EXPECT_TRUE(contradict(first, record(rows))) << rows;
+    }
+}
+
 TEST(CommandOutput, ThatIsMalformedIsRefusedAtItsLine) {
     const std::string start = "gene,index,niche,p,q\nG1,A,B,NA,NA\n";
     for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{

@@ -24,9 +24,9 @@ namespace fs = std::filesystem;
 class CommandArm : public testing::Test {
 protected:
     static inline const std::string usual = R"("command": ["sh", "method.sh", "{input}", "{output}"])";
-    static inline const std::string no_tests = "echo gene,index,niche,p >\"$2\"\n";
+    static inline const std::string one_test = "(echo gene,index,niche,p; echo G01,A,B,0.5) >\"$2\"\n";
 
-    CommandArm() { folder.write("method.sh", no_tests); }
+    CommandArm() { folder.write("method.sh", one_test); }
 
     [[nodiscard]] Study load(const std::string& arm,
                              const std::string& family = R"("arms": ["mine"])") const {
@@ -47,7 +47,11 @@ protected:
 };
 
 TEST_F(CommandArm, KeepsItsJobIdForGood) {
-    EXPECT_EQ(to_string(id()), "7471f1e18b5a4ce1");
+    folder.write("method.sh", "echo gene,index,niche,p >\"$2\"\n");
+
+    const Study of_release_0_1({load(usual).resolved(), {{"command", 1}, {"scoring", 1}}}, "");
+
+    EXPECT_EQ(to_string(of_release_0_1.jobs()[0].id), "7471f1e18b5a4ce1");
 }
 
 TEST_F(CommandArm, RunsAgainForEveryChangeThatCanMatter) {
@@ -65,7 +69,7 @@ TEST_F(CommandArm, RunsAgainForEveryChangeThatCanMatter) {
     folder.write("helper.txt", "2");
     folder.write("program", "#!/bin/bash\n");
     for (const std::string& arm : arms) ids.insert(id(arm));
-    folder.write("method.sh", no_tests + "\n");
+    folder.write("method.sh", one_test + "\n");
     ids.insert(id());
 
     EXPECT_EQ(ids.size(), 3 + 2 * arms.size());
@@ -105,7 +109,7 @@ TEST_F(CommandArm, KeepsItsJobsWhereNothingCanMatter) {
 }
 
 TEST_F(CommandArm, IsRebuiltFromAStoreWithoutItsFilesAndThenNeverRuns) {
-    folder.write("method.sh", fmt::format("touch {}\n", (folder / "ran").string()) + no_tests);
+    folder.write("method.sh", fmt::format("touch {}\n", (folder / "ran").string()) + one_test);
     const Study study = load(usual + R"(, "files": ["method.sh"], "input": "h5ad", "timeout": 0.5)");
 
     const Study stored = study_of(study.resolved());
@@ -156,7 +160,7 @@ TEST_F(CommandArm, ThatCannotWorkIsRefusedWithTheRemedy) {
 TEST_F(CommandArm, GetsTheDataWithoutTheTruthAndASeedOfItsOwn) {
     folder.write(
         "method.sh",
-        "ls \"$1\" >listing; cp \"$3\" .; echo \"$4\" >settings; dirname \"$1\" >scratch\n" + no_tests);
+        "ls \"$1\" >listing; cp \"$3\" .; echo \"$4\" >settings; dirname \"$1\" >scratch\n" + one_test);
     const Study study = load(
         R"("command": ["sh", "method.sh", "{input}", "{output}", "{densities}", "{sigma} {seed} {x}"], "sigma": 30)");
     const DataSet data = study.data_set(study.jobs()[0]);
@@ -176,7 +180,7 @@ TEST_F(CommandArm, GetsTheDataWithoutTheTruthAndASeedOfItsOwn) {
     std::getline(std::istringstream(read_file(folder / "scratch")), scratch);
     EXPECT_FALSE(fs::exists(scratch));
     const auto tables = study.tables({{record.job, record}});
-    EXPECT_EQ(cell(tables, "gene_outcomes", {}, "n_untested"), static_cast<double>(cohort.genes.size()));
+    EXPECT_EQ(cell(tables, "gene_outcomes", {}, "n_untested"), static_cast<double>(cohort.genes.size() - 1));
 }
 
 TEST_F(CommandArm, InheritsNoDescriptorSignalMaskOrInput) {
@@ -208,9 +212,16 @@ TEST_F(CommandArm, ThatFailsLeavesTheEndOfWhatItPrinted) {
         "the command died of signal 11 (Segmentation fault). Its output ends:\n    a\\x1b[1m\\x00\\xffé");
     EXPECT_EQ(error_of("mkfifo \"$2\""),
               "the command wrote no file at {output}. It must write its CSV there.");
-    EXPECT_EQ(error_of(no_tests + "echo G01,A,B,2 >>\"$2\"; echo careful >&2"),
-              "the command wrote a malformed output.csv, line 2: column \"p\" holds \"2\". It needs a number "
+    EXPECT_EQ(error_of(one_test + "echo G02,A,B,2 >>\"$2\"; echo careful >&2"),
+              "the command wrote a malformed output.csv, line 3: column \"p\" holds \"2\". It needs a number "
               "from 0 to 1, or NA for no test. Its error output ends:\n    careful");
+}
+
+TEST_F(CommandArm, ThatTestsNothingFails) {
+    for (const std::string rows : {"", "G01,A,B,NaN,condition", "G01,A,B,,condition", "G01,A,B,0.5,pooled"}) {
+        EXPECT_EQ(error_of("(echo gene,index,niche,p,test; echo " + rows + ") >\"$2\""),
+                  "the command tested nothing: no row of its output has a p-value.");
+    }
 }
 
 TEST_F(CommandArm, MayPrintWithoutEnd) {
@@ -219,7 +230,7 @@ TEST_F(CommandArm, MayPrintWithoutEnd) {
     const std::string failure = error_of(flood + "exit 1");
     const std::string endless = error_of("yes & yes >&2", usual + R"(, "timeout": 0.2)");
 
-    EXPECT_EQ(error_of(flood + no_tests), "");
+    EXPECT_EQ(error_of(flood + one_test), "");
     EXPECT_TRUE(failure.ends_with("199999\n    200000")) << failure;
     EXPECT_LT(failure.size(), 400U);
     EXPECT_TRUE(endless.starts_with("the command was killed after 0.2 s")) << endless;
@@ -227,11 +238,11 @@ TEST_F(CommandArm, MayPrintWithoutEnd) {
 
 TEST_F(CommandArm, GivesNoResultUnderTheHashOfAnotherScript) {
     const Study study = load(usual);
-    folder.write("method.sh", no_tests + "\n");
+    folder.write("method.sh", one_test + "\n");
 
     const std::string before = study.run(study.jobs()[0]).error.value_or("");
     // The pause outlasts a tick of the file system's clock.
-    const std::string during = error_of(no_tests + "sleep 0.05; cp method.sh copy; cp copy method.sh");
+    const std::string during = error_of(one_test + "sleep 0.05; cp method.sh copy; cp copy method.sh");
 
     EXPECT_TRUE(before.starts_with(R"("method.sh" is no longer as it was)")) << before;
     EXPECT_TRUE(during.starts_with(R"("method.sh" was changed while the command ran)")) << during;

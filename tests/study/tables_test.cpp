@@ -188,6 +188,25 @@ TEST(Tables, LeaveOutWhatTheScenarioNoLongerNames) {
     EXPECT_EQ(TableView(fewer.replicate_table({})).n_rows(), 0U);
 }
 
+TEST(Tables, FailedJobsHaveTheirRowsAndShortenTheHeadlinesN) {
+    const Study two =
+        study_of(small_scenario(R"("replicates": 2, "families": {"null": {"arms": ["fixed", "slopes"]}})"));
+    Records records;
+    for (const Job& job : two.jobs()) records[job.id] = {job.id, 0, "it failed", {}, {}};
+    records[two.jobs()[0].id] = two.run(two.jobs()[0]);
+
+    const Table table = two.replicate_table(records);
+    const std::string headline = two.headline(records);
+
+    const TableView rows(table);
+    const auto failed = rows.rows_where({{"status", "failed"}, {"fdr", "0.05"}});
+    ASSERT_EQ(failed.size(), 3U);
+    for (const std::size_t row : failed) EXPECT_TRUE(std::isnan(rows.number(row, "any_call")));
+    EXPECT_EQ(rows.rows_where({{"status", "ok"}, {"fdr", "0.05"}}).size(), 1U);
+    EXPECT_NE(headline.find(" (n = 1 of 2)\n  slopes"), std::string::npos) << headline;
+    EXPECT_TRUE(headline.ends_with("NA (n = 0 of 2)\n")) << headline;
+}
+
 TEST(Tables, TheHeadlineHasALineForEachArm) {
     const std::string headline = study().headline(records_of("power"));
 

@@ -48,7 +48,7 @@ cli::ExitCode run(cli::Arguments arguments) {
     }
 
     const StoreContents store = read_store(store_path);
-    const std::vector<Table> tables = Study(store.scenario, store_path).tables(store.records);
+    const std::vector<Table> tables = Study(store.scenario(), store_path).tables(store.records);
     const std::vector<Cell> cells = compare(tables, std::filesystem::path(reference) / "published");
     if (cells.empty()) {
         throw InputError(store_path + " has no result at a published design point. Run scenarios/all.json.");

@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace H5 {
@@ -41,6 +42,9 @@ public:
     template <class T>
     void write(const std::string& path, const std::vector<T>& values);
 
+    /// A dataset of unsigned bytes. They lie in the file as they are, in one piece.
+    void write_bytes(const std::string& path, std::string_view bytes);
+
     /// Closes the file and returns its bytes.
     [[nodiscard]] std::string finish();
 
@@ -66,6 +70,7 @@ public:
     /// All values of a dataset, for the types of Hdf5Writer::write.
     template <class T>
     [[nodiscard]] std::vector<T> read(const std::string& path) const;
+    [[nodiscard]] std::vector<char> read_bytes(const std::string& path) const;
 
 private:
     std::unique_ptr<H5::H5File> file_;

@@ -7,14 +7,11 @@
 #include <optional>
 #include <vector>
 
-#include "spide/work/record.hpp"
+#include "spide/work/workload.hpp"
 
 namespace spide {
 
-struct QueuedJob {
-    JobId id;
-    double cost = 0;
-    std::uint32_t task = 0;           ///< Jobs of one task differ only in their replicate.
+struct QueuedJob : Job {
     std::uint32_t interruptions = 0;  ///< How often its process ended before it did.
     bool failed_before = false;
 };
@@ -47,6 +44,10 @@ public:
     void finished(const Assignment& assignment);
     /// The job's own process died. Returns whether it will run again; if not, it is set aside.
     [[nodiscard]] bool died(const Assignment& assignment);
+    /// The job's worker is stuck. It is the next to start.
+    void put_back(const Assignment& assignment);
+    /// Takes out a job that was put back, and that has finished after all. Returns whether it was waiting.
+    [[nodiscard]] bool withdraw(JobId job);
 
     [[nodiscard]] std::size_t n_running() const { return n_running_; }
 

@@ -2,56 +2,23 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "spide/work/record.hpp"
-#include "spide/work/table.hpp"
+#include "spide/store/contents.hpp"
 
 namespace spide {
 
-/// One start of spide_mpi on a store.
-struct StudyRun {
-    std::uint64_t id = 0;  ///< Random, so that a run is listed once however stores are merged.
-    std::string version;
-    std::string commit;
-    std::string command;
-    std::string simd;
-    std::string start;  ///< UTC, as 2027-01-31T12:00:00Z.
-    std::int64_t ranks = 0;
-    std::int64_t threads = 0;  ///< The most that any rank had.
-    std::int64_t jobs_done = 0;
-    double seconds = 0;
-};
-
-/// For each job without a result, how often it was started and its process then ended before it did.
-using Interruptions = std::map<JobId, std::uint32_t>;
-
-/// All that a store and its journal hold. docs/store.md describes the files.
-struct StoreContents {
-    std::string scenario;  ///< Resolved.
-    Records records;       ///< Whether or not the scenario still names them.
-    Interruptions interruptions;
-    std::vector<StudyRun> runs;
-    std::vector<Table> tables;    ///< As of the last save.
-    bool tables_current = false;  ///< Whether they are known to cover every record.
-
-    /// Whether the job has a result, as against a failure or nothing.
-    [[nodiscard]] bool has_result(JobId job) const;
-    /// A result, once there, is never replaced.
-    void add(Record record);
-    /// Replaces an earlier state of the same run.
-    void add(const StudyRun& run);
-    void set_interruptions(JobId job, std::uint32_t count);
-    /// Adds the records, interruptions and runs of another store.
-    void merge(StoreContents other);
-};
-
 /// Reads a store and its journal, even while a run is writing them, and changes nothing.
-/// Throws InputError if it is missing, damaged, foreign or from a newer format.
+/// Throws InputError if it is missing, foreign, from a newer format, or damaged in more than its tables.
 [[nodiscard]] StoreContents read_store(const std::filesystem::path& path);
+
+/// What a run on this path would start from. As read_store, but the HDF5 file may be missing: then there is
+/// no scenario, and no records but those of a journal that was left behind.
+[[nodiscard]] StoreContents read_resumable(const std::filesystem::path& path);
+
+/// As read_store, but of a damaged store it gives all that is intact, which may lack a scenario.
+[[nodiscard]] StoreContents salvage_store(const std::filesystem::path& path);
 
 class Journal;
 class Lease;
@@ -61,34 +28,37 @@ class Lease;
 /// A failure to write is a std::runtime_error, and leaves the store in that same state.
 class StoreWriter {
 public:
-    /// Takes the lease and reads what there is; unless its tables are current, save() must come before
-    /// flush(). Throws InputError where read_store would, except for a missing store, and if another writer
-    /// lives.
+    /// Takes the lease and reads what there is; unless the contents' tables are current, save() must come
+    /// before flush(). Throws InputError where read_store would, except for a missing store, and if another
+    /// writer lives.
     explicit StoreWriter(const std::filesystem::path& path);
     StoreWriter(const StoreWriter&) = delete;
     StoreWriter& operator=(const StoreWriter&) = delete;
     ~StoreWriter();
 
     [[nodiscard]] const StoreContents& contents() const { return contents_; }
+    /// How long the file took to read.
+    [[nodiscard]] double reading_seconds() const { return reading_seconds_; }
 
     void add(Record record);
     void add(const StudyRun& run);
     void set_interruptions(JobId job, std::uint32_t count);
-    /// Unlike the changes above, this one lasts only once saved.
-    void merge(StoreContents other);
+    /// For other changes. Unlike those above, they last only once saved.
+    [[nodiscard]] StoreContents& edit() { return contents_; }
 
     /// After this the changes survive the death of the process.
     void flush();
     /// After this they survive the death of the machine too.
     void sync();
-    /// Replaces the HDF5 file, and drops the journal.
-    void save(std::string scenario, std::vector<Table> tables);
+    /// Replaces the HDF5 file, and drops the journal. The contents must have a scenario.
+    void save(std::vector<Table> tables);
 
 private:
     std::filesystem::path path_;
     std::unique_ptr<Lease> lease_;
     std::unique_ptr<Journal> journal_;
     StoreContents contents_;
+    double reading_seconds_ = 0;
 };
 
 }  // namespace spide

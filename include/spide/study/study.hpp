@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "spide/numerics/random.hpp"
-#include "spide/work/record.hpp"
-#include "spide/work/table.hpp"
+#include "spide/store/contents.hpp"
+#include "spide/work/workload.hpp"
 
 namespace spide {
 
@@ -24,16 +24,6 @@ struct Selection {
     std::optional<std::size_t> replicates;
     std::vector<std::string> families;  ///< Empty means all.
     std::vector<std::string> arms;      ///< Empty means all.
-};
-
-/// One arm on one replicate of one design point.
-struct Job {
-    JobId id;
-    double cost = 0;  ///< Roughly its seconds on one core; good for ordering, not for a forecast.
-    std::size_t memory_bytes = 0;  ///< An estimate of its peak.
-    std::uint32_t task = 0;        ///< Its design point and arm, as the Study numbers them.
-    std::uint32_t replicate = 0;   ///< From 1.
-    bool selected = true;          ///< Whether the Selection asks for it.
 };
 
 /// All that is needed to draw a job's data again.
@@ -50,19 +40,39 @@ struct CommandSite {
     std::string keep{};  ///< If not empty, a folder that gets a job's input and output, and keeps them.
 };
 
+/// The jobs of a user's command that should give the same result whenever it is repeated.
+struct CommandJobs {
+    std::string arm;
+    /// Its name among the Versions. A command gets a new edition when it has changed through a file that the
+    /// scenario does not name.
+    std::string edition;
+    std::vector<Job> jobs;
+};
+
 namespace study {
 struct Plan;
 }
 
 /// A checked scenario and the jobs that it asks for. Immutable, cheap to copy, safe to share between threads.
-class Study {
+class Study final : public Workload {
 public:
     /// `text` is a scenario, or what resolved() returned; `source` names it in messages.
     /// Given the scenario's absolute `folder`, it hashes the files that commands name. Without, it takes
     /// their hashes from the text, opens no file and runs no command. Throws InputError where the scenario or
-    /// the selection is wrong.
+    /// the selection is wrong. Job ids follow this build's versions, but for those in `versions`.
     Study(std::string_view text, std::string_view source, const Selection& selection = {},
-          const std::string& folder = {});
+          const std::string& folder = {}, const Versions& versions = {});
+    /// The jobs that a store ran, to read their records by.
+    Study(const HeldScenario& held, std::string_view source);
+    /// The Briefer of studies. The result can run the same jobs, if this process is of the same build.
+    [[nodiscard]] static Study from_briefing(std::string_view bytes);
+
+    /// The same selection of jobs, of a scenario with at least so many replicates. `editions` replace its
+    /// own.
+    [[nodiscard]] Study revised(std::size_t replicates, const Versions& editions) const;
+    [[nodiscard]] std::size_t replicates() const;
+    /// What a store keeps of it.
+    [[nodiscard]] HeldScenario held() const;
 
     [[nodiscard]] const CommandSite& site() const { return site_; }
     /// The same jobs, with another site. One whose command's files have changed since their hashing fails.
@@ -74,17 +84,20 @@ public:
     [[nodiscard]] const std::string& resolved() const;
 
     /// Every job that the scenario names, selected or not, once each, by replicate and then by task.
-    [[nodiscard]] std::span<const Job> jobs() const;
+    [[nodiscard]] std::span<const Job> jobs() const override;
+    [[nodiscard]] std::string briefing() const override;
     /// Null if the scenario does not name the job.
     [[nodiscard]] const Job* find(JobId id) const;
+    /// Throws std::runtime_error if it does not.
+    [[nodiscard]] const Job& job(JobId id) const;
     /// Such as "power: intercept, S=10, replicate 3".
-    [[nodiscard]] std::string label(const Job& job) const;
+    [[nodiscard]] std::string label(const Job& job) const override;
+    [[nodiscard]] JobOrigin origin(const Job& job) const override;
     /// The names of the families that use the job.
     [[nodiscard]] std::vector<std::string> families(const Job& job) const;
     [[nodiscard]] DataSet data_set(const Job& job) const;
     [[nodiscard]] bool runs_command(const Job& job) const;
-    /// Whether the job calls HDF5, which only one thread of a process may do at a time.
-    [[nodiscard]] bool uses_hdf5(const Job& job) const;
+    [[nodiscard]] std::vector<CommandJobs> repeatable_commands() const;
 
     /// Simulates, fits and scores on this thread's OpenMP team. An exception becomes Record::error.
     [[nodiscard]] Record run(const Job& job) const;
@@ -94,15 +107,21 @@ public:
 
     /// The summary tables. Records that the scenario does not name are left out, and so are rows and
     /// tables for which there is no record yet.
-    [[nodiscard]] std::vector<Table> tables(const Records& records) const;
-    /// The values that the summaries are made of, one row for each replicate; wall times are left out.
+    [[nodiscard]] std::vector<Table> tables(const Records& records) const override;
+    /// The values that the summaries are made of, one row for each replicate that has ended; wall times are
+    /// left out.
     [[nodiscard]] Table replicate_table(const Records& records) const;
     /// A few aligned lines of the main results, each ending in a newline.
     [[nodiscard]] std::string headline(const Records& records) const;
 
 private:
+    friend Study load_study(const std::string& path, const Selection& selection);
+
     std::shared_ptr<const study::Plan> plan_;
+    Selection selection_;
     CommandSite site_;
+    std::string file_;
+    bool replicates_raised_ = false;
 };
 
 /// Reads a scenario file. Throws InputError where it is missing, unreadable or wrong.

@@ -136,6 +136,10 @@ void Hdf5Writer::write(const std::string& path, const std::vector<T>& values) {
     });
 }
 
+void Hdf5Writer::write_bytes(const std::string& path, std::string_view bytes) {
+    on_object(path, [&] { write_dataset(*file_, path, H5::PredType::NATIVE_UINT8, bytes.size(), bytes); });
+}
+
 std::string Hdf5Writer::finish() {
     return on_object("a new file", [&] {
         file_->close();
@@ -233,6 +237,11 @@ std::vector<T> Hdf5Reader::read(const std::string& path) const {
             return read_dataset<T>(dataset, native_type<T>());
         }
     });
+}
+
+std::vector<char> Hdf5Reader::read_bytes(const std::string& path) const {
+    return on_object(
+        path, [&] { return read_dataset<char>(file_->openDataSet(path), H5::PredType::NATIVE_UINT8); });
 }
 
 template void Hdf5Writer::write(const std::string&, const std::vector<std::string>&);

@@ -36,7 +36,8 @@ void add_confusion(Section& section, const Scope& scope) {
         std::vector<TextCell> cells{{arm}};
         for (const std::string& key : varied) cells.push_back({confusion.text(row, key)});
         for (const char* count : {"tp", "fn", "fp", "tn"}) {
-            cells.push_back({estimate_of(confusion, row, count).text(1)});
+            const Estimate estimate = estimate_of(confusion, row, count);
+            cells.push_back({estimate.text(1) + note_of_short_n(scope.results, estimate.df + 1)});
         }
         cells.push_back({confusion.text(row, "tp_n")});
         table.rows.push_back({std::move(cells), arm});

@@ -8,7 +8,7 @@
 
 #include "report/study/scorecard.hpp"
 #include "report/study/sections.hpp"
-#include "spide/runner/tally.hpp"
+#include "spide/store/job_counts.hpp"
 
 namespace spide::report {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t max_listed_values = 12;
 
 Paragraph progress(const Results& results) {
-    const Tally state = tally(results.study.jobs(), results.store);
+    const JobCounts state = count_jobs(results.study.jobs(), results.store);
     const std::size_t replicates = results.outline.replicates;
     if (state.n_done == state.n_jobs()) {
         return {fmt::format("The study is complete: {} at each design point, from seed {}, in {}.",

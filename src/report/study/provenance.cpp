@@ -7,7 +7,8 @@
 #include <cmath>
 
 #include "report/study/sections.hpp"
-#include "spide/runner/tally.hpp"
+#include "spide/store/job_counts.hpp"
+#include "spide/work/duration_text.hpp"
 #include "spide/work/job_id.hpp"
 
 namespace spide::report {
@@ -37,7 +38,7 @@ TextTable runs_table(std::span<const StudyRun> runs) {
 }
 
 Block failures(const Results& results) {
-    const std::vector<Job> failed = tally(results.study.jobs(), results.store).failed;
+    const std::vector<Job> failed = count_jobs(results.study.jobs(), results.store).failed;
     if (failed.empty()) return Paragraph{"No job failed."};
     TextTable table{
         .title = "Failed jobs",
@@ -91,7 +92,8 @@ Section provenance_section(const Results& results, std::string_view version) {
     Section section{"Provenance and failures", {failures(results)}};
     add_gene_outcomes(section, results);
     section.blocks.emplace_back(runs_table(results.store.runs));
-    section.blocks.emplace_back(Listing{"The scenario, with its defaults filled in", results.store.scenario});
+    section.blocks.emplace_back(
+        Listing{"The scenario, with its defaults filled in", results.store.scenario().text});
     section.blocks.emplace_back(
         Paragraph{fmt::format("Written by spide {}, and drawn by Plotly.js.", version)});
     return section;

@@ -172,6 +172,10 @@ Estimate estimate_of(const TableView& table, std::size_t row, std::string_view m
     return {table.number(row, name), table.number(row, name + "_sd") / std::sqrt(n), n - 1};
 }
 
+std::string note_of_short_n(const Results& results, double n) {
+    return n > 0 && n < static_cast<double>(results.outline.replicates) ? fmt::format(" (n = {})", n) : "";
+}
+
 std::string counted(std::size_t n, std::string_view noun) {
     std::string digits = std::to_string(n);
     for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');

@@ -29,6 +29,11 @@ public:
     }
 
     [[nodiscard]] std::size_t n_points() const { return n_; }
+    [[nodiscard]] double fewest_replicates() const {
+        double fewest = NAN;
+        for (const auto& [point, entry] : points_) fewest = std::fmin(fewest, entry.first.df + 1);
+        return fewest;
+    }
 
     /// A point with one replicate borrows the others' mean variance. The df are Welch and Satterthwaite's.
     [[nodiscard]] Estimate estimate() const {
@@ -135,6 +140,7 @@ public:
                 const Estimate estimate = average.estimate();
                 const auto& nominal = column.score.nominal;
                 TextCell cell{estimate.text(), nominal && estimate.exceeds(*nominal)};
+                cell.text += note_of_short_n(results_, average.fewest_replicates());
                 if (average.n_points() > 0 && average.n_points() < most) {
                     cell.text += fmt::format(" [{}/{}]", average.n_points(), most);
                     is_uneven = true;
@@ -157,7 +163,8 @@ private:
 
     [[nodiscard]] std::string caption(std::size_t n_rates, std::size_t n_flagged, bool is_uneven) const {
         std::string text = fmt::format(
-            "Means over the design points of each family ± one standard error, with calls at FDR {}. ",
+            "Means over the design points of each family ± one standard error, with calls at FDR {}. Where a "
+            "point lacks replicates, n is the fewest at any. ",
             results_.fdr);
         text += n_rates == 0
                     ? "Error rates are judged from two replicates on."

@@ -75,7 +75,8 @@ public:
     }
 
     /// The same numbers, each judged against the nominal level.
-    [[nodiscard]] TextTable verdicts(const Measure& rate, const std::string& title) const {
+    [[nodiscard]] TextTable verdicts(const Results& results, const Measure& rate,
+                                     const std::string& title) const {
         const double nominal = *rate.guide->level;
         TextTable text{.title = title,
                        .caption = fmt::format("Means over the replicates. ▲ marks a rate whose whole 95% t "
@@ -89,7 +90,9 @@ public:
                 for (std::size_t arm = 0; arm < arms_.size(); ++arm) {
                     const Estimate estimate = at({beta, scenario, arm}, rate);
                     // Without their errors, ten arms fit the page.
-                    row.cells.push_back({Estimate{estimate.mean, NAN}.text(), estimate.exceeds(nominal)});
+                    row.cells.push_back(
+                        {Estimate{estimate.mean, NAN}.text() + note_of_short_n(results, estimate.df + 1),
+                         estimate.exceeds(nominal)});
                 }
             }
         }
@@ -134,7 +137,7 @@ Section stress_section(const Results& results) {
             section.blocks.emplace_back(std::move(figure));
             if (measure.is_error_rate)
                 section.blocks.emplace_back(
-                    matrix.verdicts(measure, measure.label + " against its level" + suffix));
+                    matrix.verdicts(results, measure, measure.label + " against its level" + suffix));
         }
     }
     return section;

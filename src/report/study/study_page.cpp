@@ -27,7 +27,7 @@ std::vector<std::string> arms_of(const Results& results) {
 }  // namespace
 
 Page study_page(StoreContents store, std::string_view name, std::string_view version) {
-    const Study study(store.scenario, name);
+    const Study study(store.scenario(), name);
     if (!store.tables_current) store.tables = study.tables(store.records);
     Results results{study, store, outline_of(study)};
     results.fdr = std::ranges::min(results.outline.fdr, {},

@@ -11,7 +11,7 @@
 #include "study/cohort/score.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/command/command.hpp"
-#include "study/plan/stopwatch.hpp"
+#include "work/stopwatch.hpp"
 
 namespace spide::study {
 namespace {

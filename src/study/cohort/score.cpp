@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "study/plan/stopwatch.hpp"
+#include "work/stopwatch.hpp"
 
 namespace spide::study {
 namespace {

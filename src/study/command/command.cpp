@@ -76,7 +76,7 @@ const DomainMethod& command_method() {
         Names ignored = names_of(arm_parameters());
         std::erase(ignored, "sigma");
         // Raise the version when the same job gives a command other input, or reads its output otherwise.
-        return DomainMethod{.name = "command", .version = 1, .ignored_options = std::move(ignored)};
+        return DomainMethod{.name = "command", .version = 2, .ignored_options = std::move(ignored)};
     }();
     return method;
 }
@@ -89,6 +89,7 @@ Command read_command(const JsonNode& arm, const std::string& folder) {
     if (const auto node = arm.find("input"))
         command.input = static_cast<InputFormat>(node->choice(input_formats, "input"));
     if (const auto node = arm.find("files")) command.files = read_texts(*node);
+    if (const auto node = arm.find("repeatable")) command.repeatable = node->flag();
 
     if (!folder.empty()) {
         command.hashes = arm.located([&] { return hash_files(command, folder); });

@@ -24,8 +24,8 @@ enum class InputFormat { folder, h5ad };
 inline constexpr std::array<std::string_view, 2> input_formats{"folder", "h5ad"};
 
 /// What an arm with a command may have, beside arm options.
-inline constexpr std::array<std::string_view, 5> command_keys{"command", "timeout", "input", "files",
-                                                              "hashes"};
+inline constexpr std::array<std::string_view, 6> command_keys{"command", "timeout",    "input",
+                                                              "files",   "repeatable", "hashes"};
 
 /// By default an hour: long enough for most methods, and a script that hangs does not use up an allocation.
 [[nodiscard]] const Parameter& timeout_parameter();
@@ -36,11 +36,14 @@ struct Command {
     double timeout = 0;  ///< Seconds. No part of a job's identity: a failed job runs again anyway.
     InputFormat input = InputFormat::folder;
     std::vector<std::string> files{};  ///< That it depends on and does not name.
+    bool repeatable = true;  ///< Whether the same job gives the same result, so that a change can be seen.
     /// Of the content of each file that decides its results, by the name that the scenario gives the file.
     /// The resolved scenario holds them, so that a store needs none of the files.
     std::map<std::string, std::string> hashes{};
     std::string digest{};  ///< A hash of all that decides its results.
 
+    /// As CommandJobs::edition.
+    [[nodiscard]] std::string edition_name() const { return "edition of " + digest; }
     [[nodiscard]] bool uses(std::string_view placeholder) const;
     /// Whether the arm option `sigma` reaches it.
     [[nodiscard]] bool uses_sigma() const { return uses(placeholder::sigma) || uses(placeholder::densities); }

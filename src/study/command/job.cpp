@@ -16,7 +16,7 @@
 #include "study/command/environment.hpp"
 #include "study/command/files.hpp"
 #include "study/command/output.hpp"
-#include "study/plan/stopwatch.hpp"
+#include "work/stopwatch.hpp"
 
 namespace spide::study {
 namespace {
@@ -118,11 +118,16 @@ CommandOutput read_output(const spawn::Ending& ending, const Command& command, c
             fmt::format("the command wrote no file at {}. It must write its CSV there.", placeholder::output),
             ending, files);
     }
+    CommandOutput output;
     try {
-        return read_command_output(table, cohort.genes, cohort.types);
+        output = read_command_output(table, cohort.genes, cohort.types);
     } catch (const InputError& error) {
         fail(fmt::format("the command wrote a malformed {}", error.what()), ending, files);
     }
+    // It would otherwise count as a data set without a false call.
+    if (std::ranges::count(output.tests, TripletStatus::ok, &TripletTest::status) == 0)
+        fail("the command tested nothing: no row of its output has a p-value.", ending, files);
+    return output;
 }
 
 }  // namespace
@@ -162,6 +167,7 @@ Record run_command_job(const Task& task, Seed seed, const CommandSite& site) {
     const double test_seconds = reading.seconds();
 
     Record record = score_tests(output.pairs, output.tests, truth, {task.fdr, false, task.keep_statistics});
+    if (command.repeatable) record.fingerprint = output.fingerprint();
     record.metrics["n_cells"] = static_cast<double>(cohort.cells.size());
     record.metrics["input_seconds"] = input_seconds;
     record.metrics["fit_seconds"] = fit_seconds;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <unordered_map>
 
 #include "io/text/spelling.hpp"
@@ -60,6 +61,20 @@ void set_q_by_bh(std::span<TripletTest> tests) {
 }
 
 }  // namespace
+
+double CommandOutput::fingerprint() const {
+    // Each value has a weight of its own, so that changes do not cancel. Logs keep small p-values apart.
+    double sum = 0;
+    double weight = 0;
+    for (const TripletTest& test : tests) {
+        for (const double value :
+             {std::log(test.p), std::log(test.q), test.t, static_cast<double>(test.status)}) {
+            weight = std::fmod(weight + std::numbers::phi, 1);
+            sum += (0.5 + weight) * (std::isnan(value) ? 1 : std::asinh(std::clamp(value, -1e9, 1e9)));
+        }
+    }
+    return sum;
+}
 
 CommandOutput read_command_output(const std::filesystem::path& path, std::span<const std::string> genes,
                                   std::span<const std::string> types) {

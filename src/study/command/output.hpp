@@ -16,6 +16,9 @@ struct CommandOutput {
     /// genes × pairs, gene after gene. Only t, p, q and the status are set. Unless the file gives a t with
     /// every p, t is −log p, which serves to rank a gene's niches.
     std::vector<TripletTest> tests;
+
+    /// As Record::fingerprint.
+    [[nodiscard]] double fingerprint() const;
 };
 
 /// Reads a command's CSV (docs/own-methods.md). Throws InputError with the line and the remedy.

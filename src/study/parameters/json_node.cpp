@@ -151,6 +151,11 @@ std::string JsonNode::text() const {
     return json_->get<std::string>();
 }
 
+bool JsonNode::flag() const {
+    if (!json_->is_boolean()) expected("true or false");
+    return json_->get<bool>();
+}
+
 std::size_t JsonNode::choice(std::span<const std::string_view> names, std::string_view what) const {
     const std::string given = text();
     return located([&] { return match_name(given, names, what); });

@@ -35,6 +35,7 @@ public:
     [[nodiscard]] std::vector<JsonNode> items() const;
 
     [[nodiscard]] std::string text() const;
+    [[nodiscard]] bool flag() const;
     /// The place of the text among `names`.
     [[nodiscard]] std::size_t choice(std::span<const std::string_view> names, std::string_view what) const;
     [[nodiscard]] std::uint64_t whole_number(std::uint64_t min, std::uint64_t max) const;

@@ -25,6 +25,14 @@ struct DomainMethod {
     bool has_df_methods = false;  ///< Whether the option `df.method` changes its tests.
 };
 
+/// Of the code behind a task. They are this build's, unless the task is read from a store.
+struct TaskVersions {
+    int simulator = 1;
+    int method = 1;
+    int scoring = 1;
+    int edition = 1;  ///< See CommandJobs::edition.
+};
+
 /// All that decides a job's record, but for the seed and the replicate.
 struct Task {
     const Domain* domain = nullptr;
@@ -35,6 +43,7 @@ struct Task {
     /// Whether a table compares this job with another gene by gene, so that its record must be large.
     bool keep_statistics = false;
     const Command* command = nullptr;  ///< If set, it runs in place of Domain::run.
+    TaskVersions versions{};
 };
 
 /// A kind of data, with its simulator, its methods and its scoring.

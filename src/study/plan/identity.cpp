@@ -21,11 +21,12 @@ std::uint64_t hash(const std::string& text) {
 TaskIdentity::TaskIdentity(const Task& task, std::uint64_t study_seed)
     : data_(fmt::format("seed {}\n{} {}\n", study_seed, task.domain->name,
                         fmt::join(to_assignments(task.data), " "))),
-      analysis_(fmt::format("simulator {}\n{} {} {}\nscoring {} {}{}\n", task.domain->simulator_version,
-                            task.method->name, task.method->version,
-                            fmt::join(to_assignments(task.options), " "), scoring_version,
+      analysis_(fmt::format("simulator {}\n{} {} {}\nscoring {} {}{}\n", task.versions.simulator,
+                            task.method->name, task.versions.method,
+                            fmt::join(to_assignments(task.options), " "), task.versions.scoring,
                             fmt::join(task.fdr, ","), task.keep_statistics ? " statistics" : "")) {
     if (task.command) analysis_ += fmt::format("command {}\n", task.command->digest);
+    if (task.versions.edition > 1) analysis_ += fmt::format("edition {}\n", task.versions.edition);
 }
 
 Seed TaskIdentity::data_seed(std::size_t replicate) const {
@@ -34,6 +35,31 @@ Seed TaskIdentity::data_seed(std::size_t replicate) const {
 
 JobId TaskIdentity::job_id(std::size_t replicate) const {
     return {hash(fmt::format("{}{}replicate {}", data_, analysis_, replicate))};
+}
+
+void assign_versions(Task& task, const Versions& given, Versions& used) {
+    const auto version = [&](const std::string& part, int own) {
+        const auto found = given.find(part);
+        return used[part] = found == given.end() ? own : found->second;
+    };
+    task.versions = {version(fmt::format("{} simulator", task.domain->name), task.domain->simulator_version),
+                     version(std::string(task.method->name), task.method->version),
+                     version("scoring", scoring_version),
+                     task.command ? version(task.command->edition_name(), 1) : 1};
+}
+
+JobOrigin origin_of(const Task& task, std::uint64_t study_seed, std::uint32_t replicate) {
+    std::vector<std::string> data{std::string(task.domain->name), fmt::format("seed={}", study_seed)};
+    std::ranges::move(to_assignments(task.data), std::back_inserter(data));
+    const auto& [simulator, method, scoring, edition] = task.versions;
+    JobOrigin origin{fmt::to_string(fmt::join(data, " ")), std::string(task.method->name),
+                     fmt::to_string(fmt::join(to_assignments(task.options), " ")),
+                     fmt::format("simulator={} method={} scoring={}", simulator, method, scoring), replicate};
+    if (task.command) {
+        origin.arm = fmt::to_string(fmt::join(task.command->words, " "));
+        origin.versions += fmt::format(" files={} edition={}", task.command->digest, edition);
+    }
+    return origin;
 }
 
 }  // namespace spide::study

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "spide/store/contents.hpp"
 #include "study/plan/domain.hpp"
 
 namespace spide::study {
@@ -20,5 +21,10 @@ private:
     std::string data_;
     std::string analysis_;
 };
+
+/// Sets the task's versions to those in `given`, or else to this build's, and adds them to `used`.
+void assign_versions(Task& task, const Versions& given, Versions& used);
+
+[[nodiscard]] JobOrigin origin_of(const Task& task, std::uint64_t study_seed, std::uint32_t replicate);
 
 }  // namespace spide::study

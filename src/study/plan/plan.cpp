@@ -162,10 +162,17 @@ void make_jobs(Plan& plan) {
     for (std::uint32_t task = 0; task < plan.tasks.size(); ++task) {
         const Demand demand = checked_demand(plan.tasks[task], *plan.cases_of_task[task].front());
         const TaskIdentity identity(plan.tasks[task], plan.scenario.seed);
-        for (std::uint32_t replicate = 1; replicate <= replicates; ++replicate) {
-            plan.jobs[plan.job_index(task, replicate)] = {identity.job_id(replicate), demand.seconds,
-                                                          static_cast<std::size_t>(demand.bytes), task,
-                                                          replicate};
+        Job job{.id = {},
+                .cost = demand.seconds,
+                .memory_bytes = static_cast<std::size_t>(demand.bytes),
+                .task = task};
+        if (const Command* command = plan.tasks[task].command) {
+            job.uses_hdf5 = command->input == InputFormat::h5ad;
+            job.timeout = command->timeout;
+        }
+        for (job.replicate = 1; job.replicate <= replicates; ++job.replicate) {
+            job.id = identity.job_id(job.replicate);
+            plan.jobs[plan.job_index(task, job.replicate)] = job;
         }
     }
     for (const Job& job : plan.jobs) plan.jobs_by_id.push_back(&job);
@@ -202,13 +209,14 @@ std::string Case::label() const {
     return text;
 }
 
-Plan::Plan(Scenario checked) : scenario(std::move(checked)) {
+Plan::Plan(Scenario checked, const Versions& given) : scenario(std::move(checked)) {
     check_case_count(scenario);
     for (const Family& family : scenario.families) {
         std::ranges::move(cases_of(family), std::back_inserter(cases));
     }
     assign_tasks(*this);
     assign_partners(*this);
+    for (Task& task : tasks) assign_versions(task, given, versions);
     make_jobs(*this);
     resolved = write_scenario(scenario);
     if (resolved.size() > max_scenario_bytes) {
@@ -235,7 +243,13 @@ void select_jobs(Plan& plan, const Selection& selection) {
         throw InputError("none of the families of --family has any of the arms of --arm.");
     }
     const std::size_t last = selection.replicates.value_or(plan.scenario.replicates);
-    for (Job& job : plan.jobs) job.selected = wanted[job.task] && job.replicate <= last;
+    std::set<std::string_view> commands;
+    for (Job& job : plan.jobs) {
+        job.selected = wanted[job.task] && job.replicate <= last;
+        const Command* command = plan.tasks[job.task].command;
+        job.in_every_shard =
+            job.selected && command && command->repeatable && commands.insert(command->digest).second;
+    }
 }
 
 }  // namespace spide::study

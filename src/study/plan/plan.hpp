@@ -29,7 +29,7 @@ struct Case {
 /// A scenario spread out into jobs. It points into itself, so it stays where it was made.
 struct Plan {
     /// Throws InputError where the scenario is too large, or where its settings do not fit together.
-    explicit Plan(Scenario checked);
+    Plan(Scenario checked, const Versions& given);
     Plan(const Plan&) = delete;
     Plan& operator=(const Plan&) = delete;
 
@@ -39,6 +39,7 @@ struct Plan {
 
     Scenario scenario;
     std::string resolved;
+    Versions versions;        ///< Those that its tasks have: the given ones, or else this build's.
     std::vector<Case> cases;  ///< In the order of the scenario.
     std::vector<Task> tasks;
     std::vector<std::vector<const Case*>> cases_of_task;
@@ -46,7 +47,7 @@ struct Plan {
     std::vector<const Job*> jobs_by_id;
 };
 
-/// Sets Job::selected. Throws InputError for an unknown name, or if nothing is left.
+/// Sets Job::selected and Job::in_every_shard. Throws InputError for an unknown name, or if nothing is left.
 void select_jobs(Plan& plan, const Selection& selection);
 
 }  // namespace spide::study

@@ -39,6 +39,7 @@ Json arm_json(const Arm& arm) {
                 {"timeout", number_json(command.timeout)},
                 {"input", input_formats.at(static_cast<std::size_t>(command.input))}};
     if (!command.files.empty()) object["files"] = command.files;
+    if (!command.repeatable) object["repeatable"] = false;
     object["hashes"] = command.hashes;
     return with_settings(object, arm.options);
 }
@@ -119,6 +120,10 @@ Json command_arm_schema() {
         {"timeout", parameter_schema(timeout_parameter())},
         {"input", {{"enum", input_formats}, {"default", input_formats.front()}}},
         {"files", with(texts, "description", "Further files whose change runs the arm's jobs again")},
+        {"repeatable",
+         {{"type", "boolean"},
+          {"default", true},
+          {"description", "Whether a job gives the same result each time, so that a change can be seen"}}},
         {"hashes", with(named(text), "description", "Of the command's files; spide fills it in")},
         {"sigma", reference("sigma")},
     });

@@ -25,7 +25,39 @@ struct Mean {
         ++n;
     }
     [[nodiscard]] double value() const { return sum / static_cast<double>(n); }
-    [[nodiscard]] std::string text() const { return n == 0 ? "NA" : fmt::format("{:.3f}", value()); }
+};
+
+/// What a line of the summary covers. Design points count alike, however many replicates each has so far.
+struct LineSums {
+    std::vector<Mean> means{};  ///< For each metric, over the design points.
+    std::vector<std::size_t> n_values{};
+    std::size_t n_jobs = 0;
+    std::size_t n_ended = 0;
+    std::size_t n_results = 0;
+
+    void add(const RowValues& row, std::size_t task, const Results& results) {
+        means.resize(row.metrics.size());
+        n_values.resize(row.metrics.size());
+        for (std::size_t metric = 0; metric < row.metrics.size(); ++metric) {
+            Mean at_point;
+            for (const double value : row.metrics[metric]) at_point.add(value);
+            means[metric].add(at_point.value());
+            n_values[metric] += at_point.n;
+        }
+        for (std::size_t replicate = 1; replicate <= results.plan().scenario.replicates; ++replicate) {
+            ++n_jobs;
+            n_ended += results.record_or_failure(task, replicate) ? 1 : 0;
+            n_results += results.record(task, replicate) ? 1 : 0;
+        }
+    }
+
+    [[nodiscard]] std::string text(std::size_t metric) const {
+        const std::size_t n = n_values[metric];
+        // No result has such a metric, as with recall where nothing is planted.
+        if (n == 0 && n_results > 0) return "NA";
+        const std::string mean = n == 0 ? "NA" : fmt::format("{:.3f}", means[metric].value());
+        return n < n_jobs ? fmt::format("{} (n = {} of {})", mean, n, n_jobs) : mean;
+    }
 };
 
 /// The first `n_left` columns are set to the left, and the rest to the right.
@@ -52,29 +84,25 @@ std::string family_headline(std::span<const Case> cases, const Results& results)
         return !find_name(key, declared) && !is_arm_key(layout, key);
     });
 
-    // Design points count alike, however many replicates each has so far.
     std::vector<Line> labels;
-    std::map<Line, std::vector<Mean>> means;
+    std::map<Line, LineSums> sums;
     for (const Source source : layout.sources) {
-        for (const RowValues& row : results.rows(layout, source)) {
+        for (const RowValues& row : results.all_rows(layout, source)) {
             Line label;
             for (const auto& key : row.keys) label.push_back(key ? to_text(*key) : "");
-            const auto [entry, is_new] = means.try_emplace(label, layout.metrics.size());
-            if (is_new) labels.push_back(label);
-            for (std::size_t metric = 0; metric < row.metrics.size(); ++metric) {
-                Mean at_point;
-                for (const double value : row.metrics[metric]) at_point.add(value);
-                entry->second[metric].add(at_point.value());
-            }
+            if (!sums.contains(label)) labels.push_back(label);
+            sums[label].add(row, source.study_case->task, results);
         }
     }
+    std::erase_if(labels, [&](const Line& label) { return sums[label].n_ended == 0; });
     if (labels.empty()) return {};
 
     const Names header = joined(layout.keys, layout.metrics);
     std::vector<Line> lines{{header.begin(), header.end()}};
     for (const Line& label : labels) {
         lines.push_back(label);
-        for (const Mean& mean : means[label]) lines.back().push_back(mean.text());
+        for (std::size_t metric = 0; metric < layout.metrics.size(); ++metric)
+            lines.back().push_back(sums[label].text(metric));
     }
     return cases.front().family->name + "\n" + aligned(lines, layout.keys.size());
 }

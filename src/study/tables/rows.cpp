@@ -74,15 +74,16 @@ Results::Results(const Plan& plan, const Records& records)
     auto record = records.begin();
     for (const Job* job : plan.jobs_by_id) {
         while (record != records.end() && record->first < job->id) ++record;
-        if (record == records.end() || record->first != job->id || record->second.error) continue;
+        if (record == records.end() || record->first != job->id) continue;
         by_job_[plan.job_index(job->task, job->replicate)] = &record->second;
+        if (record->second.error) continue;
         last_replicate_[job->task] = std::max<std::size_t>(last_replicate_[job->task], job->replicate);
     }
 }
 
-std::vector<RowValues> Results::rows(const TableLayout& layout, Source source) const {
+std::vector<RowValues> Results::rows_up_to(std::size_t n_replicates, const TableLayout& layout,
+                                           Source source) const {
     const Case& study_case = *source.study_case;
-    const std::size_t n_replicates = last_replicate_[study_case.task];
     if (n_replicates == 0) return {};
 
     std::vector<RowValues> rows;

@@ -160,16 +160,20 @@ Table Study::replicate_table(const Records& records) const {
     const Results results(*plan_, records);
     const TableLayout layout = lay_out(plan_->cases, &FamilyKind::replicates);
     const std::vector<Column> leading{{"replicate", Integers{}}, {"job", std::vector<std::string>{}}};
-    TableBuilder writer(key_names(layout), plain_columns(layout, leading));
+    std::vector<Column> columns = plain_columns(layout, leading);
+    const std::size_t status = columns.size();
+    columns.push_back({"status", std::vector<std::string>{}});
+    TableBuilder writer(key_names(layout), std::move(columns));
     for (const Source source : layout.sources) {
-        for (RowValues& row : results.rows(layout, source)) {
+        for (RowValues& row : results.all_rows(layout, source)) {
             std::size_t n_rows = 0;
             for (std::size_t i = 0; i < row.metrics.front().size(); ++i) {
-                const Record* record = results.record(source.study_case->task, i + 1);
+                const Record* record = results.record_or_failure(source.study_case->task, i + 1);
                 if (!record) continue;
                 ++n_rows;
                 writer.values<std::int64_t>(0).push_back(static_cast<std::int64_t>(i + 1));
                 writer.values<std::string>(1).push_back(to_string(record->job));
+                writer.values<std::string>(status).emplace_back(record->error ? "failed" : "ok");
                 for (std::size_t metric = 0; metric < row.metrics.size(); ++metric) {
                     writer.values<double>(leading.size() + metric).push_back(row.metrics[metric][i]);
                 }

@@ -1,4 +1,4 @@
-#include "store/bytes.hpp"
+#include "work/bytes.hpp"
 
 #include <stdexcept>
 
@@ -7,13 +7,23 @@ namespace spide {
 void ByteWriter::put(const Record& record) {
     (*this)(record.job, record.seconds, std::uint8_t{record.error.has_value()});
     if (record.error) put(*record.error);
-    (*this)(record.metrics, record.arrays);
+    const auto& [data, arm, options, versions, replicate] = record.origin;
+    (*this)(record.metrics, record.arrays, record.fingerprint, record.ended);
+    (*this)(data, arm, options, versions, replicate);
 }
 
-void ByteReader::get(Record& record) {
+Record ByteReader::next_record_of_format_1() {
+    Record record;
     (*this)(record.job, record.seconds);
     if (next<std::uint8_t>() != 0) record.error = next<std::string>();
     (*this)(record.metrics, record.arrays);
+    return record;
+}
+
+void ByteReader::get(Record& record) {
+    record = next_record_of_format_1();
+    auto& [data, arm, options, versions, replicate] = record.origin;
+    (*this)(record.fingerprint, record.ended, data, arm, options, versions, replicate);
 }
 
 std::string_view ByteReader::take(std::uint64_t count, std::size_t width) {

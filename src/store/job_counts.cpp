@@ -1,8 +1,6 @@
-#include "spide/runner/tally.hpp"
+#include "spide/store/job_counts.hpp"
 
 #include <fmt/format.h>
-
-#include <cmath>
 
 #include "spide/work/job_id.hpp"
 
@@ -21,27 +19,19 @@ std::string reason(JobId job, const StoreContents& store) {
 
 }  // namespace
 
-std::vector<Job> jobs_to_run(const Study& study, Shard shard) {
-    std::vector<Job> jobs;
-    for (const auto& job : study.jobs()) {
-        if (job.selected && job.id.value % shard.count == shard.number - 1) jobs.push_back(job);
-    }
-    return jobs;
-}
-
-std::vector<Job> Tally::left() const {
+std::vector<Job> JobCounts::left() const {
     auto jobs = missing;
     jobs.insert(jobs.end(), failed.begin(), failed.end());
     return jobs;
 }
 
-std::string Tally::summary() const {
+std::string JobCounts::summary() const {
     return fmt::format("{} of {} jobs done, {} failed, {} missing", n_done, n_jobs(), failed.size(),
                        missing.size());
 }
 
-Tally tally(std::span<const Job> jobs, const StoreContents& store) {
-    Tally result;
+JobCounts count_jobs(std::span<const Job> jobs, const StoreContents& store) {
+    JobCounts result;
     for (const auto& job : jobs) {
         if (store.has_result(job.id)) {
             ++result.n_done;
@@ -52,24 +42,16 @@ Tally tally(std::span<const Job> jobs, const StoreContents& store) {
     return result;
 }
 
-std::string explain_jobs(const Study& study, std::span<const Job> jobs, const StoreContents& store,
+std::string explain_jobs(const Workload& workload, std::span<const Job> jobs, const StoreContents& store,
                          std::size_t max_lines) {
     std::string text;
     for (const auto& job : jobs.first(std::min(jobs.size(), max_lines))) {
-        text += fmt::format("  {}  {}: {}\n", to_string(job.id), study.label(job), reason(job.id, store));
+        text += fmt::format("  {}  {}: {}\n", to_string(job.id), workload.label(job), reason(job.id, store));
     }
     if (jobs.size() > max_lines) {
         text += fmt::format("  and {} more, which spide status --all lists\n", jobs.size() - max_lines);
     }
     return text;
-}
-
-std::string duration_text(double seconds) {
-    if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
-    const auto whole = std::llround(seconds);
-    if (whole < 60) return fmt::format("{} s", whole);
-    if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
-    return fmt::format("{} h {:02} min", whole / 3600, whole % 3600 / 60);
 }
 
 }  // namespace spide

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace spide::study {
+namespace spide {
 
 /// Wall time since it was made.
 class Stopwatch {
@@ -15,4 +15,4 @@ private:
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace spide::study
+}  // namespace spide

@@ -15,13 +15,13 @@
 
 namespace spide {
 
-static_assert(std::endian::native == std::endian::little, "journals are little-endian");
+static_assert(std::endian::native == std::endian::little, "stores are little-endian");
 
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, JobId>;
 
-/// The encoding of journal entries and of messages between processes: numbers as they lie in memory,
-/// and each string, vector or map after its 64-bit length. Journals on disk depend on it.
+/// The encoding of a store's entries and of messages between processes: numbers as they lie in memory,
+/// and each string, vector or map after its 64-bit length. Stores on disk depend on it.
 class ByteWriter {
 public:
     template <class... Values>
@@ -71,6 +71,8 @@ public:
         get(value);
         return value;
     }
+    /// Such a record ends after its arrays.
+    [[nodiscard]] Record next_record_of_format_1();
 
 private:
     std::string_view take(std::uint64_t count, std::size_t width);
@@ -97,5 +99,21 @@ private:
 
     std::string_view rest_;
 };
+
+/// For a struct whose static `fields(self, visit)` calls `visit` with its members.
+template <class Struct>
+[[nodiscard]] std::string encode(const Struct& value) {
+    ByteWriter writer;
+    Struct::fields(value, writer);
+    return writer.take();
+}
+
+template <class Struct>
+[[nodiscard]] Struct decode(std::string_view bytes) {
+    ByteReader reader(bytes);
+    Struct value;
+    Struct::fields(value, reader);
+    return value;
+}
 
 }  // namespace spide

@@ -1,0 +1,151 @@
+#include "run_study.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdio>
+#include <ctime>
+
+#include "report_file.hpp"
+#include "spide/error.hpp"
+#include "spide/numerics/parallel.hpp"
+#include "spide/store/job_counts.hpp"
+#include "spide/study/history.hpp"
+#include "spide/study/repeat_check.hpp"
+#include "spide/work/duration_text.hpp"
+
+namespace spide::cli {
+namespace {
+
+constexpr std::size_t max_failures_shown = 10;
+constexpr std::string_view stopped_early = "Stopped early. Run the same command again to resume.";
+
+/// What cannot be shown, as on a full disk, is no reason to stop.
+void tell(std::string_view text) {
+    if (!text.empty()) std::fputs(fmt::format("{}\n", text).c_str(), stderr);
+}
+
+std::string erratic_text(const RepeatFindings& findings) {
+    return fmt::format(
+        "the arm {} gives another result each time that a job is repeated, so a resume cannot tell whether "
+        "it "
+        "has changed. Seed it with {{seed}}; or give the arm \"repeatable\": false, and list what it imports "
+        "in "
+        "\"files\".",
+        fmt::join(findings.erratic, " and the arm "));
+}
+
+/// One run of a study on its store. Users' commands are checked before it, and again after it, since one may
+/// be edited at any time.
+class StoreRun {
+public:
+    StoreRun(const Study& study, const StudyArguments& arguments, Crew& crew)
+        : arguments_(arguments),
+          runner_(crew, arguments.options),
+          store_(arguments.store),
+          study_(study_for_store(study, store_.contents(), arguments)) {}
+
+    ExitCode run() {
+        const auto start = static_cast<double>(std::time(nullptr));
+        const RepeatFindings before = check_commands(0);
+        if (!before.erratic.empty())
+            throw InputError(fmt::format("{}: {}", arguments_.scenario, erratic_text(before)));
+        if (!before.finished) {
+            tell(stopped_early);
+            return ExitCode::stopped;
+        }
+        hold(study_, store_.edit());
+        runner_.run(study_, jobs(), store_, arguments_.store.string());
+        if (!count_jobs(jobs(), store_.contents()).missing.empty()) return conclude(false);
+
+        const RepeatFindings after = check_commands(start);
+        if (!after.erratic.empty()) tell("Note: " + erratic_text(after));
+        if (!after.changed.empty()) {
+            hold(study_, store_.edit());
+            store_.save(study_.tables(store_.contents().records));
+        }
+        return conclude(after.finished);
+    }
+
+private:
+    [[nodiscard]] std::vector<Job> jobs() const { return jobs_to_run(study_, arguments_.shard); }
+
+    /// Moves on to the next edition of each command that has changed.
+    RepeatFindings check_commands(double since) {
+        const Repeat repeat = [&](std::span<const Job> jobs) {
+            return runner_.repeat(study_, jobs, "to see whether a command has changed");
+        };
+        RepeatFindings findings =
+            repeat_commands(study_, store_.contents().records, repeat, {runner_.n_ranks(), since});
+        for (const std::string& arm : findings.changed) {
+            tell(fmt::format(
+                "The arm {} no longer gives the results in the store, so all its jobs run again. The "
+                "old results stay, outside the tables.",
+                arm));
+        }
+        if (!findings.changed.empty()) study_ = study_.revised(0, findings.editions);
+        return findings;
+    }
+
+    [[nodiscard]] ExitCode conclude(bool checked) const {
+        const StoreContents& contents = store_.contents();
+        const JobCounts counts = count_jobs(jobs(), contents);
+        tell(note_of_other_results(study_, contents));
+        tell(fmt::format("{}: {}, after {} ({} of it saving)", arguments_.store.string(), counts.summary(),
+                         duration_text(Runner::seconds()), duration_text(runner_.saving_seconds())));
+        auto code = ExitCode::done;
+        if (!counts.failed.empty()) {
+            tell(
+                fmt::format("Failed:\n{}A resume tries them again, and --replay JOB runs one for a debugger.",
+                            explain_jobs(study_, counts.failed, contents, max_failures_shown)));
+            code = ExitCode::failed;
+        }
+        if (!counts.missing.empty() || !checked) {
+            tell(stopped_early);
+            code = ExitCode::stopped;
+        }
+        std::fputs(study_.headline(contents.records).c_str(), stdout);
+        return code;
+    }
+
+    const StudyArguments& arguments_;
+    Runner runner_;
+    StoreWriter store_;
+    Study study_;
+};
+
+/// The results are safe in the store by now, so nothing that goes wrong here changes how the run ends.
+void report_study(const std::filesystem::path& store) {
+    std::fflush(stdout);
+    try {
+        set_thread_count(1);
+        const auto path = std::filesystem::absolute(report_beside(store));
+        write_report(read_store(store), store, path, false);
+        fmt::print("Report: {}\n", path.string());
+    } catch (const std::exception& error) {
+        tell(fmt::format("The results are saved, but spide report {} wrote no report: {}", store.string(),
+                         error.what()));
+    }
+}
+
+}  // namespace
+
+Study study_for_store(const Study& study, const StoreContents& store, const StudyArguments& arguments) {
+    if (arguments.store_is_default && is_stranger(study, store)) {
+        const std::string& file = store.scenario().file;
+        throw InputError(fmt::format(
+            "{0} holds another study{1}, which shares no job with {2}. Give this one a store of its own with "
+            "--store FILE, or add it to that one with --store {0}.",
+            arguments.store.string(), file.empty() ? "" : ", from " + file, arguments.scenario));
+    }
+    return resumed(study, store);
+}
+
+ExitCode run_study(const Study& scenario, const StudyArguments& arguments, Crew& crew) {
+    const ExitCode code = StoreRun(scenario, arguments, crew).run();
+    // A run that was stopped may be killed at any moment, and a shard is not yet a study.
+    if (code != ExitCode::stopped && arguments.shard.count == 1) report_study(arguments.store);
+    return code;
+}
+
+}  // namespace spide::cli

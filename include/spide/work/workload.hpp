@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spide/work/record.hpp"
+#include "spide/work/table.hpp"
+
+namespace spide {
+
+/// One replicate of one task. In a study, a task is an arm at a design point.
+struct Job {
+    JobId id;
+    double cost = 0;  ///< Roughly its seconds on one core; good for ordering, not for a forecast.
+    std::size_t memory_bytes = 0;  ///< An estimate of its peak.
+    std::uint32_t task = 0;        ///< As its workload numbers them, from 0.
+    std::uint32_t replicate = 0;   ///< From 1.
+    bool selected = true;          ///< Whether this run is to do it.
+    bool in_every_shard = false;   ///< So that a merge can tell whether the shards agree.
+    bool uses_hdf5 = false;        ///< Which only one thread of a process may do at a time.
+    /// If set, the job ends itself after so many seconds, and its cost says little of its time.
+    std::optional<double> timeout{};
+};
+
+/// Many jobs that can run in any order, on any rank: all that the runner knows of what it runs.
+class Workload {
+public:
+    virtual ~Workload() = default;
+
+    /// Selected or not, once each.
+    [[nodiscard]] virtual std::span<const Job> jobs() const = 0;
+    /// What a rank needs before it can run the selected jobs. A Briefer reads it.
+    [[nodiscard]] virtual std::string briefing() const = 0;
+    /// For messages.
+    [[nodiscard]] virtual std::string label(const Job& job) const = 0;
+    [[nodiscard]] virtual JobOrigin origin(const Job& job) const = 0;
+    /// What a store holds beside the records. Records of other jobs are passed over.
+    [[nodiscard]] virtual std::vector<Table> tables(const Records& records) const = 0;
+};
+
+/// Runs a job on the calling thread's OpenMP team.
+using JobFunction = std::function<Record(JobId)>;
+
+/// Makes a process ready for a workload, given its briefing. Throws InputError if the host lacks something.
+using Briefer = std::function<JobFunction(std::string_view briefing)>;
+
+/// One of `count` parts of a workload, numbered from 1. A job's part follows from its hash alone.
+struct Shard {
+    std::size_t number = 1;
+    std::size_t count = 1;
+};
+
+/// The selected jobs of the shard.
+[[nodiscard]] std::vector<Job> jobs_to_run(const Workload& workload, Shard shard);
+
+}  // namespace spide
