@@ -9,6 +9,6 @@ target_sources(spide_io PRIVATE
     image/imzml_reader.cpp image/imzml_writer.cpp image/mz_bins.cpp
     results/fit_tables.cpp results/segment_tables.cpp results/triplet_table.cpp
     table/column_roles.cpp table/metadata_table.cpp
-    text/csv_reader.cpp text/csv_writer.cpp text/excerpt.cpp text/label_list.cpp text/line_reader.cpp
-    text/output_file.cpp text/spelling.cpp
+    text/csv_reader.cpp text/csv_writer.cpp text/excerpt.cpp text/file_access.cpp text/label_list.cpp
+    text/line_reader.cpp text/output_file.cpp text/spelling.cpp
     write/folder_writer.cpp write/h5ad_writer.cpp write/label_columns.cpp)

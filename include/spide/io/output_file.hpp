@@ -18,8 +18,8 @@ public:
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     [[nodiscard]] const std::filesystem::path& final_path() const { return final_path_; }
-    /// Gives the file its final name, replacing any file there.
-    void commit() const { std::filesystem::rename(path_, final_path_); }
+    /// Gives the file its final name, replacing any file there and keeping that one's permissions.
+    void commit() const;
 
 private:
     std::filesystem::path final_path_;

@@ -8,6 +8,8 @@
 #include <system_error>
 #include <utility>
 
+#include "spide/io/file_access.hpp"
+
 namespace spide {
 
 TemporaryName::TemporaryName(std::filesystem::path final_path)
@@ -16,6 +18,11 @@ TemporaryName::TemporaryName(std::filesystem::path final_path)
 TemporaryName::~TemporaryName() {
     std::error_code ignored;
     std::filesystem::remove(path_, ignored);
+}
+
+void TemporaryName::commit() const {
+    if (const auto access = access_of(final_path_)) set_access(path_, *access);
+    std::filesystem::rename(path_, final_path_);
 }
 
 OutputFile::OutputFile(std::filesystem::path path) : name_(std::move(path)) {
