@@ -5,7 +5,10 @@ add_custom_target(spide_version BYPRODUCTS ${version_source}
 
 add_compile_options(${lightly_optimised})
 
-add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp outputs.cpp report_file.cpp ${version_source})
+add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp output_set.cpp outputs.cpp report_file.cpp
+                             termination_guard.cpp ${version_source})
+# It shares the store's lease, which is not public.
+set_source_files_properties(output_set.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 add_dependencies(spide_cli spide_version)
 target_include_directories(spide_cli PUBLIC .)
 target_link_libraries(spide_cli PUBLIC spide::study Boost::program_options)

@@ -11,7 +11,6 @@
 #include "cohort_arguments.hpp"
 #include "commands.hpp"
 #include "fit_outputs.hpp"
-#include "outputs.hpp"
 #include "spide/analysis/findings.hpp"
 #include "spide/error.hpp"
 #include "spide/study/cohort_settings.hpp"
@@ -156,12 +155,14 @@ ExitCode fit_command(Arguments arguments) {
     const Method& method = choose_method(parsed.method);
     const ArmOptions arm = parse_arm_options(method.name, parsed.assignments);
     const Procedure procedure{method, arm.fit, arm.test, parsed.seed};
-    FitOutputs outputs(parsed.out, parsed.force);
+    const OutputPlan plan =
+        plan_fit_outputs(parsed.out, cohort_input_files(parsed.input, parsed.read), parsed.force);
+    check_outputs(plan);
     CohortInput input = read_cohort(parsed.input, parsed.read);
     Cohort& cohort = input.cohort;
     print_input_notes(input);
     check_procedure(cohort, procedure);
-    create_output_folder(parsed.out);
+    OutputSet outputs(plan);
 
     const Analysis analysis = analyse(cohort, procedure, parsed.analysis);
     report::FitReport results{input,
@@ -171,7 +172,7 @@ ExitCode fit_command(Arguments arguments) {
                               parsed.input,
                               command_text(arguments),
                               fmt::format("{} ({})", version, commit)};
-    outputs.write_results(results);
+    write_fit(outputs, results);
     print_lines(describe(cohort, analysis));
     for (const std::string& warning : warnings_of(cohort, analysis))
         fmt::print(stderr, "Warning: {}\n", warning);
@@ -180,7 +181,7 @@ ExitCode fit_command(Arguments arguments) {
         parsed.check.on_progress = CheckProgress{};
         const Calibration calibration = check_calibration(cohort, procedure, analysis, parsed.check);
         results.calibration = &calibration;
-        outputs.write_check(results);
+        write_check(outputs, results);
         print_lines(describe(cohort, analysis, calibration));
     }
     fmt::print("Wrote {} in {}\n", fmt::join(outputs.written(), ", "), parsed.out);

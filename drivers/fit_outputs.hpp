@@ -3,26 +3,18 @@
 #include <filesystem>
 #include <vector>
 
+#include "output_set.hpp"
 #include "spide/report/fit_page.hpp"
 
 namespace spide::cli {
 
-/// The files of `spide fit` in the folder of --out.
-class FitOutputs {
-public:
-    /// Throws InputError if the folder holds one of them, unless `force` is set.
-    FitOutputs(std::filesystem::path folder, bool force);
+/// Every file that `spide fit` may write in the folder of --out.
+[[nodiscard]] OutputPlan plan_fit_outputs(std::filesystem::path folder,
+                                          std::vector<std::filesystem::path> inputs, bool force);
 
-    /// Removes all files of an earlier fit, so that none is left beside those of this one, and writes these.
-    void write_results(const report::FitReport& results);
-    /// Adds what the check found.
-    void write_check(const report::FitReport& results);
-
-    [[nodiscard]] const std::vector<std::string_view>& written() const { return written_; }
-
-private:
-    std::filesystem::path folder_;
-    std::vector<std::string_view> written_;
-};
+/// Replaces all files of an earlier fit with those of this one.
+void write_fit(OutputSet& outputs, const report::FitReport& results);
+/// Adds what the check found.
+void write_check(OutputSet& outputs, const report::FitReport& results);
 
 }  // namespace spide::cli

@@ -9,6 +9,24 @@
 
 namespace spide::cli {
 
+void check_outputs(const OutputPlan& plan) {
+    std::vector<std::filesystem::path> files;
+    for (const std::string& name : plan.names) {
+        const auto& file = files.emplace_back(plan.folder / name);
+        std::error_code missing;
+        for (const auto& input : plan.inputs) {
+            if (std::filesystem::equivalent(file, input, missing)) {
+                throw InputError(fmt::format("writing {} would replace the input {}. Choose another --out.",
+                                             file.string(), input.string()));
+            }
+        }
+        const auto status = std::filesystem::symlink_status(file, missing);
+        if (is_directory(status) || is_other(status))
+            throw InputError(fmt::format("{} is not a file. Choose another --out.", file.string()));
+    }
+    refuse_to_overwrite(files, plan.force);
+}
+
 void refuse_to_overwrite(const std::vector<std::filesystem::path>& files, bool force) {
     for (const auto& file : files) {
         std::error_code unreadable;

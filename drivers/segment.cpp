@@ -7,7 +7,7 @@
 #include <set>
 
 #include "commands.hpp"
-#include "outputs.hpp"
+#include "output_set.hpp"
 #include "spide/error.hpp"
 #include "spide/io/excerpt.hpp"
 #include "spide/io/image_csv.hpp"
@@ -17,6 +17,11 @@
 
 namespace spide::cli {
 namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* labels_file = "labels.csv";
+constexpr const char* top_file = "top_features.csv";
 
 SegmentMethod choose_method(const std::string& name) {
     if (boost::iequals(name, "ssc")) return SegmentMethod::ssc;
@@ -55,6 +60,13 @@ void check_positions(const std::string& path, const Image& image, int r) {
         fmt::print("Positions step by {} in x and {} in y, and r counts these steps\n", raster.step_x,
                    raster.step_y);
     }
+}
+
+std::vector<fs::path> input_files(const fs::path& image, const SegmentSettings& settings) {
+    std::vector files{image};
+    if (is_imzml(image)) files.push_back(ibd_path(image));
+    if (!settings.init.empty()) files.emplace_back(settings.init);
+    return files;
 }
 
 Labels read_start(const SegmentSettings& settings, const Image& image) {
@@ -100,24 +112,28 @@ ExitCode segment_command(Arguments arguments) {
     }
     const Stream stream({whole_number("--seed", seed, 0, std::numeric_limits<std::uint64_t>::max())},
                         Purpose::segmentation);
-    const auto labels_path = std::filesystem::path{out} / "labels.csv";
-    const auto top_path = std::filesystem::path{out} / "top_features.csv";
-    refuse_to_overwrite({labels_path, top_path}, force);
+    const OutputPlan plan{.folder = out,
+                          .names = {labels_file, top_file},
+                          .inputs = input_files(operands[0], settings),
+                          .force = force};
+    check_outputs(plan);
     const Image image = read_image(operands[0], settings.binning);
     check_positions(operands[0], image, settings.options.r);
     Labels start = read_start(settings, image);
-    create_output_folder(out);
+    OutputSet outputs(plan);
 
     const auto fits = segment(image, method, settings.options, stream, std::move(start));
-    write_labels(labels_path, image, fits);
-    write_top_features(top_path, image, fits, settings.top);
+    outputs.write([&](const fs::path& aside) {
+        write_labels(aside / labels_file, image, fits);
+        write_top_features(aside / top_file, image, fits, settings.top);
+    });
     fmt::print("{} pixels, {} features\n", image.n_pixels(), image.n_features());
     for (const Segmentation& fit : fits) {
         const std::size_t n_classes = std::set(fit.labels.begin(), fit.labels.end()).size();
         fmt::print("{}: {} {}{}\n", name_of(fit), n_classes, n_classes == 1 ? "class" : "classes",
                    fit.converged ? "" : "; labels were still changing at the last pass");
     }
-    fmt::print("Wrote {} and {}\n", labels_path.string(), top_path.string());
+    fmt::print("Wrote {} and {}\n", (plan.folder / labels_file).string(), (plan.folder / top_file).string());
     return ExitCode::done;
 }
 

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "commands.hpp"
-#include "outputs.hpp"
+#include "output_set.hpp"
 #include "simulate_image.hpp"
 #include "spide/error.hpp"
 #include "spide/io/cohort_folder.hpp"
@@ -32,21 +32,33 @@ DataSet data_of_job(const std::string& scenario, const std::string& id) {
     return study.data_set(*job);
 }
 
-void write_cohort(const DataSet& data, const fs::path& out, bool force) {
+void write_cohort(const DataSet& data, const fs::path& out, const std::vector<fs::path>& inputs, bool force) {
     const CohortParameters parameters = parse_cohort_parameters(data.assignments);
     const bool h5ad = boost::iequals(out.extension().string(), ".h5ad");
-    const fs::path truth_path = h5ad ? fs::path{out}.replace_extension() += "_truth.csv" : out / "truth.csv";
-    refuse_to_overwrite(h5ad ? std::vector{out} : cohort_folder_files(out), force);
-    refuse_to_overwrite({truth_path}, force);
-    create_output_folder(h5ad ? fs::absolute(out).parent_path() : out);
-    const auto [cohort, truth] = simulate_cohort(parameters, data.seed);
-    // So that an interrupted write never leaves one cohort with the truth of another.
-    fs::remove(truth_path);
-    (h5ad ? write_h5ad : write_cohort_folder)(out, cohort);
-    write_truth(truth_path, cohort, truth);
+    const std::string truth_name = h5ad ? out.stem().string() + "_truth.csv" : "truth.csv";
+    OutputPlan plan{.folder = h5ad ? out.parent_path() : out,
+                    .names = {},
+                    .inputs = inputs,
+                    .force = force,
+                    .claim = h5ad ? truth_name : ""};
+    for (const fs::path& file : h5ad ? std::vector{out} : cohort_folder_files(out))
+        plan.names.push_back(file.filename());
+    plan.names.push_back(truth_name);
+    OutputSet outputs(plan);
+
+    const auto simulated = simulate_cohort(parameters, data.seed);
+    const Cohort& cohort = simulated.cohort;
+    outputs.write([&](const fs::path& aside) {
+        if (h5ad) {
+            write_h5ad(aside / out.filename(), cohort);
+        } else {
+            write_cohort_folder(aside, cohort);
+        }
+        write_truth(aside / truth_name, cohort, simulated.truth);
+    });
     fmt::print("Wrote {}{}: {} genes, {} cells, {} samples, seed {}\n", out.string(),
-               h5ad ? " and " + truth_path.string() : "", cohort.genes.size(), cohort.cells.size(),
-               cohort.samples.size(), data.seed.value);
+               h5ad ? " and " + (plan.folder / truth_name).string() : "", cohort.genes.size(),
+               cohort.cells.size(), cohort.samples.size(), data.seed.value);
 }
 
 }  // namespace
@@ -92,12 +104,13 @@ ExitCode simulate_command(Arguments arguments) {
         throw InputError(image ? fmt::format("job {} has a cohort. Give --out a folder or an .h5ad.", job)
                                : fmt::format("job {} has images. End --out in .imzML or .csv.", job));
     }
+    const std::vector<fs::path> inputs(operands.begin(), operands.end());
     if (image) {
         write_image(data, sample.empty() ? 0 : whole_number("--sample", sample, 1, n_image_samples) - 1, out,
-                    force);
+                    inputs, force);
     } else {
         if (!sample.empty()) throw InputError("--sample picks an image. End --out in .imzML or .csv.");
-        write_cohort(data, out, force);
+        write_cohort(data, out, inputs, force);
     }
     return ExitCode::done;
 }

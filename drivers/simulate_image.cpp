@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "outputs.hpp"
+#include "output_set.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/io/image_csv.hpp"
 #include "spide/simulate/image.hpp"
@@ -32,15 +32,23 @@ bool names_an_image(const std::filesystem::path& out) {
     return is_imzml(out) || boost::iends_with(out.string(), ".csv") || out.string().ends_with(".csv.gz");
 }
 
-void write_image(const DataSet& data, std::size_t sample, const std::filesystem::path& out, bool force) {
+void write_image(const DataSet& data, std::size_t sample, const std::filesystem::path& out,
+                 const std::vector<std::filesystem::path>& inputs, bool force) {
     const ImageSimulator simulator(parse_image_parameters(data.assignments), data.seed);
-    refuse_to_overwrite({out, roi_path(out)}, force);
-    if (is_imzml(out)) refuse_to_overwrite({ibd_path(out)}, force);
-    const Image image = simulator.draw(sample);
-    create_output_folder(std::filesystem::absolute(out).parent_path());
+    const std::string roi_name = roi_path(out).filename();
+    OutputPlan plan{.folder = out.parent_path(),
+                    .names = {out.filename(), roi_name},
+                    .inputs = inputs,
+                    .force = force,
+                    .claim = roi_name};
+    if (is_imzml(out)) plan.names.push_back(ibd_path(out).filename());
+    OutputSet outputs(plan);
 
-    (is_imzml(out) ? write_imzml : write_image_csv)(out, image);
-    write_roi(roi_path(out), image, simulator.truth().in_roi);
+    const Image image = simulator.draw(sample);
+    outputs.write([&](const std::filesystem::path& aside) {
+        (is_imzml(out) ? write_imzml : write_image_csv)(aside / out.filename(), image);
+        write_roi(aside / roi_name, image, simulator.truth().in_roi);
+    });
     fmt::print("Wrote {} and {}: sample {} ({}), {} pixels, {} features, seed {}\n", out.string(),
                roi_path(out).string(), sample + 1, is_treated(sample) ? "treated" : "control",
                image.n_pixels(), image.n_features(), data.seed.value);

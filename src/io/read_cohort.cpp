@@ -23,4 +23,16 @@ CohortInput read_cohort(const std::filesystem::path& path, const CohortReadOptio
     return input;
 }
 
+std::vector<std::filesystem::path> cohort_input_files(const std::filesystem::path& path,
+                                                      const CohortReadOptions& options) {
+    std::error_code unreadable;
+    const MatrixFolderFiles found = std::filesystem::is_directory(path, unreadable)
+                                        ? find_matrix_files(path)
+                                        : MatrixFolderFiles{path, {}, {}, {}};
+    std::vector files{found.matrix, found.features, found.barcodes,
+                      options.cells.empty() ? found.cells : options.cells, options.samples};
+    std::erase(files, std::filesystem::path{});
+    return files;
+}
+
 }  // namespace spide

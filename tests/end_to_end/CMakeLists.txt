@@ -19,3 +19,8 @@ add_test(NAME end_to_end.Install
          COMMAND ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} CXXFLAGS=${CMAKE_CXX_FLAGS}
                  CMAKE_GENERATOR=${CMAKE_GENERATOR}
                  ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+
+add_library(spide_rename_fault MODULE rename_fault.cpp)
+add_dependencies(test_end_to_end spide_rename_fault)
+target_sources(test_end_to_end PRIVATE outputs_test.cpp)
+target_compile_definitions(test_end_to_end PRIVATE RENAME_FAULT_LIBRARY="$<TARGET_FILE:spide_rename_fault>")

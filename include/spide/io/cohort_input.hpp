@@ -99,6 +99,10 @@ struct CohortInput {
 [[nodiscard]] CohortInput read_cohort(const std::filesystem::path& path,
                                       const CohortReadOptions& options = {});
 
+/// The files that read_cohort reads with the same arguments. It opens none of them.
+[[nodiscard]] std::vector<std::filesystem::path> cohort_input_files(const std::filesystem::path& path,
+                                                                    const CohortReadOptions& options);
+
 /// "a matrix folder", "an AnnData file" or "a 10x HDF5 file".
 [[nodiscard]] std::string_view name_of(CohortFormat format);
 /// A phrase such as "no cell type".

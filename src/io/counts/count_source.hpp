@@ -28,6 +28,15 @@ struct CountSource {
 /// Tells the format from the content. Whatever is wrong with the input is an InputError.
 [[nodiscard]] CountSource open_counts(const std::filesystem::path& path, const CohortReadOptions& options);
 
+/// Each is empty where the folder has no such file.
+struct MatrixFolderFiles {
+    std::filesystem::path matrix;
+    std::filesystem::path features;
+    std::filesystem::path barcodes;
+    std::filesystem::path cells;
+};
+
+[[nodiscard]] MatrixFolderFiles find_matrix_files(const std::filesystem::path& folder);
 [[nodiscard]] CountSource open_matrix_folder(const std::filesystem::path& folder);
 
 class Hdf5Node;

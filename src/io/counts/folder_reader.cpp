@@ -80,10 +80,15 @@ Features read_features(const fs::path& path) {
 
 }  // namespace
 
+MatrixFolderFiles find_matrix_files(const fs::path& folder) {
+    return {.matrix = find_file(folder, {"matrix.mtx.gz"}),
+            .features = find_file(folder, {"features.tsv", "genes.tsv", "genes.txt"}),
+            .barcodes = find_file(folder, {"barcodes.tsv", "barcodes.txt"}),
+            .cells = find_file(folder, {"cells.csv", "cells.tsv"})};
+}
+
 CountSource open_matrix_folder(const fs::path& folder) {
-    const fs::path matrix = find_file(folder, {"matrix.mtx.gz"});
-    const fs::path features = find_file(folder, {"features.tsv", "genes.tsv", "genes.txt"});
-    const fs::path barcodes = find_file(folder, {"barcodes.tsv", "barcodes.txt"});
+    const auto [matrix, features, barcodes, cells] = find_matrix_files(folder);
     if (matrix.empty()) refuse_folder_without_matrix(folder);
     if (features.empty()) {
         throw InputError(
@@ -103,7 +108,7 @@ CountSource open_matrix_folder(const fs::path& folder) {
     source.features = read_features(features);
     read_list(barcodes, max_cells, [&](const CsvReader& tsv) { source.cell_ids.emplace_back(tsv.text(0)); });
     source.cell_id_file = barcodes;
-    source.default_cells = find_file(folder, {"cells.csv", "cells.tsv"});
+    source.default_cells = cells;
     const auto reader =
         std::make_shared<MatrixMarketReader>(matrix, ExpectedSize{source.features.ids.size(), features},
                                              ExpectedSize{source.cell_ids.size(), barcodes});
