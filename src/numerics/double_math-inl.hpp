@@ -1,5 +1,5 @@
-// Elementary functions in double precision, each to a few units in the last place. As in simd_math-inl.hpp,
-// their bits do not depend on the width of the vector. Highway compiles this once for each target.
+// Elementary functions in double precision. As in simd_math-inl.hpp, their bits do not depend on the width of
+// the vector. Highway compiles this once for each target.
 
 #if defined(SPIDE_NUMERICS_DOUBLE_MATH_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef SPIDE_NUMERICS_DOUBLE_MATH_INL_HPP
@@ -37,7 +37,7 @@ HWY_INLINE DoubleVec power_series(DoubleVec x, const std::array<double, Size>& t
     return hn::MulAdd(odd, x, even);
 }
 
-/// eˣ for |x| ≤ 700.
+/// eˣ for |x| ≤ 700, to 3 units in the last place.
 HWY_INLINE DoubleVec exp(DoubleVec x) {
     static constexpr auto taylor = [] {
         std::array<double, 14> terms{1};
@@ -55,8 +55,8 @@ HWY_INLINE DoubleVec exp(DoubleVec x) {
                        bits_of(power_series(rest, taylor)) + hn::ShiftLeft<52>(bits_of(shifted)));
 }
 
-/// log(a / b), where a, b and their ratio are positive normal numbers. The ratio is never rounded, so the
-/// error is relative even where it is close to 1.
+/// log(a / b), where a and the ratio are positive normal numbers and 2⁻¹⁰²¹ ≤ b ≤ 2¹⁰²². The ratio is never
+/// rounded, so the result is good to 4 units in the last place even where it is close to 0.
 HWY_INLINE DoubleVec log_ratio(DoubleVec a, DoubleVec b) {
     static constexpr auto taylor = [] {
         std::array<double, 12> terms{};
@@ -72,12 +72,12 @@ HWY_INLINE DoubleVec log_ratio(DoubleVec a, DoubleVec b) {
     return hn::MulAdd(s, power_series(s * s, taylor), exponent * splat(std::numbers::ln2));
 }
 
-/// log x for normal x > 0.
+/// log x for normal x > 0, to 4 units in the last place.
 HWY_INLINE DoubleVec log(DoubleVec x) {
     return log_ratio(x, splat(1.0));
 }
 
-/// sin x for |x| ≤ π/2.
+/// sin x for |x| ≤ π/2, to 6 units in the last place.
 HWY_INLINE DoubleVec sin(DoubleVec x) {
     static constexpr auto taylor = [] {
         std::array<double, 10> terms{1};

@@ -87,7 +87,8 @@ HWY_INLINE FloatVec polynomial(FloatVec x, float c0, Higher... higher) {
 // Highway's own Exp and Log take twice as long, for special cases that kernels rule out beforehand.
 // The polynomials below are minimax fits for relative error.
 
-/// eˣ for |x| ≤ 87, to 3 units in the last place, or 7 near the ends.
+/// eˣ for |x| ≤ 87, to 3 units in the last place for |x| ≤ 20 and 6 beyond. The scalar target, which has no
+/// fused multiply-add, rounds n · log 2 and is good to 3 + |x| units.
 HWY_INLINE FloatVec exp(FloatVec x) {
     // Adding 1.5 · 2²³ rounds x / log 2 to an integer n, and leaves n in the low bits.
     const auto shifter = splat(0x1.8p23F);
@@ -100,7 +101,7 @@ HWY_INLINE FloatVec exp(FloatVec x) {
                        hn::BitCast(IntTag{}, power) + hn::ShiftLeft<23>(hn::BitCast(IntTag{}, shifted)));
 }
 
-/// log(1 + x) for 0 ≤ x ≤ 1, to 3 units in the last place.
+/// log(1 + x) for 0 ≤ x ≤ 1, to 3 units in the last place, or 4 on the scalar target.
 HWY_INLINE FloatVec log1p_unit(FloatVec x) {
     // Odd and even powers apart, which halves the chain of dependent instructions.
     const auto square = x * x;
@@ -123,7 +124,7 @@ HWY_INLINE FloatVec exp_minus_abs(FloatVec a) {
     return exp(hn::Or(a, hn::SignBit(FloatTag{})));
 }
 
-/// Functions of x = eᵃ that neither overflow nor cancel.
+/// Functions of x = eᵃ that neither overflow nor cancel: each is within 3 more units than exp().
 struct Logistic {
     FloatVec share;  ///< x / (1 + x)
     FloatVec rest;   ///< 1 / (1 + x)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "spide/numerics/lanes.hpp"
+
+/// The operations of small_matrix-inl.hpp, on the current SIMD target.
+namespace spide::probe {
+
+/// One matrix in each lane, row after row.
+using Entries = std::vector<Doubles>;
+
+struct Operands {
+    std::size_t n = 0;
+    Entries x;  ///< n × n
+    Entries s;  ///< Symmetric, and packed.
+    Entries v;  ///< n × 1
+};
+
+/// Each is n × n unless it says otherwise.
+struct MatrixResults {
+    Entries combination;      ///< 0 + x + (s − xᵀ) · v₀
+    Entries product;          ///< x s
+    Entries image;            ///< x v: n × 1
+    Entries plus_transposed;  ///< Of x, and packed.
+    Entries outer;            ///< Of v.
+    Entries sandwich;         ///< s (x + xᵀ) s
+    Entries inverse;          ///< Of s.
+    Doubles trace{};          ///< Of x.
+    Doubles inner{};          ///< Of x and s.
+
+    friend bool operator==(const MatrixResults&, const MatrixResults&) = default;
+};
+
+enum class Sizes { as_kernels_choose, at_run_time };
+
+[[nodiscard]] MatrixResults operate(const Operands& operands, Sizes sizes);
+
+}  // namespace spide::probe
