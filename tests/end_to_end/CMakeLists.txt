@@ -24,3 +24,6 @@ add_library(spide_rename_fault MODULE rename_fault.cpp)
 add_dependencies(test_end_to_end spide_rename_fault)
 target_sources(test_end_to_end PRIVATE outputs_test.cpp)
 target_compile_definitions(test_end_to_end PRIVATE RENAME_FAULT_LIBRARY="$<TARGET_FILE:spide_rename_fault>")
+
+add_test(NAME end_to_end.Skips COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/skips_test.sh
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

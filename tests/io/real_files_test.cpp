@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 #include "cohorts.hpp"
 #include "io/counts/count_source.hpp"
 #include "io/counts/h5ad_frame.hpp"
 #include "spide/io/csv.hpp"
+#include "support/real_files.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace spide::test {
@@ -37,12 +37,11 @@ Totals totals_of(const CountMatrix& counts) {
     return totals;
 }
 
-class RealFiles : public testing::Test {
+class RealFiles : public WithRealFiles {
 protected:
     void SetUp() override {
-        const char* reference = std::getenv("SPIDE_REFERENCE_DIR");
-        if (!reference) GTEST_SKIP() << "SPIDE_REFERENCE_DIR is not set";
-        real = fs::absolute(reference) / "real";
+        WithRealFiles::SetUp();
+        real = reference / "real";
     }
 
     /// Reads a file that is no cohort, with a synthetic table of cells.

@@ -132,7 +132,7 @@ TEST(Methods, GiveTheSameBitsEverywhere) {
 
 // If this fails, stored results are stale: raise the method's version, then record the new value.
 TEST(Methods, KeepTheResultsOfTheirVersions) {
-    if (simd_target() == "scalar") GTEST_SKIP() << "recorded with fused multiply-add";
+    if (simd_target() == "scalar") GTEST_SKIP() << "this CPU has no fused multiply-add";
     const std::map<std::string_view, std::pair<int, double>> recorded{
         {"twostage", {1, 2063.1994}},         {"fixed", {1, 1948.5788}},
         {"intercept", {1, 1956.3076}},        {"slope", {1, 1971.6648}},

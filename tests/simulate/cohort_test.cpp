@@ -174,7 +174,7 @@ TEST(CohortSimulator, GivesTheSameBitsEverywhere) {
 // If this fails, stored results describe other data: raise cohort_simulator_version, then record the new
 // value.
 TEST(CohortSimulator, KeepsTheDataOfItsVersion) {
-    if (simd_target() == "scalar") GTEST_SKIP() << "recorded with fused multiply-add";
+    if (simd_target() == "scalar") GTEST_SKIP() << "this CPU has no fused multiply-add";
     std::uint64_t checksum = 0;
 
     for (const Layout layout : {Layout::gradient, Layout::clustered, Layout::random, Layout::multiniche}) {

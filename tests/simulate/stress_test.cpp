@@ -339,7 +339,7 @@ TEST(Stress, RefusesParametersThatDoNotFitTogether) {
 // If this fails, stored results describe other data: raise cohort_simulator_version, then record the new
 // value.
 TEST(Stress, KeepsTheDataOfItsVersionEverywhere) {
-    if (simd_target() == "scalar") GTEST_SKIP() << "recorded with fused multiply-add";
+    if (simd_target() == "scalar") GTEST_SKIP() << "this CPU has no fused multiply-add";
     const auto checksum = [] {
         const CountMatrix counts = simulate_cohort(everything(), seed).cohort.counts;
         std::uint64_t sum = 0;

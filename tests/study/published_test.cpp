@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 
 #include "published/report.hpp"
 #include "studies.hpp"
+#include "support/real_files.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace spide::test {
@@ -41,9 +41,9 @@ TEST(Published, MeansAgreeWithinThreeStandardErrorsOrTheFloor) {
     EXPECT_TRUE(published::agreement_report(cells).starts_with("2 of 3 target means agree (66.7%)"));
 }
 
-TEST(Published, TheWholeStudyHasARowForEveryPublishedMean) {
-    const char* reference = std::getenv("SPIDE_REFERENCE_DIR");
-    if (!reference) GTEST_SKIP() << "SPIDE_REFERENCE_DIR is not set";
+using PublishedRealFiles = WithRealFiles;
+
+TEST_F(PublishedRealFiles, TheWholeStudyHasARowForEveryPublishedMean) {
     const Study study = load_study("scenarios/all.json");
     const Study small = study_of(small_scenario(R"("families": {"pql": {}})"));
     const Record stand_in = small.run(small.jobs()[0]);
@@ -53,7 +53,7 @@ TEST(Published, TheWholeStudyHasARowForEveryPublishedMean) {
     }
     const std::vector<Table> tables = study.tables(records);
 
-    const auto cells = published::compare(tables, std::filesystem::path(reference) / "published");
+    const auto cells = published::compare(tables, reference / "published");
 
     // Each of 180 power rows has 13 means, and 19 more by category. The combiner's null rows have no recall.
     EXPECT_EQ(cells.size(), 100U + 180 * (13 + 19) + 32 * 3 - 16 + 24 + 5);

@@ -6,13 +6,13 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
-#include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <numeric>
 
 #include "support/input_error.hpp"
 #include "support/msi_case.hpp"
+#include "support/real_files.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace spide {
@@ -88,9 +88,9 @@ protected:
     std::vector<Spectrum> pair{{{100, 200, 300}, {1, 0, 3}}, {{100, 200, 300}, {4, 5, 6}}};
 };
 
-TEST_F(Imzml, ReadsTheFormatsOwnExamples) {
-    const char* reference = std::getenv("SPIDE_REFERENCE_DIR");
-    if (reference == nullptr) GTEST_SKIP() << "SPIDE_REFERENCE_DIR is not set";
+using ImzmlRealFiles = test::WithRealFiles;
+
+TEST_F(ImzmlRealFiles, ReadsTheFormatsOwnExamples) {
     struct Facts {
         double total;
         long n_nonzero;
@@ -110,7 +110,7 @@ TEST_F(Imzml, ReadsTheFormatsOwnExamples) {
                                       {243.539507, 3168, 9.24460411, 637, 153.083328, 9.24460411}};
 
     for (const char* mode : {"Continuous", "Processed"}) {
-        const Image image = read_imzml(fmt::format("{}/imzml/Example_{}.imzML", reference, mode)).image;
+        const Image image = read_imzml(reference / fmt::format("imzml/Example_{}.imzML", mode)).image;
 
         ASSERT_EQ(image.n_pixels(), 9);
         ASSERT_EQ(image.n_features(), 8399);
