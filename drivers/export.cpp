@@ -5,7 +5,7 @@
 #include <set>
 
 #include "commands.hpp"
-#include "outputs.hpp"
+#include "output_set.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/store/job_counts.hpp"
 #include "spide/study/history.hpp"
@@ -79,12 +79,12 @@ std::vector<Table> tables_of(StoreContents store, const std::string& path, std::
 }
 
 /// They may be an earlier export's or the user's own, so they are named and left alone.
-void note_other_tables(const fs::path& folder, const std::vector<fs::path>& written) {
+void note_other_tables(const fs::path& folder, const std::vector<std::string>& written) {
     constexpr std::size_t max_named = 30;
     std::set<std::string> others;
     std::error_code unreadable;
     for (const fs::path& file : fs::directory_iterator(folder, unreadable)) {
-        if (file.extension() == ".csv" && std::ranges::count(written, file) == 0)
+        if (file.extension() == ".csv" && std::ranges::count(written, file.filename().string()) == 0)
             others.insert(file.filename());
     }
     if (others.empty()) return;
@@ -109,14 +109,13 @@ ExitCode export_command(Arguments arguments) {
 
     std::string summary;
     const auto tables = tables_of(open_store(path, scenario), path, summary);
-    std::vector<fs::path> files(tables.size());
-    std::ranges::transform(tables, files.begin(),
-                           [&](const Table& table) { return fs::path(out) / (table.name + ".csv"); });
-    refuse_to_overwrite(files, force);
-    create_output_folder(out);
-    for (std::size_t i = 0; i < tables.size(); ++i) write_table(tables[i], files[i]);
+    OutputPlan plan{.folder = out, .names = {}, .inputs = {path}, .force = force};
+    for (const Table& table : tables) plan.names.push_back(table.name + ".csv");
+    OutputSet(plan).write([&](const fs::path& aside) {
+        for (std::size_t i = 0; i < tables.size(); ++i) write_table(tables[i], aside / plan.names[i]);
+    });
     fmt::print(stderr, "Wrote {} tables to {}: {}\n", tables.size(), out, summary);
-    note_other_tables(out, files);
+    note_other_tables(out, plan.names);
     return ExitCode::done;
 }
 

@@ -24,13 +24,9 @@ void check_outputs(const OutputPlan& plan) {
         if (is_directory(status) || is_other(status))
             throw InputError(fmt::format("{} is not a file. Choose another --out.", file.string()));
     }
-    refuse_to_overwrite(files, plan.force);
-}
-
-void refuse_to_overwrite(const std::vector<std::filesystem::path>& files, bool force) {
     for (const auto& file : files) {
         std::error_code unreadable;
-        if (!force && std::filesystem::exists(std::filesystem::symlink_status(file, unreadable))) {
+        if (!plan.force && std::filesystem::exists(std::filesystem::symlink_status(file, unreadable))) {
             throw InputError(fmt::format(
                 "{} exists already. Choose another --out, or add --force to replace it.", file.string()));
         }

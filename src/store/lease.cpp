@@ -146,9 +146,9 @@ Lease::~Lease() {
 
 void Lease::check() const {
     if (!held()) {
-        throw std::runtime_error(fmt::format(
-            "{} was removed, or another run has taken it over, so this run may no longer write the store",
-            path_.string()));
+        throw std::runtime_error(
+            fmt::format("{} was removed, or another run has taken it over, so this run may write no more",
+                        path_.string()));
     }
 }
 
