@@ -42,7 +42,8 @@ SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
     auto expression = simulate_expression(parameters, seed, genes, samples);
     std::vector<std::size_t> kept;
     for (std::size_t gene = 0; gene < genes.size(); ++gene) {
-        if (expression.totals[gene] < parameters.min_total && !genes[gene].truth.responds()) continue;
+        const bool spared = genes[gene].spared || genes[gene].truth.responds();
+        if (expression.totals[gene] < parameters.min_total && !spared) continue;
         kept.push_back(gene);
         cohort.genes.push_back(numbered('G', gene, genes.size()));
         truth.genes.push_back(genes[gene].truth);

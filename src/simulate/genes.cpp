@@ -34,7 +34,9 @@ SimulatedGene simulate_gene(const CohortParameters& p, Seed seed, std::size_t ge
     }
     const double bcv = p.bcv_floor + p.bcv_scale / std::sqrt(truth.mean);
     truth.psi = bcv * bcv;
-    return {truth, truth.marker_of ? background : truth.mean};
+    const bool in_planted_place = truth.effect == GeneEffect::planted;
+    if (in_planted_place && p.beta == 0) truth.effect = GeneEffect::none;
+    return {truth, truth.marker_of ? background : truth.mean, in_planted_place};
 }
 
 StressEffect stress_effect(const CohortParameters& p) {
@@ -47,7 +49,8 @@ StressEffect stress_effect(const CohortParameters& p) {
 /// Draws K, without regard to which genes are planted.
 void choose_stressed(const CohortParameters& p, Seed seed, std::vector<SimulatedGene>& genes) {
     std::vector<GeneTruth*> pool;
-    for (auto& [truth, off_type_mean] : genes) {
+    for (SimulatedGene& gene : genes) {
+        GeneTruth& truth = gene.truth;
         if (truth.marker_of == planted_pair.index || truth.category == GeneCategory::housekeeping)
             pool.push_back(&truth);
     }

@@ -147,6 +147,35 @@ TEST(CohortSimulator, DropsFaintGenesUnlessPlantedAndKeepsTheOthersCounts) {
     }
 }
 
+TEST(CohortSimulator, AnEffectOfSizeZeroIsNoEffect) {
+    auto parameters = small();
+    parameters.beta = 0;
+    parameters.stress_share = 1;
+    parameters.spillover = 0.3;
+
+    const Truth truth = simulate_cohort(parameters, Seed{5}).truth;
+
+    ASSERT_FALSE(truth.genes.empty());
+    for (std::size_t gene = 0; gene < truth.genes.size(); ++gene) {
+        EXPECT_EQ(truth.genes[gene].effect, GeneEffect::none);
+        EXPECT_EQ(truth.genes[gene].stress, StressEffect::none);
+        for (const TypePair pair : {TypePair{0, 1}, {0, 2}, {1, 0}})
+            EXPECT_EQ(truth.verdict(gene, pair), Verdict::false_call);
+    }
+}
+
+TEST(CohortSimulator, TheFilterSparesThePlantedPlacesAtAnyBeta) {
+    auto parameters = small();
+    parameters.min_total = 1'000'000;
+    const auto planted = simulate_cohort(parameters, Seed{5}).cohort.genes;
+    parameters.beta = 0;
+
+    const auto unplanted = simulate_cohort(parameters, Seed{5}).cohort.genes;
+
+    EXPECT_EQ(planted.size(), 30U);
+    EXPECT_EQ(unplanted, planted);
+}
+
 TEST(CohortSimulator, TypeNamesStaySortedPastTheAlphabet) {
     auto parameters = small();
     parameters.n_types = 40;

@@ -277,7 +277,8 @@ TEST(Stress, StressedGenesAreDrawnFromTheIndexMarkersAndHousekeeping) {
 
     std::size_t n_stressed = 0;
     double n_planted = 0;
-    for (const auto& [truth, off_type_mean] : genes) {
+    for (const SimulatedGene& gene : genes) {
+        const GeneTruth& truth = gene.truth;
         if (truth.stress == StressEffect::none) continue;
         EXPECT_TRUE(truth.marker_of == 0U || truth.category == GeneCategory::housekeeping);
         ++n_stressed;

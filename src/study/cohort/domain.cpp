@@ -98,15 +98,7 @@ Record run(const Task& task, Seed seed, std::size_t /*replicate*/) {
 }  // namespace
 
 SimulatedCohort simulate_task(const Task& task, Seed seed) {
-    const CohortParameters parameters = cohort_fields().build(task.data);
-    SimulatedCohort simulated = simulate_cohort(parameters, seed);
-    if (parameters.beta == 0) {
-        // An effect of size 0 is no effect: every call on these genes is false.
-        for (GeneTruth& gene : simulated.truth.genes) {
-            if (gene.effect == GeneEffect::planted) gene.effect = GeneEffect::none;
-        }
-    }
-    return simulated;
+    return simulate_cohort(cohort_fields().build(task.data), seed);
 }
 
 const Domain& cohort_domain() {

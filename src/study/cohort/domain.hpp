@@ -8,7 +8,7 @@ namespace spide::study {
 /// Cohorts of cells, and the estimators of condition × niche effects.
 [[nodiscard]] const Domain& cohort_domain();
 
-/// The data of one of the task's jobs, with the truth as it is scored.
+/// The data of one of the task's jobs.
 [[nodiscard]] SimulatedCohort simulate_task(const Task& task, Seed seed);
 
 }  // namespace spide::study
