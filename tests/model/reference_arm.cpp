@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "model/inputs/log_densities.hpp"
 #include "model/mixed/columns.hpp"
 #include "model/mixed/shared_fit.hpp"
+#include "spide/niche/log_densities.hpp"
 
 namespace spide::test {
 namespace {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "spide/data/count_matrix.hpp"
@@ -25,6 +27,15 @@ struct Sample {
     std::uint32_t stratum = 0;
 };
 
+/// Something else that is known of every sample, such as a covariate or a stage.
+struct SampleColumn {
+    using Numbers = std::vector<double>;
+    using Labels = std::vector<std::string>;
+
+    std::string name;
+    std::variant<Numbers, Labels> values;  ///< One for each of Cohort::samples.
+};
+
 /// All that an estimator may see. Cells come in any order; every sample has at least one.
 struct Cohort {
     CountMatrix counts;  ///< genes × cells
@@ -36,6 +47,7 @@ struct Cohort {
     std::string tested_condition = "Responder";
     /// For each cell, the cell whose niche densities it takes. Empty but in the toroidal-shift null.
     std::vector<std::uint32_t> density_donors = {};
+    std::vector<SampleColumn> sample_columns = {};
 };
 
 /// An index type, whose cells are tested, and a niche type, whose density is the covariate.
@@ -43,7 +55,7 @@ struct TypePair {
     std::uint32_t index = 0;
     std::uint32_t niche = 0;
 
-    friend bool operator==(TypePair, TypePair) = default;
+    friend auto operator<=>(TypePair, TypePair) = default;
 };
 
 }  // namespace spide

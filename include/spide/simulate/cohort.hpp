@@ -15,7 +15,7 @@ struct SimulatedCohort {
     Truth truth;
 };
 
-/// Draws one data set. Types are named A, B, C, ...; the effect is planted in index A with niche B.
+/// Draws one data set. Types are named A, B, C, ...; `beta` is planted in index A with niche B.
 /// The result depends on the arguments alone, not on the number of threads.
 [[nodiscard]] SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed);
 

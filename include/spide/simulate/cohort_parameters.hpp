@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
+
+#include "spide/simulate/effect_parameters.hpp"
 
 namespace spide {
 
@@ -10,6 +13,7 @@ enum class Layout {
     clustered,   ///< ρ is a sum of Gaussian bumps, scaled to a maximum of 1.
     random,      ///< ρ is ½ everywhere: a control with no spatial signal.
     multiniche,  ///< As clustered, and a further type takes over C cells along a second field of bumps.
+    patches,     ///< Each type clumps along a smooth field of its own, and ρ is a cell's chance of being B.
 };
 
 /// Every constant of the cohort simulator, with the value of the spiDE study (Bhuva and Tan).
@@ -76,7 +80,71 @@ struct CohortParameters {
     std::size_t responder_every = 2;  ///< The first of every so many samples responds.
     double size_sd = 0;               ///< Samples' sizes are log-normal, with mean n_per.
     std::size_t min_per = 25;         ///< The least size, where size_sd is not 0.
+
+    // Tissue: genes that depend on each other, and the designs of real cohorts. All is off by default, and
+    // any of it combines. z is log(1 + density) at effects.effect_sigma, less its mean over the cells of the
+    // same type and sample. docs/tissue.md gives the terms.
+
+    EffectParameters effects = {};
+    /// If not 0, the responsive genes are that module's, from 1, each with `effect` times its loading.
+    std::size_t effect_module = 0;
+
+    double patch_length = 80;   ///< Under `patches`, a type's log odds are a field of SD 1 with this length,
+    double abundance_sd = 0.3;  ///< plus a normal value for each sample.
+    double clumping = 1;        ///< In responders, B's log odds are multiplied by this, and gain its log.
+
+    double level_sd = 0;       ///< Of a gene's log mean, in all types alike. It is cut off at ± 3 SD.
+    double type_sd = 0;        ///< Of a gene's log mean in each type.
+    double population_sd = 0;  ///< Of a gene's log mean in each type of each sample.
+    double psi_spread = 0;     ///< ψ is multiplied by a uniform value within 1 ± psi_spread.
+
+    double gene_slope_sd = 0;         ///< Between samples, of each gene's own slope on each z in each type.
+    double gene_slope_spread = 0.5;   ///< The SD over genes of the log of that SD.
+    double common_slope_sd = 0;       ///< Of slopes that all samples have in common,
+    double common_slope_share = 0.2;  ///< in this share of the genes for each type and z.
+    double module_sd = 0;             ///< Between samples, of a module's slope on each z in each type.
+    std::vector<double> module_sizes = {20, 40, 60, 100, 200};  ///< In genes. Modules may overlap.
+    double factor_sd = 0;  ///< Of a gene's loading on a smooth field of SD 1 that genes share.
+    std::size_t n_factors = 6;
+    double factor_share = 0.15;  ///< Of the genes, for each factor.
+    double factor_length = 60;
+    double subtype_sd = 0;        ///< Of a gene's log fold change between the two subtypes of a type.
+    double subtype_share = 0.15;  ///< Of the genes, for each type.
+    /// The slope of a subtype's log odds on the next type's z: its mean, and its SD between samples.
+    double subtype_slope = 1.5;
+    double subtype_slope_sd = 1.5;
+    double outlier_slope = 0;    ///< One sample's added slope in (A, B),
+    double outlier_share = 0.2;  ///< in this share of the genes.
+
+    // A sample's share of spillover is (spillover + spillover_response · r) times two uniform values, one
+    // within 1 ± spillover_spread of its own and one within 1 ± spillover_slide_spread of its slide.
+    double spillover_response = 0;
+    double spillover_spread = 0;
+    double spillover_slide_spread = 0;
+
+    /// Samples take the stages in turn. The first stage, 0, is the reference condition, and the others
+    /// respond. A sample has `effects` times its score, which is uniform within its stage ± score_spread.
+    std::size_t n_stages = 2;
+    double score_spread = 0;
+    bool paired = false;            ///< Whether each turn of the conditions or stages is one patient's.
+    double pair_correlation = 0.5;  ///< Of all that varies between samples in genes' levels and slopes.
+    std::size_t n_slides = 1;
+    /// Odd slides take responders and other samples as slide_share to 1 − slide_share, and even ones the
+    /// other way round.
+    double slide_share = 0.5;
+    bool stratify = true;           ///< Whether the patients, if paired, or else the slides are the strata.
+    std::size_t n_covariates = 0;   ///< Standard normal in each sample. Only the first can matter.
+    double covariate_shift = 0;     ///< Added to the first in responders.
+    double covariate_slope = 0;     ///< The slope in (A, B) for each unit of the first,
+    double covariate_share = 0.05;  ///< in this share of the genes.
 };
+
+[[nodiscard]] inline bool has_spillover(const CohortParameters& parameters) {
+    return parameters.spillover > 0 || parameters.spillover_response > 0;
+}
+
+/// Whether any term of log μ needs z.
+[[nodiscard]] bool follows_densities(const CohortParameters& parameters);
 
 [[nodiscard]] inline bool has_decoy_type(const CohortParameters& parameters) {
     return parameters.decoy_base != 0 || parameters.decoy_gain != 0;

@@ -8,10 +8,10 @@
 #include "model/ebslopes/prior_search.hpp"
 #include "model/ebslopes/size_factors.hpp"
 #include "model/inputs/cell_selection.hpp"
-#include "model/inputs/log_densities.hpp"
 #include "model/inputs/type_selection.hpp"
 #include "model/patients/patient_labels.hpp"
 #include "spide/error.hpp"
+#include "spide/niche/log_densities.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/multiple_testing.hpp"
 

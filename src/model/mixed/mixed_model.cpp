@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <limits>
 
-#include "model/inputs/log_densities.hpp"
 #include "model/mixed/columns.hpp"
 #include "model/mixed/converged_fit.hpp"
 #include "model/mixed/gene_totals.hpp"
 #include "model/mixed/shared_fit.hpp"
 #include "model/mixed/standard_errors.hpp"
 #include "model/mixed/variance_components.hpp"
+#include "spide/niche/log_densities.hpp"
 
 namespace spide {
 namespace {

@@ -5,11 +5,11 @@
 #include <set>
 
 #include "model/inputs/cell_selection.hpp"
-#include "model/inputs/log_densities.hpp"
 #include "model/inputs/type_selection.hpp"
 #include "model/slopes/between_patients.hpp"
 #include "spide/error.hpp"
 #include "spide/model/testing.hpp"
+#include "spide/niche/log_densities.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/multiple_testing.hpp"
 

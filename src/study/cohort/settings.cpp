@@ -6,22 +6,50 @@
 
 namespace spide::study {
 
+namespace {
+
+constexpr Range genes{0, 1e6};
+constexpr Range share{0, 1};
+constexpr Range length{1e-3, 1e7};
+constexpr Range log_effect{-10, 10};
+
+}  // namespace
+
+const Fields<EffectParameters>& effect_fields() {
+    using P = EffectParameters;
+    static const Fields<P> fields{
+        {"effect", &P::effect, log_effect, "Mean difference of slopes in a responsive gene, as in estimate"},
+        {"effect_spread", &P::effect_spread, share, "Sizes are uniform within effect * (1 +- this)"},
+        {"effect_down", &P::effect_down, share, "Chance that an effect has the opposite sign"},
+        {"effect_sigma", &P::effect_sigma, length, "Bandwidth of the densities that slopes are planted on"},
+        {"effect_pool", &P::effect_pool, share, "Share of the genes, from the brightest, that may respond"},
+        {"n_responsive", &P::n_responsive, genes, "Genes with an effect, where effect is not 0"},
+        {"effect_index", &P::effect_index, "Their index types; empty means A, or a template's commonest"},
+        {"effect_niche", &P::effect_niche,
+         "Their niche types; empty means B, or a template's next commonest"},
+        {"n_other", &P::n_other, genes, "Further genes with an effect, in other pairs of types"},
+        {"other_index", &P::other_index, "Their index types; empty means all"},
+        {"other_niche", &P::other_niche, "Their niche types; empty means all"},
+    };
+    return fields;
+}
+
 const Fields<CohortParameters>& cohort_fields() {
     using P = CohortParameters;
-    constexpr Range genes{0, 1e6};
-    constexpr Range share{0, 1};
     constexpr Range gain{-1, 1};
-    constexpr Range length{1e-3, 1e7};
     constexpr Range mean{1e-6, 1e6};
-    constexpr Range log_effect{-10, 10};
+    constexpr Range flag{0, 1};
     constexpr Range per_sd{-2, 2};
     constexpr Range log_sd{0, 3};
-    static const Fields<P> fields{
+    static const std::initializer_list<Field<P>> own{
         {"S", &P::n_samples, {2, 1e4}, "Samples"},
         {"n_per", &P::n_per, {1, 1e7}, "Cells in each sample"},
         {"field_size", &P::field_size, length, "Side of the square that holds a sample"},
         {"n_types", &P::n_types, {3, 25}, "Cell types: A, B, C, then bystanders; multiniche adds one"},
-        {"layout", &P::layout, {"gradient", "clustered", "random", "multiniche"}, "Shape of the potential"},
+        {"layout",
+         &P::layout,
+         {"gradient", "clustered", "random", "multiniche", "patches"},
+         "Shape of the potential"},
         {"n_bumps", &P::n_bumps, {1, 1e3}, "Bumps in a clustered potential"},
         {"bump_sd", &P::bump_sd, length, "Width of a bump"},
         {"niche_base", &P::niche_base, share, "Chance that a cell is B where the potential is 0"},
@@ -68,7 +96,55 @@ const Fields<CohortParameters>& cohort_fields() {
         {"responder_every", &P::responder_every, {2, 1e4}, "The first of every so many samples responds"},
         {"size_sd", &P::size_sd, {0, 2}, "SD of the log number of cells in a sample"},
         {"min_per", &P::min_per, {1, 1e7}, "Fewest cells in a sample, where size_sd is not 0"},
+        {"patch_length", &P::patch_length, length, "Correlation length of the types' patches"},
+        {"abundance_sd", &P::abundance_sd, log_sd, "SD between samples of a type's log odds, in patches"},
+        {"clumping",
+         &P::clumping,
+         {0.1, 10},
+         "How much commoner and more clumped B is in responders' patches"},
+        {"level_sd", &P::level_sd, log_sd, "SD of a log-normal factor on each gene's means"},
+        {"type_sd", &P::type_sd, log_sd, "SD of a gene's log level between types"},
+        {"population_sd", &P::population_sd, log_sd, "SD of a gene's log level in each type of each sample"},
+        {"psi_spread", &P::psi_spread, share, "Dispersions are uniform within psi * (1 +- this)"},
+        {"gene_slope_sd", &P::gene_slope_sd, log_sd,
+         "SD between samples of a gene's own slopes on densities"},
+        {"gene_slope_spread", &P::gene_slope_spread, {0, 1}, "SD between genes of the log of that SD"},
+        {"common_slope_sd", &P::common_slope_sd, log_sd, "SD of slopes that are the same in all samples"},
+        {"common_slope_share", &P::common_slope_share, share, "Share of the genes with such a slope"},
+        {"module_sd", &P::module_sd, log_sd, "SD between samples of a module's slopes on densities"},
+        {"module_sizes", &P::module_sizes, {1, genes.max}, "Genes in each module"},
+        {"factor_sd", &P::factor_sd, log_sd, "SD of a gene's loading on a smooth factor"},
+        {"n_factors", &P::n_factors, {1, 100}, "Smooth factors, where factor_sd is not 0"},
+        {"factor_share", &P::factor_share, share, "Share of the genes that load on each factor"},
+        {"factor_length", &P::factor_length, length, "Correlation length of a factor"},
+        {"subtype_sd", &P::subtype_sd, log_sd, "SD of a gene's log fold change between two subtypes"},
+        {"subtype_share", &P::subtype_share, share, "Share of the genes that tell a type's subtypes apart"},
+        {"subtype_slope", &P::subtype_slope, log_effect, "Slope of a subtype's log odds on the next type"},
+        {"subtype_slope_sd", &P::subtype_slope_sd, log_sd, "SD of that slope between samples"},
+        {"outlier_slope", &P::outlier_slope, log_effect, "One sample's added slope in (A, B)"},
+        {"outlier_share", &P::outlier_share, share, "Share of the genes with that slope"},
+        {"spillover_response", &P::spillover_response, gain, "Added to spillover in responders"},
+        {"spillover_spread", &P::spillover_spread, share, "A sample's spillover is times 1 +- this"},
+        {"spillover_slide_spread", &P::spillover_slide_spread, share,
+         "A slide's spillover is times 1 +- this"},
+        {"n_stages", &P::n_stages, {2, 100}, "Stages that samples take in turn; all but the first respond"},
+        {"score_spread", &P::score_spread, {0, 0.5}, "A sample's score is uniform within its stage +- this"},
+        {"paired", &P::paired, flag, "1 if a patient gives a sample of each condition or stage"},
+        {"pair_correlation", &P::pair_correlation, share, "Correlation between a patient's samples"},
+        {"n_slides", &P::n_slides, {1, 1e4}, "Slides that hold the samples"},
+        {"slide_share", &P::slide_share, share,
+         "Responders' share of an odd slide, and others' of an even one"},
+        {"stratify", &P::stratify, flag, "1 if the pairs, or else the slides, are strata"},
+        {"n_covariates", &P::n_covariates, {0, 100}, "Standard normal covariates of the samples"},
+        {"covariate_shift", &P::covariate_shift, log_effect, "Added to the first covariate in responders"},
+        {"covariate_slope", &P::covariate_slope, per_sd, "Slope in (A, B) for each unit of that covariate"},
+        {"covariate_share", &P::covariate_share, share, "Share of the genes with that slope"},
+        {"effect_module",
+         &P::effect_module,
+         {0, max_set_size},
+         "The module that responds, from 1; 0 for none"},
     };
+    static const Fields<P> fields(own, &P::effects, effect_fields());
     return fields;
 }
 

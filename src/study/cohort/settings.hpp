@@ -5,6 +5,8 @@
 
 namespace spide::study {
 
+/// The parameters of a template. cohort_fields() has them too.
+[[nodiscard]] const Fields<EffectParameters>& effect_fields();
 [[nodiscard]] const Fields<CohortParameters>& cohort_fields();
 [[nodiscard]] const Fields<FitOptions>& fit_fields();
 [[nodiscard]] const Fields<TestOptions>& test_fields();

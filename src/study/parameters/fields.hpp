@@ -65,6 +65,15 @@ public:
         }
     }
 
+    /// `fields`, and then those of a member that has a table of its own.
+    template <class Part>
+    Fields(std::initializer_list<Field<T>> fields, Part T::*member, const Fields<Part>& part)
+        : Fields(fields) {
+        parameters_.insert(parameters_.end(), part.parameters_.begin(), part.parameters_.end());
+        for (const auto& set : part.setters_)
+            setters_.push_back([member, set](T& to, const Value& value) { set(to.*member, value); });
+    }
+
     [[nodiscard]] Parameters parameters() const { return parameters_; }
 
     /// T{} with the canonical `settings` applied; those of other tables are passed over.
@@ -79,6 +88,9 @@ public:
     }
 
 private:
+    template <class>
+    friend class Fields;
+
     std::vector<Parameter> parameters_;
     std::vector<std::function<void(T&, const Value&)>> setters_;
 };

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "model/inputs/cell_selection.hpp"
-#include "model/inputs/log_densities.hpp"
+#include "spide/niche/log_densities.hpp"
 #include "spide/simulate/cohort.hpp"
 
 namespace spide {
