@@ -42,6 +42,28 @@ CohortParameters bright(CohortParameters parameters) {
     return parameters;
 }
 
+/// With every term of docs/tissue.md.
+CohortParameters with_dependence(CohortParameters p) {
+    p.layout = Layout::patches;
+    p.clumping = 2.5;
+    p.effects = {.effect = 0.85, .effect_spread = 0.4, .effect_down = 0.5, .n_other = 10};
+    p.level_sd = 1.1;
+    p.type_sd = p.population_sd = p.module_sd = p.factor_sd = 0.3;
+    p.psi_spread = 0.7;
+    p.gene_slope_sd = 0.1;
+    p.common_slope_sd = p.subtype_sd = 1;
+    p.outlier_slope = 1.5;
+    p.spillover = p.spillover_response = 0.1;
+    p.spillover_spread = p.spillover_slide_spread = 0.2;
+    p.n_stages = 3;
+    p.score_spread = 0.5;
+    p.paired = true;
+    p.n_slides = 4;
+    p.n_covariates = 2;
+    p.covariate_shift = p.covariate_slope = 0.5;
+    return p;
+}
+
 /// The peak since the last call.
 double take_peak_megabytes() {
     std::ifstream status("/proc/self/status");
@@ -88,6 +110,7 @@ int main(int argc, char** argv) {
     if (const char* target = std::getenv("SPIDE_SIMD")) use_simd_target(target);
     benchmark::AddCustomContext("simd", simd_target());
     add_shape("default", {});
+    add_shape("tissue", with_dependence({}));
     add_shape("4x25-cells", scaled(10'000, 4, 25));
     add_shape("100x3000-cells", scaled(300, 100, 3000));
     add_shape("300-genes", scaled(300, 24, 300));

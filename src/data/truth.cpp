@@ -47,7 +47,7 @@ Verdict Truth::verdict(std::size_t gene_index, TypePair tested) const {
 }
 
 Truth truth_of_effects(std::vector<TrueEffect> effects, std::size_t n_genes, TypePair fallback) {
-    Truth truth{fallback, std::vector<GeneTruth>(n_genes, {.mean = NAN, .psi = NAN}), {}};
+    Truth truth{fallback, std::vector<GeneTruth>(n_genes, {.marker_of = {}, .mean = NAN, .psi = NAN}), {}};
     truth.list_effects(std::move(effects));
     return truth;
 }

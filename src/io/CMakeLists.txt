@@ -11,4 +11,4 @@ target_sources(spide_io PRIVATE
     table/column_roles.cpp table/metadata_table.cpp
     text/csv_reader.cpp text/csv_writer.cpp text/excerpt.cpp text/file_access.cpp text/label_list.cpp
     text/line_reader.cpp text/output_file.cpp text/spelling.cpp
-    write/folder_writer.cpp write/h5ad_writer.cpp write/label_columns.cpp)
+    write/folder_writer.cpp write/h5ad_writer.cpp write/label_columns.cpp write/truth_writer.cpp)

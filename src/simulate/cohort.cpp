@@ -1,58 +1,77 @@
 #include "spide/simulate/cohort.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
 #include "simulate/expression.hpp"
+#include "simulate/names.hpp"
 #include "simulate/tissue.hpp"
 
 namespace spide {
 namespace {
 
-/// The number from 1, padded so that names sort as their numbers do.
-std::string numbered(char prefix, std::size_t index, std::size_t count) {
-    return fmt::format("{}{:0{}}", prefix, index + 1, fmt::formatted_size("{}", count));
+void record_samples(const CohortParameters& p, std::span<const SimulatedSample> samples, Cohort& cohort,
+                    Truth& truth) {
+    std::vector<SampleTraits> traits;
+    for (const auto& sample : samples) {
+        traits.push_back(sample.traits);
+        cohort.samples.push_back(
+            {numbered('S', cohort.samples.size(), samples.size()), sample.traits.responder()});
+        for (const auto& cell : sample.cells) {
+            cohort.cells.push_back(cell.cell);
+            truth.potential.push_back(cell.potential);
+            if (p.beta_density != 0) truth.zeta.push_back(cell.zeta);
+        }
+    }
+    record_traits(p, traits, cohort);
+    truth.mean_scores = mean_scores(traits);
 }
 
-/// A to Z, then Z1, Z2, ..., which sort after them.
-std::string type_name(std::size_t type, std::size_t n_types) {
-    constexpr std::size_t n_letters = 26;
-    if (type < n_letters) return {static_cast<char>('A' + type)};
-    return numbered('Z', type - n_letters, n_types - n_letters);
+/// The genes that pass the filter, or that it spares.
+std::vector<std::size_t> kept_genes(const CohortParameters& p, std::span<const SimulatedGene> genes,
+                                    std::span<const std::uint64_t> totals,
+                                    std::span<const TrueEffect> effects) {
+    std::vector<bool> has_effect(genes.size());
+    for (const TrueEffect& each : effects) has_effect[each.gene] = true;
+    std::vector<std::size_t> kept;
+    for (std::size_t gene = 0; gene < genes.size(); ++gene) {
+        if (totals[gene] >= p.min_total || genes[gene].spared || genes[gene].truth.responds() ||
+            has_effect[gene])
+            kept.push_back(gene);
+    }
+    return kept;
 }
 
 }  // namespace
 
 SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
     check_consistent(parameters);
+    const auto samples = simulate_tissue(parameters, seed);
+    const auto genes = simulate_genes(parameters, seed);
+    auto effects = draw_effects(parameters, seed, genes);
+    auto expression = simulate_expression(parameters, seed, genes, samples, effects);
+
     SimulatedCohort simulated;
     auto& [cohort, truth] = simulated;
-    truth.pair = planted_pair;
-    truth.spillover = parameters.spillover > 0;
-
-    const auto samples = simulate_tissue(parameters, seed);
-    for (const auto& sample : samples) {
-        cohort.samples.push_back({numbered('S', cohort.samples.size(), samples.size()), sample.responder});
-        for (const auto& cell : sample.cells) {
-            cohort.cells.push_back(cell.cell);
-            truth.potential.push_back(cell.potential);
-        }
-    }
-
-    const auto genes = simulate_genes(parameters, seed);
-    auto expression = simulate_expression(parameters, seed, genes, samples);
-    std::vector<std::size_t> kept;
-    for (std::size_t gene = 0; gene < genes.size(); ++gene) {
-        const bool spared = genes[gene].spared || genes[gene].truth.responds();
-        if (expression.totals[gene] < parameters.min_total && !spared) continue;
-        kept.push_back(gene);
+    cohort.types = type_names(parameters);
+    record_samples(parameters, samples, cohort, truth);
+    const auto kept = kept_genes(parameters, genes, expression.totals, effects);
+    for (const std::size_t gene : kept) {
         cohort.genes.push_back(numbered('G', gene, genes.size()));
         truth.genes.push_back(genes[gene].truth);
     }
     cohort.counts =
         kept.size() == genes.size() ? std::move(expression.counts) : expression.counts.select_genes(kept);
 
-    const std::size_t n_types = type_count(parameters);
-    for (std::size_t type = 0; type < n_types; ++type) cohort.types.push_back(type_name(type, n_types));
+    truth.pair = std::ranges::any_of(truth.genes, &GeneTruth::responds)
+                     ? planted_pair
+                     : effect_pairs(parameters).main.front();
+    truth.spillover = has_spillover(parameters);
+    truth.sigma = parameters.effects.effect_sigma;
+    for (TrueEffect& each : effects) {
+        each.gene = static_cast<std::uint32_t>(std::ranges::lower_bound(kept, each.gene) - kept.begin());
+        each.effect *= truth.mean_scores[1] - truth.mean_scores[0];
+    }
+    truth.list_effects(std::move(effects));
     return simulated;
 }
 

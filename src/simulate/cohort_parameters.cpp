@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string_view>
 
+#include "simulate/genes.hpp"
 #include "spide/error.hpp"
 
 namespace spide {
@@ -25,11 +27,66 @@ void check_probability(std::string_view name, double base, double gain) {
     }
 }
 
+void check_length(std::string_view name, double length, double field_size) {
+    // Beyond this, single precision cannot hold the phase of a wave.
+    constexpr double most_lengths = 1e5;
+    if (field_size > most_lengths * length) {
+        throw InputError(fmt::format("{} ({}) is too short for field_size ({}). Raise it to {:g} or more.",
+                                     name, length, field_size, field_size / most_lengths));
+    }
+}
+
+void check_spillover(const CohortParameters& p) {
+    const double in_responders = p.spillover + p.spillover_response;
+    if (in_responders < 0) {
+        throw InputError(fmt::format(
+            "spillover + spillover_response is {:g}, but it is a share. Raise either.", in_responders));
+    }
+    const double highest =
+        std::max(p.spillover, in_responders) * (1 + p.spillover_spread) * (1 + p.spillover_slide_spread);
+    if (highest > 1) {
+        throw InputError(
+            fmt::format("a sample's spillover could reach {:g}, but it is a share. Lower spillover, "
+                        "spillover_response or their spreads.",
+                        highest));
+    }
+}
+
+void check_design(const CohortParameters& p) {
+    if (p.n_stages > 2 && p.responder_every != 2)
+        throw InputError("n_stages and responder_every both say which samples respond. Leave one out.");
+    if (p.n_covariates == 0 && (p.covariate_shift != 0 || p.covariate_slope != 0))
+        throw InputError(
+            "covariate_shift and covariate_slope act on the first covariate. Set n_covariates to 1 or more.");
+}
+
+void check_effects(const CohortParameters& p) {
+    for (const double size : p.module_sizes) {
+        if (size != std::floor(size))
+            throw InputError(
+                fmt::format("module_sizes holds {}, but it counts genes. Give whole numbers.", size));
+    }
+    if (p.effect_module > p.module_sizes.size()) {
+        throw InputError(
+            fmt::format("effect_module is {}, but module_sizes makes {} modules. Choose one of them, "
+                        "counting from the smallest.",
+                        p.effect_module, p.module_sizes.size()));
+    }
+    static_cast<void>(effect_pairs(p));
+    check_enough_genes(effects_outside_module(p), p.n_genes);
+}
+
 }  // namespace
 
 std::size_t type_count(const CohortParameters& parameters) {
     return parameters.n_types + (parameters.layout == Layout::multiniche ? 1 : 0) +
            (has_decoy_type(parameters) ? 1 : 0);
+}
+
+bool follows_densities(const CohortParameters& parameters) {
+    const auto& p = parameters;
+    return p.effects.effect != 0 || p.gene_slope_sd > 0 || p.common_slope_sd > 0 || p.module_sd > 0 ||
+           p.subtype_sd > 0 || p.outlier_slope != 0 || p.covariate_slope != 0;
 }
 
 void check_consistent(const CohortParameters& parameters) {
@@ -40,13 +97,15 @@ void check_consistent(const CohortParameters& parameters) {
     check_probability("niche", p.niche_base, p.niche_gain);
     check_probability("second_niche", p.second_niche_base, p.second_niche_gain);
     check_probability("decoy", p.decoy_base, p.decoy_gain);
-    // Beyond this, single precision cannot hold the phase of a wave.
-    constexpr double most_lengths = 1e5;
-    if (p.smooth_sd > 0 && p.field_size > most_lengths * p.smooth_length) {
+    if (p.smooth_sd > 0) check_length("smooth_length", p.smooth_length, p.field_size);
+    if (p.factor_sd > 0) check_length("factor_length", p.factor_length, p.field_size);
+    if (p.layout == Layout::patches) check_length("patch_length", p.patch_length, p.field_size);
+    if (p.clumping != 1 && p.layout != Layout::patches)
         throw InputError(
-            fmt::format("smooth_length ({}) is too short for field_size ({}). Raise it to {:g} or more.",
-                        p.smooth_length, p.field_size, p.field_size / most_lengths));
-    }
+            "clumping shapes the patches of type B. Set layout to patches, or leave clumping out.");
+    check_spillover(p);
+    check_design(p);
+    check_effects(p);
 
     const std::size_t n_named = type_count(p) * p.n_markers + p.n_housekeeping;
     if (n_named > p.n_genes) {

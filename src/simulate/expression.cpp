@@ -51,12 +51,12 @@ private:
 }  // namespace
 
 Expression simulate_expression(const CohortParameters& parameters, Seed seed,
-                               std::span<const SimulatedGene> genes,
-                               std::span<const SimulatedSample> samples) {
+                               std::span<const SimulatedGene> genes, std::span<const SimulatedSample> samples,
+                               std::span<const TrueEffect> effects) {
     std::size_t n_cells = 0;
     for (const auto& sample : samples) n_cells += sample.cells.size();
     Expression expression{{genes.size(), n_cells}, std::vector<std::uint64_t>(genes.size())};
-    const LogMeans model(parameters, seed, genes, samples);
+    const LogMeans model(parameters, seed, genes, samples, effects);
     std::vector<std::vector<Floats>> workspaces(thread_count());
     parallel_for(expression.counts.n_tiles(), [&](std::size_t tile, std::size_t thread) {
         const std::size_t first_gene = tile * tile_width;

@@ -18,6 +18,7 @@ struct Expression {
 /// Draws the counts of the samples' cells, in their order.
 [[nodiscard]] Expression simulate_expression(const CohortParameters& parameters, Seed seed,
                                              std::span<const SimulatedGene> genes,
-                                             std::span<const SimulatedSample> samples);
+                                             std::span<const SimulatedSample> samples,
+                                             std::span<const TrueEffect> effects);
 
 }  // namespace spide

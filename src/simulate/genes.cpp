@@ -1,7 +1,11 @@
 #include "simulate/genes.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "simulate/dependence.hpp"
+#include "simulate/names.hpp"
 #include "simulate/tissue.hpp"
 
 namespace spide {
@@ -11,6 +15,11 @@ namespace {
 GeneEffect effect_at(const CohortParameters& p, std::size_t place) {
     if (place < p.n_planted) return GeneEffect::planted;
     return p.beta_ct != 0 && place < p.n_planted + p.n_flat ? GeneEffect::flat : GeneEffect::none;
+}
+
+/// Cut off at ± 3 SD, so that no gene among thousands is out of all proportion.
+double log_normal(double sd, Stream stream) {
+    return sd > 0 ? std::exp(sd * std::clamp(stream.normal(), -3.0, 3.0)) : 1;
 }
 
 SimulatedGene simulate_gene(const CohortParameters& p, Seed seed, std::size_t gene) {
@@ -32,11 +41,19 @@ SimulatedGene simulate_gene(const CohortParameters& p, Seed seed, std::size_t ge
         truth.effect = effect_at(p, gene - n_markers - p.n_housekeeping);
         truth.mean = background;
     }
+    const double level = log_normal(p.level_sd, {seed, Purpose::gene_levels, gene});
+    truth.mean *= level;
     const double bcv = p.bcv_floor + p.bcv_scale / std::sqrt(truth.mean);
-    truth.psi = bcv * bcv;
+    truth.psi = bcv * bcv * about_one(p.psi_spread, stream);
+
     const bool in_planted_place = truth.effect == GeneEffect::planted;
     if (in_planted_place && p.beta == 0) truth.effect = GeneEffect::none;
-    return {truth, truth.marker_of ? background : truth.mean, in_planted_place};
+    if (in_planted_place) truth.on_potential = {0, p.beta};
+    const double slope_sd =
+        p.gene_slope_sd > 0
+            ? p.gene_slope_sd * log_normal(p.gene_slope_spread, {seed, Purpose::gene_levels, gene, 1})
+            : 0;
+    return {truth, truth.marker_of ? background * level : truth.mean, in_planted_place, slope_sd};
 }
 
 StressEffect stress_effect(const CohortParameters& p) {
@@ -55,8 +72,13 @@ void choose_stressed(const CohortParameters& p, Seed seed, std::vector<Simulated
             pool.push_back(&truth);
     }
     const auto n = static_cast<std::size_t>(std::round(p.stress_share * static_cast<double>(p.n_genes)));
-    for (const std::size_t i : Stream(seed, Purpose::stressed_genes).choose(pool.size(), n))
-        pool[i]->stress = stress_effect(p);
+    for (const std::size_t i : Stream(seed, Purpose::stressed_genes).choose(pool.size(), n)) {
+        GeneTruth& truth = *pool[i];
+        truth.stress = stress_effect(p);
+        truth.on_potential[0] -= p.beta_reversing;
+        truth.on_potential[1] += p.beta_reversing;
+        truth.on_zeta = p.beta_density;
+    }
 }
 
 }  // namespace
@@ -68,6 +90,42 @@ std::vector<SimulatedGene> simulate_genes(const CohortParameters& parameters, Se
         genes.push_back(simulate_gene(parameters, seed, gene));
     choose_stressed(parameters, seed, genes);
     return genes;
+}
+
+EffectParameters effects_outside_module(const CohortParameters& parameters) {
+    EffectParameters effects = parameters.effects;
+    if (parameters.effect_module > 0) effects.n_responsive = 0;
+    return effects;
+}
+
+EffectPairs effect_pairs(const CohortParameters& parameters) {
+    std::vector<std::uint32_t> in_order(type_count(parameters));
+    std::iota(in_order.begin(), in_order.end(), 0U);
+    return effect_pairs(parameters.effects, type_names(parameters), in_order);
+}
+
+std::vector<TrueEffect> draw_effects(const CohortParameters& parameters, Seed seed,
+                                     std::span<const SimulatedGene> genes) {
+    const auto levels = [&](std::uint32_t type) {
+        std::vector<double> means(genes.size());
+        std::ranges::transform(genes, means.begin(), [&](const SimulatedGene& gene) {
+            return gene.truth.marker_of == type ? gene.truth.mean : gene.off_type_mean;
+        });
+        return means;
+    };
+    const EffectPairs pairs = effect_pairs(parameters);
+    std::vector<TrueEffect> effects = draw_effects(effects_outside_module(parameters), pairs, levels, seed);
+    if (parameters.effect_module == 0) return effects;
+
+    for (std::uint32_t gene = 0;
+         const double loading : module_loadings(parameters, seed, parameters.effect_module - 1)) {
+        const double effect = parameters.effects.effect * loading;
+        for (const TypePair pair : pairs.main) {
+            if (effect != 0) effects.push_back({gene, pair, effect});
+        }
+        ++gene;
+    }
+    return effects;
 }
 
 }  // namespace spide

@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "simulate/tissue.hpp"
 #include "spide/numerics/lanes.hpp"
 
 namespace spide {
@@ -10,13 +9,9 @@ namespace spide {
 /// The log mean in lanes that hold no gene. It gives no count.
 inline constexpr float silent = -1000;
 
-/// For a tile of genes within a sample and a type, log μ = level + ℓ + on_potential · ρ + on_zeta · ζ.
-struct TileTerms {
-    Floats level = Floats::all(silent);
-    Floats on_potential{};
-    Floats on_zeta{};
-};
-
-void apply_terms(const TileTerms& terms, std::span<const SimulatedCell> cells, std::span<Floats> log_means);
+/// Sets each cell's log means to Σ_j terms[j] · (its regressor j), summed in that order. `regressors` is
+/// cells × terms, cell after cell.
+void apply_terms(std::span<const Floats> terms, std::span<const float> regressors,
+                 std::span<Floats> log_means);
 
 }  // namespace spide

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <span>
 
-#include "spide/niche/density.hpp"
+#include "simulate/smooth_field.hpp"
+#include "spide/niche/log_densities.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide {
@@ -33,19 +34,65 @@ std::vector<double> bump_field(const CohortParameters& p, std::span<const Simula
     return field;
 }
 
-std::vector<double> potentials(const CohortParameters& p, std::span<const SimulatedCell> cells,
-                               Stream stream) {
-    if (p.layout == Layout::clustered || p.layout == Layout::multiniche) return bump_field(p, cells, stream);
-    std::vector<double> field;
-    for (const auto& cell : cells)
-        field.push_back(p.layout == Layout::gradient ? cell.cell.x / p.field_size : 0.5);
+/// Under `patches`, each cell's chance of each type: cells × types, cell after cell.
+std::vector<double> patch_chances(const CohortParameters& p, Seed seed, std::uint32_t number,
+                                  const SimulatedSample& sample) {
+    std::vector<double> abundances(p.n_types);
+    Stream stream{seed, Purpose::potential, number};
+    for (double& abundance : abundances) abundance = p.abundance_sd * stream.normal();
+    const double clumping = sample.traits.responder() ? p.clumping : 1;
+
+    auto chances =
+        smooth_fields({seed, 0, number, 1, p.patch_length, Purpose::patches}, p.n_types, sample.cells);
+    for (std::size_t i = 0; i < sample.cells.size(); ++i) {
+        const auto of_cell = std::span{chances}.subspan(i * p.n_types, p.n_types);
+        double total = 0;
+        for (std::size_t type = 0; type < p.n_types; ++type) {
+            const double scale = type == planted_pair.niche ? clumping : 1;
+            total += of_cell[type] = scale * std::exp(scale * (of_cell[type] + abundances[type]));
+        }
+        for (double& chance : of_cell) chance /= total;
+    }
+    return chances;
+}
+
+std::vector<double> potentials(const CohortParameters& p, Seed seed, std::uint32_t number,
+                               const SimulatedSample& sample) {
+    const auto& cells = sample.cells;
+    if (p.layout == Layout::clustered || p.layout == Layout::multiniche)
+        return bump_field(p, cells, {seed, Purpose::potential, number});
+    std::vector<double> field(cells.size(), 0.5);
+    if (p.layout == Layout::gradient) {
+        for (std::size_t i = 0; i < cells.size(); ++i) field[i] = cells[i].cell.x / p.field_size;
+    } else if (p.layout == Layout::patches) {
+        const auto chances = patch_chances(p, seed, number, sample);
+        for (std::size_t i = 0; i < cells.size(); ++i) field[i] = chances[i * p.n_types + planted_pair.niche];
+    }
     return field;
+}
+
+std::uint32_t draw_type(std::span<const double> chances, Stream& stream) {
+    std::uint32_t type = 0;
+    for (double left = stream.uniform(); type + 1 < chances.size() && left >= chances[type]; ++type)
+        left -= chances[type];
+    return type;
 }
 
 std::uint32_t draw_type(const CohortParameters& p, double potential, Stream& stream) {
     if (stream.uniform() < p.niche_base + p.niche_gain * potential) return planted_pair.niche;
     const auto other = static_cast<std::uint32_t>(stream.below(p.n_types - 1));
     return other < planted_pair.niche ? other : other + 1;
+}
+
+void draw_types(const CohortParameters& p, Seed seed, std::uint32_t number, SimulatedSample& sample) {
+    const bool patchy = p.layout == Layout::patches;
+    const std::vector<double> field = (patchy ? patch_chances : potentials)(p, seed, number, sample);
+    Stream stream{seed, Purpose::cell_types, number};
+    for (std::size_t i = 0; i < sample.cells.size(); ++i) {
+        sample.cells[i].cell.type =
+            patchy ? draw_type(std::span{field}.subspan(i * p.n_types, p.n_types), stream)
+                   : draw_type(p, field[i], stream);
+    }
 }
 
 /// Gives each C cell the new type with probability base + gain · field.
@@ -73,8 +120,18 @@ void shift_index_cells(const CohortParameters& p, SimulatedSample& sample, Strea
     }
 }
 
-SimulatedSample simulate_sample(const CohortParameters& p, Seed seed, std::uint32_t number) {
-    SimulatedSample sample{number % p.responder_every == 0, 0, {}};
+void sort_by_type(SimulatedSample& sample) {
+    std::ranges::stable_sort(sample.cells, {}, [](const SimulatedCell& cell) { return cell.cell.type; });
+    for (std::size_t i = 0; i < sample.cells.size(); ++i) {
+        const std::uint32_t type = sample.cells[i].cell.type;
+        if (i == 0 || sample.populations.back().type != type) sample.populations.push_back({type, i});
+        ++sample.populations.back().size;
+    }
+}
+
+SimulatedSample simulate_sample(const CohortParameters& p, Seed seed, std::uint32_t number,
+                                const SampleTraits& traits) {
+    SimulatedSample sample{traits};
     auto& cells = sample.cells;
     cells.resize(draw_size(p, {seed, Purpose::sample_sizes, number}));
     Stream positions{seed, Purpose::positions, number};
@@ -84,13 +141,9 @@ SimulatedSample simulate_sample(const CohortParameters& p, Seed seed, std::uint3
         cell.log_library = p.library_sd * (libraries.normal() - p.library_sd / 2);
     }
 
-    auto field = potentials(p, cells, {seed, Purpose::potential, number});
-    Stream types{seed, Purpose::cell_types, number};
-    for (std::size_t i = 0; i < cells.size(); ++i) cells[i].cell.type = draw_type(p, field[i], types);
-    if (p.composition_shift > 0) {
-        shift_index_cells(p, sample, {seed, Purpose::composition, number});
-        field = potentials(p, cells, {seed, Purpose::potential, number});
-    }
+    draw_types(p, seed, number, sample);
+    if (p.composition_shift > 0) shift_index_cells(p, sample, {seed, Purpose::composition, number});
+    const auto field = potentials(p, seed, number, sample);
     for (std::size_t i = 0; i < cells.size(); ++i) cells[i].potential = field[i];
 
     if (p.layout == Layout::multiniche) {
@@ -102,21 +155,15 @@ SimulatedSample simulate_sample(const CohortParameters& p, Seed seed, std::uint3
         take_over(cells, type_count(p) - 1, p.decoy_base, p.decoy_gain, field,
                   {seed, Purpose::cell_types, number, 2});
     }
-    std::ranges::stable_sort(cells, {}, [](const SimulatedCell& cell) { return cell.cell.type; });
+    sort_by_type(sample);
     return sample;
 }
 
 /// Sets each cell's ζ, and adds the depth that follows it.
 void tie_to_niche(const CohortParameters& p, std::span<SimulatedSample> samples) {
-    Cohort cohort;
-    cohort.samples.resize(samples.size());
-    cohort.types.resize(type_count(p));
-    for (const auto& sample : samples) {
-        for (const auto& cell : sample.cells) cohort.cells.push_back(cell.cell);
-    }
-    const NicheDensities densities = niche_densities(cohort, p.zeta_sigma);
-    std::vector<double> z(cohort.cells.size());
-    for (std::size_t i = 0; i < z.size(); ++i) z[i] = std::log1p(densities.at(i, planted_pair.niche));
+    const NicheDensities densities = log_densities(p, samples, p.zeta_sigma);
+    std::vector<double> z(densities.values.size() / densities.n_types);
+    for (std::size_t i = 0; i < z.size(); ++i) z[i] = densities.at(i, planted_pair.niche);
 
     const double centre = mean(z);
     const double spread = standard_deviation(z);
@@ -124,7 +171,8 @@ void tie_to_niche(const CohortParameters& p, std::span<SimulatedSample> samples)
         for (auto& cell : sample.cells) {
             // A cohort may have no B cell at all.
             cell.zeta = spread > 0 ? (z[i++] - centre) / spread : 0;
-            cell.log_library += (p.depth_niche + (sample.responder ? p.depth_response : 0)) * cell.zeta;
+            cell.log_library +=
+                (p.depth_niche + (sample.traits.responder() ? p.depth_response : 0)) * cell.zeta;
         }
     }
 }
@@ -134,11 +182,22 @@ void tie_to_niche(const CohortParameters& p, std::span<SimulatedSample> samples)
 std::vector<SimulatedSample> simulate_tissue(const CohortParameters& parameters, Seed seed) {
     const auto& p = parameters;
     std::vector<SimulatedSample> samples;
-    for (std::uint32_t number = 0; number < p.n_samples; ++number)
-        samples.push_back(simulate_sample(p, seed, number));
+    for (std::uint32_t number = 0; const SampleTraits& traits : draw_traits(p, seed))
+        samples.push_back(simulate_sample(p, seed, number++, traits));
     if (p.depth_niche != 0 || p.depth_response != 0 || p.shared_niche != 0 || p.beta_density != 0)
         tie_to_niche(p, samples);
     return samples;
+}
+
+NicheDensities log_densities(const CohortParameters& parameters, std::span<const SimulatedSample> samples,
+                             double sigma) {
+    Cohort cohort;
+    cohort.samples.resize(samples.size());
+    cohort.types.resize(type_count(parameters));
+    for (const auto& sample : samples) {
+        for (const auto& cell : sample.cells) cohort.cells.push_back(cell.cell);
+    }
+    return log_densities(cohort, sigma);
 }
 
 }  // namespace spide

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "simulate/sample_traits.hpp"
 #include "spide/data/cohort.hpp"
+#include "spide/niche/density.hpp"
 #include "spide/numerics/random.hpp"
 #include "spide/simulate/cohort_parameters.hpp"
 
@@ -19,12 +22,24 @@ struct SimulatedCell {
     double zeta = 0;         ///< ζ, or 0 if no effect follows it.
 };
 
+/// Where a sample's cells of one type lie among all of its cells.
+struct TypeRun {
+    std::uint32_t type = 0;
+    std::size_t first = 0;
+    std::size_t size = 0;
+};
+
 struct SimulatedSample {
-    bool responder = false;
-    double offset = 0;                 ///< o
-    std::vector<SimulatedCell> cells;  ///< Sorted by type, so that a fit reads their counts in order.
+    SampleTraits traits;
+    double offset = 0;                      ///< o
+    std::vector<SimulatedCell> cells = {};  ///< Sorted by type, so that a fit reads their counts in order.
+    std::vector<TypeRun> populations = {};  ///< Those that have cells.
 };
 
 [[nodiscard]] std::vector<SimulatedSample> simulate_tissue(const CohortParameters& parameters, Seed seed);
+
+/// log(1 + density) at the cells of all the samples, in their order.
+[[nodiscard]] NicheDensities log_densities(const CohortParameters& parameters,
+                                           std::span<const SimulatedSample> samples, double sigma);
 
 }  // namespace spide

@@ -136,7 +136,7 @@ double largest_error(const CohortParameters& parameters) {
     const PlainMeans plain(parameters);
     const auto genes = simulate_genes(parameters, seed);
     const auto samples = simulate_tissue(parameters, seed);
-    const LogMeans model(parameters, seed, genes, samples);
+    const LogMeans model(parameters, seed, genes, samples, {});
     double largest = 0;
     for (std::size_t g = 0; g < genes.size(); ++g) {
         std::vector<Floats> log_means;
@@ -269,7 +269,8 @@ TEST(Stress, SizesAreLogNormalAboveTheirFloor) {
     // Four standard errors of each quartile.
     EXPECT_NEAR(quantile(sizes, 0.25), -0.32 - 0.6745 * 0.8, 0.14);
     EXPECT_NEAR(quantile(sizes, 0.75), -0.32 + 0.6745 * 0.8, 0.14);
-    EXPECT_EQ(std::ranges::count(samples, true, &SimulatedSample::responder), 250);
+    EXPECT_EQ(std::ranges::count_if(samples, [](const auto& sample) { return sample.traits.responder(); }),
+              250);
 }
 
 TEST(Stress, StressedGenesAreDrawnFromTheIndexMarkersAndHousekeeping) {

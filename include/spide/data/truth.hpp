@@ -73,8 +73,9 @@ struct Truth {
     std::vector<TrueEffect> effects = {};
     /// The bandwidth of those densities. Where it is unknown, the effects are taken to hold at any.
     std::optional<double> sigma = {};
-    /// The tested samples' mean score or stage, minus the reference's. `effects` divided by it are trends.
-    double score_gap = 1;
+    /// A sample's planted slope is a trend times its score. These are the mean scores of the reference and
+    /// the tested condition, so `effects` divided by their difference are the trends.
+    std::array<double, 2> mean_scores = {0, 1};
 
     /// Sets `effects`, once, from a list in any order. Unless genes respond at `pair` already, that becomes
     /// the first pair with the most effects. Throws std::logic_error for an unknown gene or a repeated

@@ -78,7 +78,7 @@ void write_categorical(const H5::Group& frame, const CellLabels& labels) {
 }
 
 void write_frame(const H5::Group& root, const char* name, const std::vector<std::string>& index,
-                 const std::vector<CellLabels>& columns) {
+                 const std::vector<CellLabels>& columns, const std::vector<CellValues>& numbers) {
     const auto frame = create_group(root, name, "dataframe", "0.2.0");
     set_text(frame, "_index", "_index");
     write_texts(frame, "_index", index);
@@ -86,6 +86,13 @@ void write_frame(const H5::Group& root, const char* name, const std::vector<std:
     for (const CellLabels& column : columns) {
         write_categorical(frame, column);
         order.push_back(column.name.c_str());
+    }
+    for (const auto& [column, values] : numbers) {
+        const auto dataset =
+            create_dataset(frame, column.c_str(), H5::PredType::IEEE_F64LE, space_of(values.size()));
+        dataset.write(values.data(), native_type<double>());
+        set_encoding(dataset, "array", "0.2.0");
+        order.push_back(column.c_str());
     }
     const auto attribute = frame.createAttribute("column-order", text_type(), space_of(order.size()));
     if (!order.empty()) attribute.write(text_type(), order.data());
@@ -151,8 +158,9 @@ void write_counts(const H5::Group& root, const CountMatrix& counts, std::span<co
 void write_h5ad(const fs::path& path, const Cohort& cohort) {
     const auto offsets = sparse_offsets(cohort.counts);
     // HDF5 does not recover from a full disk, so that is found out beforehand.
-    const std::uint64_t n_bytes =
-        8 * offsets.back() + 128 * (cohort.cells.size() + cohort.genes.size()) + (std::uint64_t{1} << 20);
+    const std::uint64_t n_bytes = 8 * (offsets.back() + cohort.sample_columns.size() * cohort.cells.size()) +
+                                  128 * (cohort.cells.size() + cohort.genes.size()) +
+                                  (std::uint64_t{1} << 20);
     if (fs::space(fs::absolute(path).parent_path()).available < n_bytes)
         throw std::system_error(ENOSPC, std::generic_category(), "cannot write " + path.string());
 
@@ -164,8 +172,9 @@ void write_h5ad(const fs::path& path, const Cohort& cohort) {
         {
             const H5::Group root = file.openGroup("/");
             set_encoding(root, "anndata", "0.1.0");
-            write_frame(root, "obs", numbered_cell_ids(cohort.cells.size()), cell_labels(cohort));
-            write_frame(root, "var", cohort.genes, {});
+            write_frame(root, "obs", numbered_cell_ids(cohort.cells.size()), cell_labels(cohort),
+                        cell_values(cohort));
+            write_frame(root, "var", cohort.genes, {}, {});
             write_coordinates(root, cohort.cells);
             write_counts(root, cohort.counts, offsets);
         }

@@ -63,6 +63,7 @@ Figure layouts_figure(CohortParameters parameters, Seed seed) {
     parameters.n_markers = parameters.n_housekeeping = parameters.n_planted = 1;
     parameters.n_flat = 0;
     parameters.effects = {};
+    parameters.clumping = 1;
     // A marker for each type, the multiniche layout's included, and a gene of each other category.
     parameters.layout = Layout::multiniche;
     parameters.n_genes = type_count(parameters) + 2;

@@ -71,7 +71,9 @@ Settings shrink(const Settings& data, double share) {
                      {"n_markers", scaled(p.n_markers, gene_share)},
                      {"n_housekeeping", scaled(p.n_housekeeping, gene_share)},
                      {"n_planted", scaled(p.n_planted, gene_share)},
-                     {"n_flat", scaled(p.n_flat, gene_share)}};
+                     {"n_flat", scaled(p.n_flat, gene_share)},
+                     {"n_responsive", scaled(p.effects.n_responsive, gene_share)},
+                     {"n_other", scaled(p.effects.n_other, gene_share)}};
 
     constexpr double fewest_cells = 1'000;
     const double cell_share =

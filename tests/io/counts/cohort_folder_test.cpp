@@ -141,7 +141,7 @@ TEST(CohortFolder, ReadsALongMatrixWithAnyLineEndingAndCountsItsLines) {
 
 TEST(CohortFolder, WritesTheReferenceCaseAsItWasRead) {
     const Cohort& cohort = test::reference_cohort();
-    Truth truth{{}, std::vector<GeneTruth>(cohort.genes.size()), {}};
+    Truth truth{{0, 1}, std::vector<GeneTruth>(cohort.genes.size()), {}};
     truth.genes[0] = {GeneCategory::marker, GeneEffect::planted, 1, 0.25, 4};
     const test::ScratchFolder folder;
     const std::filesystem::path original = test::reference_case_folder;
@@ -157,9 +157,9 @@ TEST(CohortFolder, WritesTheReferenceCaseAsItWasRead) {
             EXPECT_TRUE(written.text(column) == expected.text(column)) << column;
     }
     EXPECT_TRUE(test::read_file(folder / "truth.csv")
-                    .starts_with("gene,category,marker_of,planted,mean,psi,flat,stress\n"
-                                 "G0001,marker,B,1,0.25,4,0,none\n"
-                                 "G0002,background,NA,0,0,0,0,none\n"));
+                    .starts_with("gene,index,niche,effect,category,marker_of,planted,mean,psi,flat,stress\n"
+                                 "G0001,A,B,0,marker,B,1,0.25,4,0,none\n"
+                                 "G0002,A,B,0,background,NA,0,0,0,0,none\n"));
 }
 
 }  // namespace
