@@ -3,5 +3,6 @@ spide_add_tests(io
     cells/select_cells_test.cpp
     counts/cohort_folder_test.cpp counts/hdf5_cohort_test.cpp
     image/image_csv_test.cpp image/imzml_test.cpp
-    text/csv_test.cpp)
+    text/csv_test.cpp
+    write/simulated_files_test.cpp)
 target_link_libraries(test_io PRIVATE ZLIB::ZLIB)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "simulate/cohorts.hpp"
 #include "spide/error.hpp"
 #include "spide/stats/summary.hpp"
 #include "support/same_bits.hpp"
@@ -18,15 +19,6 @@ CohortParameters small() {
             .n_housekeeping = 30,
             .n_planted = 10,
             .n_flat = 5};
-}
-
-std::vector<std::uint32_t> all_counts(const Cohort& cohort) {
-    std::vector<std::uint32_t> counts;
-    for (std::size_t gene = 0; gene < cohort.genes.size(); ++gene) {
-        for (std::size_t cell = 0; cell < cohort.cells.size(); ++cell)
-            counts.push_back(cohort.counts.at(gene, cell));
-    }
-    return counts;
 }
 
 TEST(CohortSimulator, LaysOutCategoriesAndEffectsInOrder) {
@@ -197,7 +189,8 @@ TEST(CohortSimulator, RefusesParametersThatDoNotFitTogether) {
 }
 
 TEST(CohortSimulator, GivesTheSameBitsEverywhere) {
-    test::expect_same_bits_everywhere([] { return all_counts(simulate_cohort(small(), Seed{7}).cohort); });
+    test::expect_same_bits_everywhere(
+        [] { return test::all_counts(simulate_cohort(small(), Seed{7}).cohort); });
 }
 
 // If this fails, stored results describe other data: raise cohort_simulator_version, then record the new
@@ -211,7 +204,7 @@ TEST(CohortSimulator, KeepsTheDataOfItsVersion) {
         parameters.layout = layout;
         parameters.beta = 5;
         parameters.beta_ct = 1;
-        for (const auto count : all_counts(simulate_cohort(parameters, Seed{8}).cohort))
+        for (const auto count : test::all_counts(simulate_cohort(parameters, Seed{8}).cohort))
             checksum = checksum * 31 + count;
     }
 

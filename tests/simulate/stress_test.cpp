@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "simulate/cohorts.hpp"
 #include "simulate/log_means.hpp"
 #include "simulate/smooth_field.hpp"
 #include "spide/error.hpp"
@@ -342,15 +343,7 @@ TEST(Stress, RefusesParametersThatDoNotFitTogether) {
 // value.
 TEST(Stress, KeepsTheDataOfItsVersionEverywhere) {
     if (simd_target() == "scalar") GTEST_SKIP() << "this CPU has no fused multiply-add";
-    const auto checksum = [] {
-        const CountMatrix counts = simulate_cohort(everything(), seed).cohort.counts;
-        std::uint64_t sum = 0;
-        for (std::size_t gene = 0; gene < counts.n_genes(); ++gene) {
-            for (std::size_t cell = 0; cell < counts.n_cells(); ++cell)
-                sum = sum * 31 + counts.at(gene, cell);
-        }
-        return sum;
-    };
+    const auto checksum = [] { return test::checksum(simulate_cohort(everything(), seed).cohort); };
 
     test::expect_same_bits_everywhere(checksum);
     EXPECT_EQ(std::pair(cohort_simulator_version, checksum()),

@@ -197,7 +197,8 @@ TEST(Scenario, ADamagedScenarioIsReadOrRefusedButNeverCrashes) {
 }
 
 TEST(Scenario, TheResolvedTextRebuildsTheSameStudy) {
-    for (const std::string name : {"all", "quick", "null", "power", "combiner", "pql", "ctresp", "stress"}) {
+    for (const std::string name :
+         {"all", "quick", "null", "power", "combiner", "pql", "ctresp", "stress", "tissue"}) {
         const Study study =
             load_study("scenarios/" + name + ".json", {.replicates = 41, .families = {}, .arms = {}});
 
