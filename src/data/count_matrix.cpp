@@ -3,6 +3,7 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "data/narrowing.hpp"
@@ -38,6 +39,38 @@ double sum_of(const Lanes<Count>& cell) {
 #pragma omp simd reduction(+ : sum)
     for (std::size_t lane = 0; lane < tile_width; ++lane) sum += cell[lane];
     return static_cast<double>(sum);
+}
+
+using ByteTile = std::vector<Lanes<std::uint8_t>>;
+
+/// Copies `n` neighbouring lanes into lanes that hold 0.
+void copy_lanes(const ByteTile& source, std::size_t from, ByteTile& target, std::size_t to, std::size_t n) {
+    if (source.empty()) return;
+    // A whole vector, read from off its boundary, reaches into the cells on either side. These two lack one.
+    for (const std::size_t cell : {std::size_t{0}, source.size() - 1})
+        std::copy_n(&source[cell][from], n, &target[cell][to]);
+    const auto mask =
+        make_lanes<std::uint8_t>([&](std::size_t lane) { return lane >= to && lane < to + n ? 0xFF : 0; });
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(source.data());
+    const std::span cells{target};
+    for (std::size_t cell = 1; cell + 1 < cells.size(); ++cell) {
+        Lanes<std::uint8_t> shifted;
+        std::memcpy(&shifted, bytes + (cell * tile_width + from - to), tile_width);
+#pragma omp simd
+        for (std::size_t lane = 0; lane < tile_width; ++lane)
+            cells[cell][lane] |= static_cast<std::uint8_t>(shifted[lane] & mask[lane]);
+    }
+}
+
+/// Fills a tile with up to 16 genes, whose own tiles hold bytes too. Genes that a filter keeps come in long
+/// runs, and a run takes no longer than a single gene.
+void copy_byte_genes(std::span<const CountMatrix::Tile> tiles, std::span<const std::size_t> genes,
+                     ByteTile& target) {
+    for (std::size_t first = 0, end = 1; first < genes.size(); first = end++) {
+        while (end < genes.size() && genes[end] == genes[end - 1] + 1 && genes[end] % tile_width != 0) ++end;
+        copy_lanes(std::get<ByteTile>(tiles[genes[first] / tile_width]), genes[first] % tile_width, target,
+                   first, end - first);
+    }
 }
 
 }  // namespace
@@ -82,9 +115,16 @@ std::vector<double> CountMatrix::cell_totals(std::span<const std::uint32_t> cell
 CountMatrix CountMatrix::select_genes(std::span<const std::size_t> genes) const {
     CountMatrix selected(genes.size(), n_cells_);
     parallel_for(selected.n_tiles(), [&](std::size_t tile) {
+        const auto own = genes.subspan(tile * tile_width, genes_in_tile(tile, genes.size()));
+        const auto in_bytes = [&](std::size_t gene) {
+            return std::holds_alternative<ByteTile>(tiles_[gene / tile_width]);
+        };
+        if (std::ranges::all_of(own, in_bytes))
+            return copy_byte_genes(tiles_, own, std::get<ByteTile>(selected.tiles_[tile]));
+
         std::vector<Lanes<std::uint32_t>> counts(n_cells_);
-        for (std::size_t lane = 0; lane < genes_in_tile(tile, genes.size()); ++lane) {
-            const std::size_t gene = genes[tile * tile_width + lane];
+        for (std::size_t lane = 0; lane < own.size(); ++lane) {
+            const std::size_t gene = own[lane];
             const auto gather = [&](const auto& cells) {
                 for (std::size_t i = 0; i < n_cells_; ++i) counts[i][lane] = cells[i][gene % tile_width];
             };

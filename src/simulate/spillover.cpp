@@ -17,19 +17,23 @@ namespace spide::HWY_NAMESPACE {
 void mix_means(const Neighbours& neighbours, float share, std::span<Floats> log_means, Floats* means) {
     // Beyond this a mean gives no count, or one that is too large to hold.
     const auto limit = splat(60.0F);
-    for (std::size_t i = 0; i < log_means.size(); ++i) {
+    // Three short loops, so that the CPU overlaps the work of many cells.
+    for (const std::uint32_t i : neighbours.mixed) {
         for (std::size_t lane = 0; lane < tile_width; lane += float_step)
             store(exp(hn::Clamp(load(log_means[i], lane), hn::Neg(limit), limit)), means[i], lane);
     }
-    for (std::size_t i = 0; i < log_means.size(); ++i) {
+    for (const std::uint32_t i : neighbours.mixed) {
         const auto others = neighbours.of(i);
-        if (others.empty()) continue;
         const auto each = splat(share / static_cast<float>(others.size()));
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
             auto sum = splat(0.0F);
             for (const std::uint32_t j : others) sum = sum + load(means[j], lane);
-            store(log(hn::MulAdd(each, sum, splat(1 - share) * load(means[i], lane))), log_means[i], lane);
+            store(hn::MulAdd(each, sum, splat(1 - share) * load(means[i], lane)), log_means[i], lane);
         }
+    }
+    for (const std::uint32_t i : neighbours.mixed) {
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step)
+            store(log(load(log_means[i], lane)), log_means[i], lane);
     }
 }
 
@@ -64,6 +68,9 @@ Neighbours find_neighbours(std::span<const SimulatedCell> cells, double radius) 
         }
         neighbours.starts.push_back(neighbours.cells.size());
     }
+    std::erase_if(order, [&](std::uint32_t i) { return neighbours.of(i).empty(); });
+    std::ranges::stable_sort(order, {}, [&](std::uint32_t i) { return neighbours.of(i).size(); });
+    neighbours.mixed = std::move(order);
     return neighbours;
 }
 

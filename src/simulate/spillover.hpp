@@ -13,6 +13,8 @@ namespace spide {
 struct Neighbours {
     std::vector<std::size_t> starts{0};  ///< Into `cells`, and then its size.
     std::vector<std::uint32_t> cells;
+    /// The cells that have any, in order of their number, so that the CPU foresees where each sum ends.
+    std::vector<std::uint32_t> mixed;
 
     [[nodiscard]] std::span<const std::uint32_t> of(std::size_t cell) const {
         return std::span{cells}.subspan(starts[cell], starts[cell + 1] - starts[cell]);

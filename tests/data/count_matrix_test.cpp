@@ -65,5 +65,24 @@ TEST(CountMatrix, SelectsGenesAcrossTiles) {
               (std::array{0U, 70'000U, 5U, 0U}));
 }
 
+TEST(CountMatrix, SelectsRunsOfGenesInAnyOrderAndLeavesSpareLanesEmpty) {
+    const std::vector<std::size_t> genes{13, 14, 15, 16, 17, 0,  1,  39, 5, 5,
+                                         20, 21, 22, 23, 24, 25, 26, 27, 31};
+    const auto count = [](std::size_t gene, std::size_t cell) {
+        return static_cast<std::uint32_t>(1 + gene + 40 * cell);
+    };
+    for (const std::size_t n_cells : {0U, 1U, 2U, 5U}) {
+        CountMatrix counts(40, n_cells);
+        for (std::size_t i = 0; i < 40 * n_cells; ++i) counts.set(i % 40, i / 40, count(i % 40, i / 40));
+
+        const CountMatrix selected = counts.select_genes(genes);
+
+        for (std::size_t lane = 0; lane < 2 * tile_width; ++lane) {
+            for (std::size_t cell = 0; cell < n_cells; ++cell)
+                ASSERT_EQ(selected.at(lane, cell), lane < genes.size() ? count(genes[lane], cell) : 0);
+        }
+    }
+}
+
 }  // namespace
 }  // namespace spide
