@@ -135,6 +135,18 @@ CountMatrix CountMatrix::select_genes(std::span<const std::size_t> genes) const 
     return selected;
 }
 
+void CountMatrix::keep_genes(std::span<const std::size_t> genes) {
+    if (genes.size() == n_genes_) return;
+    // No gene moves to a later tile, so each batch replaces only tiles that the batches after it do not read.
+    const std::size_t batch_size = 4 * thread_count() * tile_width;
+    for (std::size_t first = 0; first < genes.size(); first += batch_size) {
+        CountMatrix batch = select_genes(genes.subspan(first, std::min(batch_size, genes.size() - first)));
+        std::ranges::move(batch.tiles_, &tiles_[first / tile_width]);
+    }
+    n_genes_ = genes.size();
+    tiles_.resize(tiles_for(n_genes_));
+}
+
 void CountMatrix::widen(std::size_t tile, std::uint32_t count) {
     if (std::visit([&](const auto& cells) { return holds(cells, count); }, tiles_[tile])) return;
     const auto wider = [&](const auto& cells) {

@@ -59,8 +59,8 @@ SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
         cohort.genes.push_back(numbered('G', gene, genes.size()));
         truth.genes.push_back(genes[gene].truth);
     }
-    cohort.counts =
-        kept.size() == genes.size() ? std::move(expression.counts) : expression.counts.select_genes(kept);
+    cohort.counts = std::move(expression.counts);
+    cohort.counts.keep_genes(kept);
 
     truth.pair = std::ranges::any_of(truth.genes, &GeneTruth::responds)
                      ? planted_pair

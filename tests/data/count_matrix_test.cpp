@@ -84,5 +84,23 @@ TEST(CountMatrix, SelectsRunsOfGenesInAnyOrderAndLeavesSpareLanesEmpty) {
     }
 }
 
+TEST(CountMatrix, KeepsGenesInPlaceAsItWouldSelectThem) {
+    CountMatrix counts(1000, 3);
+    std::vector<std::size_t> genes;
+    for (std::uint32_t gene = 0; gene < 1000; ++gene) {
+        for (std::size_t cell = 0; cell < 3; ++cell)
+            counts.set(gene, cell, gene % 97 == 0 ? 1000 + gene : gene % 251);
+        if (gene < 100 || gene % 7 != 0) genes.push_back(gene);
+    }
+    const CountMatrix selected = counts.select_genes(genes);
+
+    counts.keep_genes(genes);
+
+    EXPECT_EQ(counts.n_genes(), genes.size());
+    ASSERT_EQ(counts.n_tiles(), selected.n_tiles());
+    for (std::size_t tile = 0; tile < counts.n_tiles(); ++tile)
+        EXPECT_TRUE(counts.tile(tile) == selected.tile(tile));
+}
+
 }  // namespace
 }  // namespace spide

@@ -36,6 +36,8 @@ public:
 
     /// The given genes, in the given order.
     [[nodiscard]] CountMatrix select_genes(std::span<const std::size_t> genes) const;
+    /// Drops all but the given genes, which must ascend. It needs little memory beyond the matrix's own.
+    void keep_genes(std::span<const std::size_t> genes);
 
 private:
     void widen(std::size_t tile, std::uint32_t count);

@@ -63,7 +63,7 @@ double cohort_bytes(const CohortParameters& parameters) {
         std::max({parameters.marker_max, parameters.housekeeping_max, parameters.background_max}) *
         std::exp(2 * parameters.level_sd);
     const double count_bytes = largest_mean < 10 ? 1.2 : largest_mean < 1'000 ? 2 : 4;
-    // The gene filter makes a second copy of the counts.
+    // A filter of genes, such as that of `slopes`, makes a second copy of the counts.
     return 2 * count_bytes * std::max<double>(n.genes, tile_width) * n.cells + 100 * (n.cells + n.genes) +
            n.cells * (8 * spilling_cells(parameters) + 12 * regressors(parameters)) +
            pattern_bytes(parameters);
