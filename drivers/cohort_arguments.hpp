@@ -6,8 +6,8 @@
 namespace spide::cli {
 
 /// Adds --cells, --samples, --layer, --reference, --tested and the options that name columns.
-/// `read_options` must outlive the parsing.
-void add_cohort_options(po::options_description& options, CohortReadOptions& read_options);
+/// `chosen` must outlive the parsing.
+void add_cohort_options(po::options_description& options, CohortReadOptions& chosen);
 
 /// Prints to standard output what was read, dropped and left out.
 void print_input_notes(const CohortInput& input);

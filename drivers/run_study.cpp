@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <ctime>
 
+#include "outputs.hpp"
 #include "report_file.hpp"
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
@@ -27,12 +28,12 @@ void tell(std::string_view text) {
 
 std::string erratic_text(const RepeatFindings& findings) {
     return fmt::format(
-        "the arm {} gives another result each time that a job is repeated, so a resume cannot tell whether "
+        "the {} gives another result each time that a job is repeated, so a resume cannot tell whether "
         "it "
-        "has changed. Seed it with {{seed}}; or give the arm \"repeatable\": false, and list what it imports "
+        "has changed. Seed it with {{seed}}; or give an arm \"repeatable\": false, and list what it imports "
         "in "
         "\"files\".",
-        fmt::join(findings.erratic, " and the arm "));
+        fmt::join(findings.erratic, " and the "));
 }
 
 /// One run of a study on its store. Users' commands are checked before it, and again after it, since one may
@@ -55,7 +56,7 @@ public:
             return ExitCode::stopped;
         }
         hold(study_, store_.edit());
-        runner_.run(study_, jobs(), store_, arguments_.store.string());
+        runner_.run(keeping_triplets(), jobs(), store_, arguments_.store.string());
         if (!count_jobs(jobs(), store_.contents()).missing.empty()) return conclude(false);
 
         const RepeatFindings after = check_commands(start);
@@ -64,11 +65,41 @@ public:
             hold(study_, store_.edit());
             store_.save(study_.tables(store_.contents().records));
         }
-        return conclude(after.finished);
+        return conclude(after.finished && add_missing_triplets());
     }
 
 private:
     [[nodiscard]] std::vector<Job> jobs() const { return jobs_to_run(study_, arguments_.shard); }
+
+    [[nodiscard]] Study keeping_triplets() const {
+        JobSite site = study_.site();
+        if (!arguments_.triplets.empty()) site.triplets = std::filesystem::absolute(arguments_.triplets);
+        return study_.at(site);
+    }
+
+    /// For the jobs that earlier runs finished. Returns false if it was stopped.
+    bool add_missing_triplets() {
+        if (arguments_.triplets.empty()) return true;
+        const Study study = keeping_triplets();
+        std::vector<Job> lacking = jobs();
+        const auto keep_lacking = [&] {
+            std::erase_if(lacking, [&](const Job& job) {
+                return !store_.contents().has_result(job.id) || study.data_set(job).domain != "cohort" ||
+                       std::filesystem::exists(study.site().triplets_of(job.id));
+            });
+        };
+        keep_lacking();
+        if (lacking.empty()) return true;
+        const Records repeated = runner_.repeat(study, lacking, "to write their triplets");
+        if (repeated.size() < lacking.size()) return false;
+        keep_lacking();
+        if (lacking.empty()) return true;
+        throw std::runtime_error(
+            fmt::format("the results are saved, but {} lacks the triplets of {} jobs: {}",
+                        arguments_.triplets, lacking.size(),
+                        repeated.at(lacking.front().id)
+                            .error.value_or("give --triplets a folder that all ranks share.")));
+    }
 
     /// Moves on to the next edition of each command that has changed.
     RepeatFindings check_commands(double since) {
@@ -77,11 +108,11 @@ private:
         };
         RepeatFindings findings =
             repeat_commands(study_, store_.contents().records, repeat, {runner_.n_ranks(), since});
-        for (const std::string& arm : findings.changed) {
-            tell(fmt::format(
-                "The arm {} no longer gives the results in the store, so all its jobs run again. The "
-                "old results stay, outside the tables.",
-                arm));
+        for (const std::string& name : findings.changed) {
+            tell(
+                fmt::format("The {} no longer gives the results in the store, so all its jobs run again. The "
+                            "old results stay, outside the tables.",
+                            name));
         }
         if (!findings.changed.empty()) study_ = study_.revised(0, findings.editions);
         return findings;
@@ -142,6 +173,7 @@ Study study_for_store(const Study& study, const StoreContents& store, const Stud
 }
 
 ExitCode run_study(const Study& scenario, const StudyArguments& arguments, Crew& crew) {
+    if (!arguments.triplets.empty()) create_output_folder(arguments.triplets);
     const ExitCode code = StoreRun(scenario, arguments, crew).run();
     // A run that was stopped may be killed at any moment, and a shard is not yet a study.
     if (code != ExitCode::stopped && arguments.shard.count == 1) report_study(arguments.store);

@@ -84,6 +84,8 @@ StudyArguments parse_study_arguments(Arguments arguments) {
         "save and exit by then, giving up any job that has not ended");
     add("shard", text("I/N", [&](auto& value) { shard = parse_shard(value); }),
         "run part I of N, for spide merge to join");
+    add("triplets", po::value(&result.triplets)->value_name("DIR"),
+        "keep each job's tests beside their truth, as DIR/<job>.csv.gz");
     add("dry-run", po::bool_switch(&result.dry_run), "estimate the time and memory of the jobs left");
     add("replay", text("JOB", [&](auto& value) { result.replay = parse_job_id(value); }),
         "run one job in this process and print its record");

@@ -18,7 +18,8 @@ struct StudyArguments {
     RunOptions options;
     bool dry_run = false;
     std::optional<JobId> replay;
-    std::string keep;  ///< As CommandSite::keep, for the replay.
+    std::string keep;      ///< As JobSite::keep, for the replay.
+    std::string triplets;  ///< As JobSite::triplets, but as typed.
 };
 
 /// Reads the command line of spide_mpi, or throws InputError.

@@ -85,8 +85,10 @@ ExitCode replay(const Study& scenario, JobId id, const StudyArguments& arguments
     check_programs(study, {job, 1}, arguments.scenario);
     if (!arguments.keep.empty()) create_keep_folder(study, *job, arguments.keep);
     set_thread_count(arguments.options.threads.value_or(1));
-    fmt::print("Job {}: {}\nData: {}\nThreads: {}, {}\n", to_string(id), study.label(*job),
-               fmt::join(study.data_set(*job).assignments, " "), thread_count(), simd_target());
+    const DataSet data = study.data_set(*job);
+    fmt::print("Job {}: {}\nData: {}{}{}\nThreads: {}, {}\n", to_string(id), study.label(*job), data.source,
+               data.source.empty() ? "" : " ", fmt::join(data.assignments, " "), thread_count(),
+               simd_target());
     std::fflush(stdout);
     const auto record = compute(study.at({study.site().folder, true, arguments.keep}), *job);
     if (record.error)
@@ -113,6 +115,7 @@ int study_main(int argc, char** argv, const StudyJobFunction& compute) {
         return run_main("spide_mpi", argc, argv, [&](Arguments words) {
             const auto arguments = parse_study_arguments(words);
             const auto study = load_study(arguments.scenario, arguments.selection);
+            for (const std::string& note : study.notes()) fmt::print(stderr, "{}\n", note);
             if (arguments.replay) return replay(study, *arguments.replay, arguments, compute);
             check_programs(study, jobs_to_run(study, {}), arguments.scenario);
             return arguments.dry_run ? dry_run(study, arguments) : run_study(study, arguments, crew);

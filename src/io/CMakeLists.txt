@@ -1,5 +1,5 @@
 target_sources(spide_io PRIVATE
-    cohort_notes.cpp read_cohort.cpp
+    cohort_notes.cpp read_cohort.cpp read_options.cpp
     cells/column_choice.cpp cells/join.cpp cells/section_overlap.cpp cells/select_cells.cpp
     counts/count_sink.cpp counts/count_source.cpp counts/features.cpp counts/folder_reader.cpp
     counts/h5ad_frame.cpp counts/h5ad_reader.cpp counts/hdf5_matrix.cpp counts/matrix_market.cpp

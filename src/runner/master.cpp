@@ -95,6 +95,7 @@ private:
         } else {
             record.error = "set aside: run on its own, " + record.error.value_or("");
         }
+        if (!record.error) ledger_.vet(job, record);
         if (record.error) {
             if (++n_failed_ <= max_notes) say_of(job, "failed", record);
             if (!died) ledger_.set_interruptions(job.id, 0);

@@ -13,6 +13,8 @@ public:
     virtual ~Ledger() = default;
 
     virtual void ended(const Job& job, Record record) = 0;
+    /// May turn a result into a failure, before it is counted.
+    virtual void vet(const Job& /*job*/, Record& /*result*/) const {}
     /// How many of the job's starts count as interrupted, should the run die now.
     virtual void set_interruptions(JobId /*job*/, std::uint32_t /*count*/) {}
     /// Called before jobs start: from then on, what it was told must survive the death of the process.

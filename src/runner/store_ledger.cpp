@@ -42,6 +42,11 @@ void StoreLedger::ended(const Job& job, Record record) {
     unsaved_ = true;
 }
 
+void StoreLedger::vet(const Job& job, Record& result) const {
+    if (auto objection = workload_.objection(job, result, store_.contents().records))
+        result = {job.id, result.seconds, std::move(objection), {}, {}};
+}
+
 void StoreLedger::set_interruptions(JobId job, std::uint32_t count) {
     store_.set_interruptions(job, count);
     unsaved_ = true;

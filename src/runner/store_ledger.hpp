@@ -12,6 +12,7 @@ public:
     StoreLedger(const Workload& workload, StoreWriter& store, StudyRun& run);
 
     void ended(const Job& job, Record record) override;
+    void vet(const Job& job, Record& result) const override;
     void set_interruptions(JobId job, std::uint32_t count) override;
     void flush() override;
     void tend(bool ending) override;

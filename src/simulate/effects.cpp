@@ -58,15 +58,6 @@ void deal_out(std::size_t n, std::span<const TypePair> pairs, Stream& stream,
         effects.push_back({0, pairs[i]});
 }
 
-/// The `share` of the genes with the highest levels, and at least `n_least`.
-std::vector<std::size_t> brightest(std::span<const double> levels, double share, std::size_t n_least) {
-    std::vector<std::size_t> genes = ascending_order(levels);
-    std::ranges::reverse(genes);
-    const auto n = static_cast<std::size_t>(std::round(share * static_cast<double>(genes.size())));
-    genes.resize(std::min(genes.size(), std::max(n, n_least)));
-    return genes;
-}
-
 }  // namespace
 
 EffectPairs effect_pairs(const EffectParameters& parameters, std::span<const std::string> types,
@@ -110,6 +101,14 @@ void check_enough_genes(const EffectParameters& parameters, std::size_t n_genes)
 double signed_size(double spread, double down, Stream& stream) {
     const double size = about_one(spread, stream);
     return stream.uniform() < down ? -size : size;
+}
+
+std::vector<std::size_t> brightest(std::span<const double> levels, double share, std::size_t n_least) {
+    std::vector<std::size_t> genes = ascending_order(levels);
+    std::ranges::reverse(genes);
+    const auto n = static_cast<std::size_t>(std::round(share * static_cast<double>(genes.size())));
+    genes.resize(std::min(genes.size(), std::max(n, n_least)));
+    return genes;
 }
 
 std::vector<TrueEffect> draw_effects(const EffectParameters& parameters, const EffectPairs& pairs,

@@ -33,6 +33,10 @@ void check_enough_genes(const EffectParameters& parameters, std::size_t n_genes)
 /// The same, and negative with the chance `down`.
 [[nodiscard]] double signed_size(double spread, double down, Stream& stream);
 
+/// The `share` of the genes with the highest levels, and at least `n_least`.
+[[nodiscard]] std::vector<std::size_t> brightest(std::span<const double> levels, double share,
+                                                 std::size_t n_least);
+
 /// Each gene's level in cells of a type, in any unit.
 using GeneLevels = std::function<std::vector<double>(std::uint32_t type)>;
 

@@ -34,8 +34,8 @@ std::map<std::uint32_t, std::vector<std::size_t>> strata_of(std::span<const Samp
 }
 
 /// Makes all the checks on the way.
-EffectPairs checked_pairs(const Cohort& cohort, const CellsByType& cells,
-                          const EffectParameters& parameters) {
+EffectPairs checked_pairs(const Cohort& cohort, const CellsByType& cells, const TemplateParameters& all) {
+    const EffectParameters& parameters = all.effects;
     if (strata_of(cohort.samples).size() == cohort.samples.size()) {
         throw InputError(
             fmt::format("the template has {}, so there are no two to compare. Cut it into blocks.",
@@ -44,6 +44,10 @@ EffectPairs checked_pairs(const Cohort& cohort, const CellsByType& cells,
     if (cohort.types.size() < 2)
         throw InputError("the template has one cell type, but a niche needs a second. Read finer types.");
     check_enough_genes(parameters, cohort.counts.n_genes());
+    const std::size_t n_effects = parameters.effect == 0 ? 0 : parameters.n_responsive + parameters.n_other;
+    if (all.beta_ct != 0 && n_effects + all.n_flat > cohort.counts.n_genes())
+        throw InputError(
+            fmt::format("the template has only {} genes. Lower n_flat.", cohort.counts.n_genes()));
 
     std::vector<double> rarity(cells.size());
     std::ranges::transform(cells, rarity.begin(),
@@ -114,29 +118,54 @@ void thin(const TrueEffect& planted, std::span<const std::uint32_t> index_cells,
     }
 }
 
+/// Thins the condition that is to have the lower level.
+void plant_flat_response(const TemplateParameters& parameters, std::span<const std::uint32_t> index_cells,
+                         Seed seed, SimulatedCohort& data) {
+    Cohort& cohort = data.cohort;
+    std::vector<std::size_t> pool =
+        brightest(gene_totals(cohort.counts, index_cells), parameters.effects.effect_pool,
+                  data.truth.effects.size() + parameters.n_flat);
+    std::erase_if(pool, [&](std::size_t gene) {
+        return std::ranges::binary_search(data.truth.effects, gene, {}, &TrueEffect::gene);
+    });
+    const double chance = std::exp(-std::abs(parameters.beta_ct));
+    for (const std::size_t place : Stream{seed, Purpose::effects, 1}.choose(pool.size(), parameters.n_flat)) {
+        const auto gene = static_cast<std::uint32_t>(pool[place]);
+        data.truth.genes[gene].effect = GeneEffect::flat;
+        for (const std::uint32_t i : index_cells) {
+            if (cohort.samples[cohort.cells[i].sample].responder == (parameters.beta_ct > 0)) continue;
+            cohort.counts.set(gene, i,
+                              thinned(cohort.counts.at(gene, i), chance, {seed, Purpose::thinning, gene, i}));
+        }
+    }
+}
+
 }  // namespace
 
-void check_template(const Cohort& cohort, const EffectParameters& parameters) {
+void check_template(const Cohort& cohort, const TemplateParameters& parameters) {
     checked_pairs(cohort, cells_by_type(cohort), parameters);
 }
 
-SimulatedCohort plant_in_template(const Cohort& cohort, const EffectParameters& parameters, Seed seed) {
+SimulatedCohort plant_in_template(const Cohort& cohort, const TemplateParameters& parameters, Seed seed) {
+    const EffectParameters& effects = parameters.effects;
     const CellsByType cells = cells_by_type(cohort);
     const EffectPairs pairs = checked_pairs(cohort, cells, parameters);
     const auto levels = [&](std::uint32_t type) { return gene_totals(cohort.counts, cells[type]); };
-    Truth truth = truth_of_effects(draw_effects(parameters, pairs, levels, seed), cohort.counts.n_genes(),
+    Truth truth = truth_of_effects(draw_effects(effects, pairs, levels, seed), cohort.counts.n_genes(),
                                    pairs.main.front());
-    truth.sigma = parameters.effect_sigma;
+    truth.sigma = effects.effect_sigma;
     truth.mean_scores = scores;
 
     Cohort planted{cohort.counts, cohort.genes, cohort.cells, cohort.samples, cohort.types};
     draw_labels(planted.samples, {seed, Purpose::template_labels});
     if (!truth.effects.empty()) {
-        const NicheDensities z = log_densities(planted, parameters.effect_sigma);
+        const NicheDensities z = log_densities(planted, effects.effect_sigma);
         for (const TrueEffect& effect : truth.effects)
             thin(effect, cells[effect.pair.index], z, seed, planted);
     }
-    return {std::move(planted), std::move(truth)};
+    SimulatedCohort data{std::move(planted), std::move(truth)};
+    if (parameters.beta_ct != 0) plant_flat_response(parameters, cells[data.truth.pair.index], seed, data);
+    return data;
 }
 
 }  // namespace spide

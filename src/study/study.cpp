@@ -15,6 +15,8 @@
 #include "study/command/job.hpp"
 #include "study/plan/identity.hpp"
 #include "study/plan/plan.hpp"
+#include "study/sources/cohort_bytes.hpp"
+#include "study/sources/draw.hpp"
 #include "work/bytes.hpp"
 #include "work/stopwatch.hpp"
 
@@ -25,12 +27,14 @@ using namespace study;
 
 struct Briefing {
     std::string scenario;
-    std::string folder;  ///< As CommandSite::folder.
+    JobSite site;
     Versions editions{};
-    std::vector<JobId> commands{};  ///< A job of each task whose command may have to run.
+    std::vector<JobId> commands{};                   ///< A job of each task whose command may have to run.
+    std::map<std::string, std::string> templates{};  ///< By digest, so that no other rank needs their files.
 
     static void fields(auto& self, auto& visit) {
-        visit(self.scenario, self.folder, self.editions, self.commands);
+        visit(self.scenario, self.site.folder, self.site.triplets, self.editions, self.commands,
+              self.templates);
     }
 };
 
@@ -38,15 +42,16 @@ Versions editions_of(const Plan& plan) {
     Versions editions;
     for (const Task& task : plan.tasks) {
         if (task.command) editions[task.command->edition_name()] = task.versions.edition;
+        if (task.generator()) editions[task.generator()->edition_name()] = task.versions.generator_edition;
     }
     return editions;
 }
 
-Record run_task(const Task& task, Seed seed, std::size_t replicate, const CommandSite& site = {}) {
+Record run_task(const Task& task, const JobContext& job) {
     const Stopwatch stopwatch;
     Record record;
     try {
-        record = task.command ? run_command_job(task, seed, site) : task.domain->run(task, seed, replicate);
+        record = task.command ? run_command_job(task, job) : task.domain->run(task, job);
     } catch (const std::bad_alloc&) {
         record.error = "out of memory";
     } catch (const std::exception& error) {
@@ -60,16 +65,16 @@ Record run_task(const Task& task, Seed seed, std::size_t replicate, const Comman
 double probe(Task task, double cost) {
     constexpr double longest_cost = 0.3;
     constexpr double shortest_seconds = 0.05;
-    if (cost > longest_cost) task.data = task.domain->shrink(task.data, longest_cost / cost);
+    if (cost > longest_cost && !task.source) task.data = task.domain->shrink(task.data, longest_cost / cost);
 
     // The first replicate may do more than the others, and a first short run pays for cold caches.
     constexpr std::size_t replicate = 2;
-    double seconds = run_task(task, Seed{}, replicate).seconds;
+    double seconds = run_task(task, {{}, Seed{}, replicate, {}}).seconds;
     if (seconds < shortest_seconds) {
         const Stopwatch stopwatch;
         std::uint64_t n_runs = 0;
         do {
-            run_task(task, Seed{++n_runs}, replicate);
+            run_task(task, {{}, Seed{++n_runs}, replicate, {}});
         } while (stopwatch.seconds() < shortest_seconds);
         seconds = stopwatch.seconds() / static_cast<double>(n_runs);
     }
@@ -80,15 +85,19 @@ double probe(Task task, double cost) {
 
 Study::Study(std::string_view text, std::string_view source, const Selection& selection,
              const std::string& folder, const Versions& versions)
-    : selection_(selection), site_{folder} {
+    : Study(text, source, selection, ScenarioFiles{folder}, versions) {}
+
+Study::Study(std::string_view text, std::string_view source, Selection selection, ScenarioFiles files,
+             const Versions& versions)
+    : selection_(std::move(selection)), site_{files.folder} {
     try {
         if (text.size() > max_scenario_bytes) {
             throw InputError(
                 fmt::format("a scenario has at most {} bytes. Is this the right file?", max_scenario_bytes));
         }
-        if (selection.replicates == 0) throw InputError("--replicates must be at least 1.");
-        Scenario scenario = read_scenario(text, folder);
-        selection_.replicates = selection.replicates.value_or(scenario.replicates);
+        if (selection_.replicates == 0) throw InputError("--replicates must be at least 1.");
+        Scenario scenario = read_scenario(text, std::move(files));
+        selection_.replicates = selection_.replicates.value_or(scenario.replicates);
         replicates_raised_ = *selection_.replicates > scenario.replicates;
         scenario.replicates = std::max(scenario.replicates, *selection_.replicates);
         auto plan = std::make_shared<Plan>(std::move(scenario), versions);
@@ -100,22 +109,30 @@ Study::Study(std::string_view text, std::string_view source, const Selection& se
 }
 
 Study::Study(const HeldScenario& held, std::string_view source)
-    : Study(held.text, source, {}, {}, held.versions) {
+    : Study(held.text, source, {}, ScenarioFiles{}, held.versions) {
     file_ = held.file;
     replicates_raised_ = held.replicates_raised;
 }
 
 std::string Study::briefing() const {
-    Briefing briefing{resolved(), site_.folder, editions_of(*plan_)};
+    Briefing briefing{resolved(), site_, editions_of(*plan_)};
     for (const Job& job : jobs()) {
-        if (job.selected && job.replicate == 1 && runs_command(job)) briefing.commands.push_back(job.id);
+        if (!job.selected || job.replicate > 1) continue;
+        if (runs_command(job)) briefing.commands.push_back(job.id);
+        const CohortSource* source = plan_->tasks[job.task].source;
+        if (source && source->as_template() && !briefing.templates.contains(source->digest))
+            briefing.templates[source->digest] = cohort_to_bytes(*source->as_template()->cohort);
     }
     return encode(briefing);
 }
 
 Study Study::from_briefing(std::string_view bytes) {
     const auto briefing = decode<Briefing>(bytes);
-    Study study = Study(briefing.scenario, "the scenario", {}, {}, briefing.editions).at({briefing.folder});
+    ScenarioFiles files;
+    for (const auto& [digest, cohort] : briefing.templates)
+        files.templates[digest] = std::make_shared<const Cohort>(cohort_from_bytes(cohort));
+    Study study =
+        Study(briefing.scenario, "the scenario", {}, std::move(files), briefing.editions).at(briefing.site);
     for (const JobId id : briefing.commands) study.check_programs({&study.job(id), 1});
     return study;
 }
@@ -138,11 +155,19 @@ std::size_t Study::replicates() const {
     return plan_->scenario.replicates;
 }
 
+const std::vector<std::string>& Study::notes() const {
+    return plan_->scenario.files.notes;
+}
+
+const std::vector<std::filesystem::path>& Study::input_files() const {
+    return plan_->scenario.files.inputs;
+}
+
 HeldScenario Study::held() const {
     return {resolved(), plan_->versions, file_, replicates_raised_};
 }
 
-Study Study::at(CommandSite site) const {
+Study Study::at(JobSite site) const {
     Study moved = *this;
     moved.site_ = std::move(site);
     return moved;
@@ -150,16 +175,19 @@ Study Study::at(CommandSite site) const {
 
 void Study::check_programs(std::span<const Job> jobs) const {
     std::set<const Command*> checked{nullptr};
-    for (const Job& job : jobs) {
-        const Command* command = plan_->tasks.at(job.task).command;
-        if (!checked.insert(command).second) continue;
+    const auto check = [&](const Command* command, std::string_view place, std::string_view name) {
+        if (!checked.insert(command).second) return;
         try {
             std::ignore = find_program(*command, site_.folder);
         } catch (const InputError& error) {
-            throw InputError(fmt::format("$.arms.{}.command: {}",
-                                         plan_->cases_of_task[job.task].front()->use->arm.name,
-                                         error.what()));
+            throw InputError(
+                fmt::format("$.{}.command: {}", fmt::format(fmt::runtime(place), name), error.what()));
         }
+    };
+    for (const Job& job : jobs) {
+        const Case& first = *plan_->cases_of_task.at(job.task).front();
+        check(plan_->tasks[job.task].command, "arms.{}", first.use->arm.name);
+        check(plan_->tasks[job.task].generator(), "families.{}.data", first.family->name);
     }
 }
 
@@ -200,22 +228,53 @@ std::vector<std::string> Study::families(const Job& job) const {
 DataSet Study::data_set(const Job& job) const {
     const Task& task = plan_->tasks.at(job.task);
     return {task.domain->name, to_assignments(task.data),
-            TaskIdentity(task, plan_->scenario.seed).data_seed(job.replicate)};
+            TaskIdentity(task, plan_->scenario.seed).data_seed(job.replicate),
+            task.source ? task.source->label() : ""};
+}
+
+SimulatedCohort Study::cohort(const Job& job) const {
+    return draw_cohort(plan_->tasks.at(job.task), {job.id, data_set(job).seed, job.replicate, site_});
+}
+
+std::optional<std::string> Study::objection(const Job& job, const Record& result,
+                                            const Records& records) const {
+    const auto group = plan_->tasks_on_same_data.find(job.task);
+    if (group == plan_->tasks_on_same_data.end()) return std::nullopt;
+    for (const std::uint32_t task : group->second) {
+        const Job& other = plan_->jobs[plan_->job_index(task, job.replicate)];
+        const auto known = records.find(other.id);
+        if (known == records.end() || !differ_in_data(known->second, result)) continue;
+        return fmt::format(
+            "the generator wrote other data than it did for {}. All arms must see the same: seed it with "
+            "{{seed}} "
+            "or {{replicate}} alone.",
+            label(other));
+    }
+    return std::nullopt;
 }
 
 bool Study::runs_command(const Job& job) const {
-    return plan_->tasks.at(job.task).command != nullptr;
+    const Task& task = plan_->tasks.at(job.task);
+    return task.command != nullptr || task.generator() != nullptr;
 }
 
 std::vector<CommandJobs> Study::repeatable_commands() const {
     std::map<std::string_view, CommandJobs> by_digest;
     for (const Job& job : jobs()) {
-        const Command* command = plan_->tasks[job.task].command;
-        if (command == nullptr || !command->repeatable) continue;
-        CommandJobs& entry = by_digest[command->digest];
-        if (entry.jobs.empty())
-            entry = {plan_->cases_of_task[job.task].front()->use->arm.name, command->edition_name(), {}};
-        entry.jobs.push_back(job);
+        const Task& task = plan_->tasks[job.task];
+        const Case& first = *plan_->cases_of_task[job.task].front();
+        for (const Command* command : {task.command, task.generator()}) {
+            if (command == nullptr || !command->repeatable) continue;
+            CommandJobs& entry = by_digest[command->digest];
+            if (entry.jobs.empty()) {
+                const bool generates = command != task.command;
+                entry = {generates ? "generator of " + first.family->name : "arm " + first.use->arm.name,
+                         generates,
+                         command->edition_name(),
+                         {}};
+            }
+            entry.jobs.push_back(job);
+        }
     }
     std::vector<CommandJobs> commands;
     commands.reserve(by_digest.size());
@@ -224,7 +283,7 @@ std::vector<CommandJobs> Study::repeatable_commands() const {
 }
 
 Record Study::run(const Job& job) const {
-    Record record = run_task(plan_->tasks.at(job.task), data_set(job).seed, job.replicate, site_);
+    Record record = run_task(plan_->tasks.at(job.task), {job.id, data_set(job).seed, job.replicate, site_});
     record.job = job.id;
     return record;
 }

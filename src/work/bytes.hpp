@@ -46,6 +46,10 @@ private:
         put(std::span(values));
     }
     void put(const std::string& text) { put(std::span(text)); }
+    void put(const std::vector<std::string>& texts) {
+        put(std::uint64_t{texts.size()});
+        for (const std::string& text : texts) put(text);
+    }
     template <class T>
     void put(const std::map<std::string, T>& values) {
         put(std::uint64_t{values.size()});
@@ -88,6 +92,9 @@ private:
         bytes.copy(reinterpret_cast<char*>(values.data()), bytes.size());
     }
     void get(std::string& text) { text = take(next<std::uint64_t>(), 1); }
+    void get(std::vector<std::string>& texts) {
+        for (auto n = next<std::uint64_t>(); n > 0; --n) get(texts.emplace_back());
+    }
     template <class T>
     void get(std::map<std::string, T>& values) {
         for (auto n = next<std::uint64_t>(); n > 0; --n) {

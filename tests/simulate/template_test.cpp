@@ -96,7 +96,7 @@ TEST(Template, WithoutAnEffectOnlyTheLabelsChange) {
 }
 
 TEST(Template, ThinsOnlyTheIndexCellsOfBrightGenes) {
-    const auto [cohort, truth] = plant_in_template(tissue(), {.effect = 1, .effect_index = {"C"}}, seed);
+    const auto [cohort, truth] = plant_in_template(tissue(), {{.effect = 1, .effect_index = {"C"}}}, seed);
 
     ASSERT_EQ(truth.effects.size(), 30U);
     EXPECT_EQ(truth.pair, (TypePair{2, 1}));
@@ -122,7 +122,7 @@ TEST(Template, PlantedSlopesAreRecoveredWithoutBias) {
     const EffectParameters parameters{
         .effect = 1, .effect_spread = 0.4, .effect_down = 0.5, .n_responsive = 80, .n_other = 40};
 
-    const auto [cohort, truth] = plant_in_template(tissue(), parameters, seed);
+    const auto [cohort, truth] = plant_in_template(tissue(), {parameters}, seed);
 
     test::expect_unbiased(test::recovery_errors(cohort, true_effects(cohort, truth, 50), 50), 0.05);
 }
@@ -130,7 +130,7 @@ TEST(Template, PlantedSlopesAreRecoveredWithoutBias) {
 TEST(Template, RefusesWhatCannotBePlanted) {
     const auto refuses = [](const Cohort& cohort, const EffectParameters& parameters,
                             std::string_view message) {
-        return test::refuses([&] { check_template(cohort, parameters); }, message);
+        return test::refuses([&] { check_template(cohort, {parameters}); }, message);
     };
     Cohort one_type = with_strata({0, 0});
     one_type.types.pop_back();
@@ -156,7 +156,7 @@ TEST(Template, KeepsTheDataOfItsVersionEverywhere) {
     const Cohort cut = cut_into_blocks(tissue(), {2, 1});
     const auto checksum = [&] {
         return test::checksum(
-            plant_in_template(cut, {.effect = 1, .effect_spread = 0.5, .effect_down = 0.5, .n_other = 5},
+            plant_in_template(cut, {{.effect = 1, .effect_spread = 0.5, .effect_down = 0.5, .n_other = 5}},
                               seed)
                 .cohort);
     };

@@ -93,7 +93,7 @@ TEST(CommandOutput, ThatIsMalformedIsRefusedAtItsLine) {
     for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
              {"", "the file is empty"},
              {"gene,index,niche,pvalue\n", R"(has no column "p")"},
-             {start + "7,A,B,0.5,1", R"(line 3: column "gene" holds "7", which is not in the input)"},
+             {start + "7,A,B,0.5,1", R"(line 3: column "gene" holds "7", which is not in the cohort)"},
              {start + "G1,D,B,0.5,1", R"(line 3: column "index" holds "D")"},
              {start + "G1,A,,0.5,1", R"(line 3: column "niche" holds "")"},
              {start + "g1,A,B,0.5,1", "line 3: this gene, index and niche are also on line 2"},

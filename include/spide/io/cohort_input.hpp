@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,8 @@ struct CohortColumns {
     std::string x = {};
     std::string y = {};
     std::string stratum = {};
+
+    friend bool operator==(const CohortColumns&, const CohortColumns&) = default;
 };
 
 /// Whatever is empty takes the default of docs/own-data.md.
@@ -34,7 +37,25 @@ struct CohortReadOptions {
     std::string obsm = {};               ///< Of an .h5ad: the entry that holds the coordinates.
     CohortColumns columns = {};
     bool gene_ids = false;  ///< Whether to call genes by their ids where they also have names.
+    /// If not, as for a template, every sample has the reference condition, and without a column of samples
+    /// all cells are of one.
+    bool has_conditions = true;
+
+    friend bool operator==(const CohortReadOptions&, const CohortReadOptions&) = default;
 };
+
+/// One of CohortReadOptions as users name it: on the command line, and under `read` in a scenario.
+struct ReadOption {
+    enum class Type : std::uint8_t { name, file, flag };
+
+    std::string_view name;
+    Type type;
+    std::string_view help;
+    /// A flag is set by any text.
+    void (*set)(CohortReadOptions&, const std::string&);
+};
+
+[[nodiscard]] std::span<const ReadOption> read_options();
 
 enum class CohortFormat : std::uint8_t { matrix_folder, h5ad, tenx_h5 };
 

@@ -41,6 +41,8 @@ struct Method {
     std::size_t (*fewest_cells)(const FitOptions&) = [](const FitOptions& /*options*/) {
         return std::size_t{1};
     };
+    /// Whether an estimate is a difference of slopes of the log mean, and so can be set against the truth.
+    bool estimates_slopes = true;
 };
 
 [[nodiscard]] std::span<const Method> methods();

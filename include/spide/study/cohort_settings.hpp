@@ -6,6 +6,7 @@
 
 #include "spide/model/options.hpp"
 #include "spide/simulate/cohort_parameters.hpp"
+#include "spide/simulate/template.hpp"
 
 namespace spide {
 
@@ -16,8 +17,9 @@ struct ArmOptions {
 };
 
 /// The defaults, changed by each KEY=VALUE of `--set`; the items of a list are separated by commas.
-/// Names, ranges and messages are those of scenarios. Both throw InputError.
+/// Names, ranges and messages are those of scenarios. All throw InputError.
 [[nodiscard]] CohortParameters parse_cohort_parameters(std::span<const std::string> assignments);
+[[nodiscard]] TemplateParameters parse_template_parameters(std::span<const std::string> assignments);
 /// An option that `method` ignores is refused.
 [[nodiscard]] ArmOptions parse_arm_options(std::string_view method, std::span<const std::string> assignments);
 

@@ -35,6 +35,7 @@ struct Outline {
         std::string name;
         std::string kind;
         std::string domain;             ///< As DataSet::domain.
+        std::string source;             ///< As DataSet::source.
         std::vector<std::string> data;  ///< As DataSet::assignments, less those that every sweep replaces.
         std::vector<Sweep> sweeps;
         std::vector<Arm> arms;

@@ -18,7 +18,7 @@ struct RepeatOptions {
     double since = 0;
 };
 
-/// The arms, by what repeating their finished jobs showed.
+/// The commands' names, by what repeating their finished jobs showed.
 struct RepeatFindings {
     bool finished = true;              ///< If not, it was stopped, and nothing is known.
     std::vector<std::string> changed;  ///< They now give another result, twice over.

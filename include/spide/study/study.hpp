@@ -9,8 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "spide/numerics/random.hpp"
+#include "spide/simulate/cohort.hpp"
 #include "spide/store/contents.hpp"
+#include "spide/study/job_site.hpp"
 #include "spide/work/workload.hpp"
 
 namespace spide {
@@ -26,23 +27,18 @@ struct Selection {
     std::vector<std::string> arms;      ///< Empty means all.
 };
 
-/// All that is needed to draw a job's data again.
+/// All that is needed to simulate a job's data again.
 struct DataSet {
     std::string_view domain;               ///< "cohort" or "image".
     std::vector<std::string> assignments;  ///< The data parameters, as for `--set`.
     Seed seed;
-};
-
-/// Where and how the arms that are commands run.
-struct CommandSite {
-    std::string folder;  ///< The scenario's, absolute. Commands start there. If empty, none may run.
-    bool echo = false;   ///< Whether to show each command and all that it prints, on standard error.
-    std::string keep{};  ///< If not empty, a folder that gets a job's input and output, and keeps them.
+    std::string source{};  ///< Such as "template pilot.h5ad". Empty for the simulator.
 };
 
 /// The jobs of a user's command that should give the same result whenever it is repeated.
 struct CommandJobs {
-    std::string arm;
+    std::string name;  ///< Such as "arm mine".
+    bool is_generator = false;
     /// Its name among the Versions. A command gets a new edition when it has changed through a file that the
     /// scenario does not name.
     std::string edition;
@@ -51,15 +47,17 @@ struct CommandJobs {
 
 namespace study {
 struct Plan;
-}
+struct ScenarioFiles;
+}  // namespace study
 
 /// A checked scenario and the jobs that it asks for. Immutable, cheap to copy, safe to share between threads.
 class Study final : public Workload {
 public:
     /// `text` is a scenario, or what resolved() returned; `source` names it in messages.
-    /// Given the scenario's absolute `folder`, it hashes the files that commands name. Without, it takes
-    /// their hashes from the text, opens no file and runs no command. Throws InputError where the scenario or
-    /// the selection is wrong. Job ids follow this build's versions, but for those in `versions`.
+    /// Given the scenario's absolute `folder`, it reads templates and hashes the files that commands name.
+    /// Without, it takes their hashes from the text, opens no file and runs no command. Throws InputError
+    /// where the scenario or the selection is wrong. Job ids follow this build's versions, but for those in
+    /// `versions`.
     Study(std::string_view text, std::string_view source, const Selection& selection = {},
           const std::string& folder = {}, const Versions& versions = {});
     /// The jobs that a store ran, to read their records by.
@@ -71,12 +69,16 @@ public:
     /// own.
     [[nodiscard]] Study revised(std::size_t replicates, const Versions& editions) const;
     [[nodiscard]] std::size_t replicates() const;
+    /// What its templates hold, and what was left out of them: a sentence each.
+    [[nodiscard]] const std::vector<std::string>& notes() const;
+    /// Those of its templates.
+    [[nodiscard]] const std::vector<std::filesystem::path>& input_files() const;
     /// What a store keeps of it.
     [[nodiscard]] HeldScenario held() const;
 
-    [[nodiscard]] const CommandSite& site() const { return site_; }
+    [[nodiscard]] const JobSite& site() const { return site_; }
     /// The same jobs, with another site. One whose command's files have changed since their hashing fails.
-    [[nodiscard]] Study at(CommandSite site) const;
+    [[nodiscard]] Study at(JobSite site) const;
     /// Throws InputError if this host lacks the program of one of the jobs.
     void check_programs(std::span<const Job> jobs) const;
 
@@ -93,9 +95,15 @@ public:
     /// Such as "power: intercept, S=10, replicate 3".
     [[nodiscard]] std::string label(const Job& job) const override;
     [[nodiscard]] JobOrigin origin(const Job& job) const override;
+    /// To a job whose generator gave it other data than it gave the same replicate of another arm.
+    [[nodiscard]] std::optional<std::string> objection(const Job& job, const Record& result,
+                                                       const Records& records) const override;
     /// The names of the families that use the job.
     [[nodiscard]] std::vector<std::string> families(const Job& job) const;
     [[nodiscard]] DataSet data_set(const Job& job) const;
+    /// The data of a job on cohorts, from whatever source.
+    [[nodiscard]] SimulatedCohort cohort(const Job& job) const;
+    /// As its method or as its generator.
     [[nodiscard]] bool runs_command(const Job& job) const;
     [[nodiscard]] std::vector<CommandJobs> repeatable_commands() const;
 
@@ -115,11 +123,13 @@ public:
     [[nodiscard]] std::string headline(const Records& records) const;
 
 private:
+    Study(std::string_view text, std::string_view source, Selection selection, study::ScenarioFiles files,
+          const Versions& versions);
     friend Study load_study(const std::string& path, const Selection& selection);
 
     std::shared_ptr<const study::Plan> plan_;
     Selection selection_;
-    CommandSite site_;
+    JobSite site_;
     std::string file_;
     bool replicates_raised_ = false;
 };

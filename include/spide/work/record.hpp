@@ -38,16 +38,23 @@ struct Record {
     /// Where a user's program made the result: a number that changes with any part of what it wrote. NaN
     /// otherwise.
     double fingerprint = NAN;
+    /// Where a user's program made the data: a hash of them. 0 otherwise.
+    std::uint64_t data_digest = 0;
     double ended = 0;  ///< Seconds since 1970, on rank 0's clock; 0 if unknown.
     JobOrigin origin{};
 };
 
 using Records = std::map<JobId, Record>;
 
-/// Whether two records of one job show that the user's program has changed. The margin passes the rounding
+/// Whether a user's program gave two records other data, though they should have the same.
+[[nodiscard]] inline bool differ_in_data(const Record& a, const Record& b) {
+    return a.data_digest != 0 && b.data_digest != 0 && a.data_digest != b.data_digest;
+}
+
+/// Whether two records of one job show that a user's program has changed. The margin passes the rounding
 /// that another CPU or another number of threads may bring.
 [[nodiscard]] inline bool contradict(const Record& a, const Record& b) {
-    return std::abs(a.fingerprint - b.fingerprint) > 1e-6;
+    return std::abs(a.fingerprint - b.fingerprint) > 1e-6 || differ_in_data(a, b);
 }
 
 }  // namespace spide

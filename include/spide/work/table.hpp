@@ -13,7 +13,7 @@ struct Column {
     std::variant<std::vector<std::string>, std::vector<std::int64_t>, std::vector<double>> values;
 };
 
-/// Key columns, then for each metric m the columns m (the mean), m_sd, m_n, m_median, m_q1 and m_q3.
+/// Key columns, then for each metric m the columns m (the mean), m_sd, m_se, m_n, m_median, m_q1 and m_q3.
 struct Table {
     std::string name;
     std::vector<Column> columns;  ///< All of one length.

@@ -40,6 +40,9 @@ public:
     /// For messages.
     [[nodiscard]] virtual std::string label(const Job& job) const = 0;
     [[nodiscard]] virtual JobOrigin origin(const Job& job) const = 0;
+    /// Why the job's new result cannot stand beside `records`, if so. The job then counts as failed.
+    [[nodiscard]] virtual std::optional<std::string> objection(const Job& job, const Record& result,
+                                                               const Records& records) const = 0;
     /// What a store holds beside the records. Records of other jobs are passed over.
     [[nodiscard]] virtual std::vector<Table> tables(const Records& records) const = 0;
 };

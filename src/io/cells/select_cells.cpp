@@ -135,21 +135,21 @@ Contrast choose_contrast(JoinedColumn condition, const Cells& cells, const Cohor
 struct Facts {
     Facts(const JoinedTables& all, ColumnChoice& choice, const CohortReadOptions& options)
         : records(all),
-          sample(choice.required(roles::sample)),
+          sample(options.has_conditions ? choice.required(roles::sample) : choice.optional(roles::sample)),
           type(choice.required(roles::cell_type)),
           x(choice.required(roles::x)),
           y(choice.required(roles::y)),
-          condition(choice.required(roles::condition)),
+          condition(options.has_conditions ? choice.required(roles::condition) : JoinedColumn{}),
           section(choice.optional(roles::section)),
           stratum(choice.optional(roles::stratum)) {
         Cells cells;
         for (std::uint32_t cell = 0; cell < records.n_cells; ++cell) {
             if (!reason_before_sample(cell)) cells.push_back(cell);
         }
-        if (cells.empty())
+        if (cells.empty() && sample)
             fail_column(sample, "names no sample. Fill it in, or name another with --sample-column.");
         check_limit(sample, levels_in_use(sample, cells).size(), max_samples, roles::sample);
-        contrast = choose_contrast(condition, cells, options);
+        contrast = condition ? choose_contrast(condition, cells, options) : Contrast{.reference = 0};
         condition_of = per_sample(sample, condition, cells, roles::condition);
         stratum_of = per_sample(sample, stratum, cells, roles::stratum);
     }
@@ -256,7 +256,7 @@ void check_what_is_left(const Facts& facts, const CohortInput& input) {
     std::string left_out;
     for (const std::string& line : describe(input.left_out)) left_out += ' ' + line;
     for (const bool tested : {false, true}) {
-        if (std::ranges::count(cohort.samples, tested, &Sample::responder) > 0) continue;
+        if (!facts.condition || std::ranges::count(cohort.samples, tested, &Sample::responder) > 0) continue;
         fail_column(
             facts.condition,
             fmt::format("has no usable cell of {}, and the test needs two conditions. Fill in "

@@ -20,6 +20,15 @@ inline Measure raw_power() {
     return share("power_raw", "Raw power");
 }
 
+/// What an FDP leaves out.
+inline Measure not_judged() {
+    return share("neither", "Calls not judged");
+}
+
+inline Measure right_lead() {
+    return share("right_lead", "Right niche first");
+}
+
 inline Measure recall() {
     return share("tpr", "Recall");
 }

@@ -61,6 +61,7 @@ std::string design_text(const Outline::Family& family, std::span<const std::stri
         const std::string prefix = family.sweeps.size() > 1 ? sweep.name + ": " : "";
         lines.push_back(prefix + (axes.empty() ? "one point" : fmt::to_string(fmt::join(axes, " × "))));
     }
+    if (!family.source.empty()) lines.push_back("from the " + family.source);
     std::vector<std::string> own = family.data;
     std::erase_if(own, [&](const std::string& each) { return std::ranges::count(common, each) > 0; });
     if (!own.empty()) lines.push_back(fmt::format("with {}", fmt::join(own, ", ")));

@@ -23,11 +23,24 @@ Chart power_chart(const Scope& scope) {
     return {.title = "Raw power, recall and FDP",
             .what =
                 "The share of planted genes with p < 0.05 (raw power), the share that are called (recall), "
-                "and, where recall exceeds 5%, the share of calls that are false (FDP).",
+                "and, where recall exceeds 5%, the share of calls on the planted pair of types that are "
+                "false (FDP).",
             .how = "More power is better only in an arm whose FDP stays under the dotted line.",
             .table = joined_name,
             .measures = {raw_power(), recall(), fdp},
             .x = scope.along()};
+}
+
+Chart unjudged_chart(const Scope& scope) {
+    return {
+        .title = "What the FDP leaves out",
+        .what =
+            "The share of calls that count as neither true nor false, such as a planted gene's with another "
+            "niche type; and the share of called planted genes whose first-ranked niche is the planted one.",
+        .how = "Where many calls are not judged, a low FDP says little about the niche that a call names.",
+        .table = "power_fdr",
+        .measures = {not_judged(), right_lead()},
+        .x = scope.along()};
 }
 
 Chart specificity_chart(const Scope& scope) {
@@ -87,7 +100,7 @@ Table with_raw_power(const Results& results) {
     joined.name = joined_name;
     const TableView by_category(results.store.tables, "power_by_category");
     const std::vector<std::size_t> rows = by_category.rows_where({{"category", "all"}});
-    for (const char* name : {"power_raw", "power_raw_sd", "power_raw_n"}) {
+    for (const char* name : {"power_raw", "power_raw_se", "power_raw_n"}) {
         std::vector<double> values;
         values.reserve(rows.size());
         for (const std::size_t row : rows) values.push_back(by_category.number(row, name));
@@ -132,6 +145,7 @@ Section power_section(const Results& results) {
     for (const Scope& scope : scopes_of(results, "power")) {
         add_chart(section, scope, power_chart(scope), {&joined, 1});
         if (scope.along() == "layout") add_chart(section, scope, specificity_chart(scope));
+        add_chart(section, scope, unjudged_chart(scope));
         add_chart(section, scope, category_chart(scope));
         if (&scope.sweep != &scope.family.sweeps.back()) continue;
 

@@ -93,7 +93,9 @@ std::vector<std::size_t> select_rows(const Results& results, const TableView& ta
 Keys keys_of(const TableView& table, std::size_t row, std::span<const std::string> columns) {
     Keys keys;
     for (const std::string& column : columns) {
-        if (table.has(column)) keys.emplace_back(column, table.text(row, column));
+        // A template or a generator has none of the simulator's parameters.
+        const std::string text = table.text(row, column);
+        if (!text.empty() && text != "nan") keys.emplace_back(column, text);
     }
     return keys;
 }
@@ -169,7 +171,7 @@ std::string Estimate::text(int decimals) const {
 Estimate estimate_of(const TableView& table, std::size_t row, std::string_view metric) {
     const std::string name(metric);
     const double n = table.number(row, name + "_n");
-    return {table.number(row, name), table.number(row, name + "_sd") / std::sqrt(n), n - 1};
+    return {table.number(row, name), table.number(row, name + "_se"), n - 1};
 }
 
 std::string note_of_short_n(const Results& results, double n) {

@@ -208,6 +208,8 @@ void add_scorecards(Section& section, const Results& results) {
                   {{"null", "null_type1", "type1", "Type-I error", nominal_alpha},
                    {"null", "null_fdr", "any_call", "Any false call", results.fdr},
                    {"power", "power_fdr", "fdp", "FDP", results.fdr},
+                   {"power", "power_fdr", "neither", "Calls not judged"},
+                   {"power", "power_fdr", "right_lead", "Right niche first"},
                    {"power", "power_fdr", "tpr", "Recall"}});
     add_scorecard(
         section, results, "Scorecard of the imaging arms",

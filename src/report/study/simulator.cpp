@@ -27,8 +27,10 @@ constexpr std::array<const char*, 3> categories{"marker", "housekeeping", "backg
 /// The first replicate of the first `power` family, or else of any cohorts; unswept, if it has that point.
 const Job* typical_job(const Results& results) {
     const auto& families = results.outline.families;
-    auto family = std::ranges::find(families, "power", &Outline::Family::kind);
-    if (family == families.end()) family = std::ranges::find(families, "cohort", &Outline::Family::domain);
+    const auto is_simulated = [](const auto& each) { return each.domain == "cohort" && each.source.empty(); };
+    auto family = std::ranges::find_if(
+        families, [&](const auto& each) { return is_simulated(each) && each.kind == "power"; });
+    if (family == families.end()) family = std::ranges::find_if(families, is_simulated);
     if (family == families.end()) return nullptr;
     const Job* first = nullptr;
     for (const Job& job : results.study.jobs()) {

@@ -17,27 +17,19 @@ namespace {
 constexpr std::size_t max_scenarios = 60;
 constexpr std::size_t max_betas = 6;
 
-/// A family's rows of the table `stress`, by planted effect, scenario and arm.
+/// The rows of the table `stress`, by planted effect, scenario and arm.
 class Matrix {
 public:
-    Matrix(const Results& results, const Outline::Family& family) : table_(results.store.tables, "stress") {
-        for (const Outline::Arm& entry : family.arms) arms_.push_back(entry_label(entry));
-        for (const Scope& scope : scopes_of(results, "stress")) {
-            if (&scope.family != &family) continue;
-            const Outline::Sweep& sweep = scope.sweep;
-            std::vector<std::string> varied;
-            for (const Outline::Axis& axis : sweep.axes) {
-                if (axis.values.size() > 1 && axis.name != "beta") varied.push_back(axis.name);
-            }
-            const std::vector<std::string> spread = scope.varied();
-            for (const std::size_t row : select_rows(results, table_, family.name, sweep.name, spread)) {
-                const auto* entry =
-                    entry_of(family, [&](const std::string& key) { return table_.text(row, key); });
-                if (!entry) continue;
-                std::string scenario = table_.text(row, "scenario");
-                if (!varied.empty()) scenario += ", " + describe(keys_of(table_, row, varied));
-                rows_[{place_of(betas_, table_.text(row, "beta")), place_of(scenarios_, scenario),
-                       place_of(arms_, entry_label(*entry))}] = row;
+    explicit Matrix(const Results& results) : table_(results.store.tables, "stress") {
+        const auto n_families =
+            std::ranges::count(results.outline.families, "stress", &Outline::Family::kind);
+        for (const Outline::Family& family : results.outline.families) {
+            if (family.kind != "stress") continue;
+            for (const Outline::Arm& entry : family.arms) place_of(arms_, entry_label(entry));
+            for (const Outline::Sweep& sweep : family.sweeps) {
+                if (scenarios_.size() > max_scenarios) break;
+                add({results, family, sweep},
+                    n_families > 1 && sweep.name != "grid" ? family.name + ": " : "");
             }
         }
         is_cut_ = scenarios_.size() > max_scenarios || betas_.size() > max_betas;
@@ -86,6 +78,8 @@ public:
         for (const std::string& arm : arms_) text.headings.push_back({arm, true});
         for (std::size_t scenario = 0; scenario < scenarios_.size(); ++scenario) {
             for (std::size_t beta = 0; beta < betas_.size(); ++beta) {
+                const auto next = rows_.lower_bound({beta, scenario, 0});
+                if (next == rows_.end() || next->first[0] != beta || next->first[1] != scenario) continue;
                 TextRow& row = text.rows.emplace_back(TextRow{{{scenarios_[scenario]}, {betas_[beta]}}});
                 for (std::size_t arm = 0; arm < arms_.size(); ++arm) {
                     const Estimate estimate = at({beta, scenario, arm}, rate);
@@ -102,6 +96,26 @@ public:
 private:
     /// Into betas_, scenarios_ and arms_.
     using Place = std::array<std::size_t, 3>;
+
+    void add(const Scope& scope, const std::string& prefix) {
+        const Outline::Family& family = scope.family;
+        const Outline::Sweep& sweep = scope.sweep;
+        std::vector<std::string> varied;
+        for (const Outline::Axis& axis : sweep.axes) {
+            if (axis.values.size() > 1 && axis.name != "beta") varied.push_back(axis.name);
+        }
+        for (const std::size_t row :
+             select_rows(scope.results, table_, family.name, sweep.name, scope.varied())) {
+            const auto* entry =
+                entry_of(family, [&](const std::string& key) { return table_.text(row, key); });
+            if (!entry) continue;
+            std::string scenario = prefix + table_.text(row, "scenario");
+            if (!varied.empty()) scenario += ", " + describe(keys_of(table_, row, varied));
+            const std::string beta = family.source.empty() ? table_.text(row, "beta") : "0";
+            rows_[{place_of(betas_, beta), place_of(scenarios_, scenario),
+                   place_of(arms_, entry_label(*entry))}] = row;
+        }
+    }
 
     [[nodiscard]] Estimate at(const Place& place, const Measure& measure) const {
         const auto found = rows_.find(place);
@@ -121,24 +135,20 @@ private:
 
 Section stress_section(const Results& results) {
     Section section{"Stress scenarios"};
-    const Outline::Sweep all{};
-    for (const Outline::Family& family : results.outline.families) {
-        const Matrix matrix(results, family);
-        if (matrix.empty()) continue;
-        const std::string suffix = Scope{results, family, all}.suffix();
-        for (const Measure& measure :
-             {error_rate("type1", "Type-I error", nominal_alpha),
-              error_rate("fdp_all", "FDP over all triplets", results.fdr), recall()}) {
-            const std::string setting = measure.metric == "type1"
-                                            ? fmt::format("Null genes with p < {}.", nominal_alpha)
-                                            : fmt::format("Calls at FDR {}.", results.fdr);
-            Figure figure = matrix.figure(measure, measure.label + " under stress" + suffix, setting);
-            if (figure.rows[0].panels.empty()) continue;
-            section.blocks.emplace_back(std::move(figure));
-            if (measure.is_error_rate)
-                section.blocks.emplace_back(
-                    matrix.verdicts(results, measure, measure.label + " against its level" + suffix));
-        }
+    const Matrix matrix(results);
+    if (matrix.empty()) return section;
+    for (const Measure& measure : {error_rate("type1", "Type-I error", nominal_alpha),
+                                   error_rate("fdp_all", "FDP over all triplets", results.fdr), recall(),
+                                   not_judged(), right_lead()}) {
+        const std::string setting = measure.metric == "type1"
+                                        ? fmt::format("Null genes with p < {}.", nominal_alpha)
+                                        : fmt::format("Calls at FDR {}.", results.fdr);
+        Figure figure = matrix.figure(measure, measure.label + " under stress", setting);
+        if (figure.rows[0].panels.empty()) continue;
+        section.blocks.emplace_back(std::move(figure));
+        if (measure.is_error_rate)
+            section.blocks.emplace_back(
+                matrix.verdicts(results, measure, measure.label + " against its level"));
     }
     return section;
 }

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/text/spelling.hpp"
 #include "spide/io/excerpt.hpp"
 #include "spide/model/methods.hpp"
 #include "study/cohort/demand.hpp"
-#include "study/cohort/score.hpp"
+#include "study/cohort/job_data.hpp"
 #include "study/cohort/settings.hpp"
-#include "study/command/command.hpp"
+#include "study/sources/source.hpp"
 #include "work/stopwatch.hpp"
 
 namespace spide::study {
@@ -30,10 +31,29 @@ const Method& method_of(const Task& task) {
     return *find_method(task.method->name);
 }
 
-void check(const Task& task) {
+const Cohort* template_of(const Task& task) {
+    const Template* real = task.source ? task.source->as_template() : nullptr;
+    return real ? real->cohort.get() : nullptr;
+}
+
+/// Checks the data parameters, and returns the cell types. They are unknown for a generator, and for a
+/// template that is not at hand.
+std::vector<std::string> checked_types(const Task& task) {
+    if (const Cohort* real = template_of(task)) {
+        check_template(*real, template_fields().build(task.data));
+        return real->types;
+    }
+    if (task.source) return {};
     const CohortParameters parameters = cohort_fields().build(task.data);
     check_consistent(parameters);
+    std::vector<std::string> types;
+    for (std::size_t k = 0; k < type_count(parameters); ++k)
+        types.emplace_back(1, static_cast<char>('A' + k));
+    return types;
+}
 
+void check(const Task& task) {
+    const std::vector<std::string> known = checked_types(task);
     const FitOptions options = fit_fields().build(task.options);
     const bool takes_one =
         task.command ? task.command->uses(placeholder::densities) : !method_of(task).combines_bandwidths;
@@ -41,23 +61,35 @@ void check(const Task& task) {
         throw InputError(fmt::format("{} takes one sigma. Put the values in a grid instead.",
                                      task.command ? placeholder::densities : task.method->name));
     }
-    const char last_type = static_cast<char>('A' + std::min<std::size_t>(type_count(parameters), 26) - 1);
     for (const auto* types : {&options.index, &options.niche}) {
         for (const std::string& type : *types) {
-            if (type.size() != 1 || type[0] < 'A' || type[0] > last_type) {
-                throw InputError(fmt::format("{} names the type {}, but these data have the types A to {}.",
-                                             types == &options.index ? "index" : "niche", excerpt(type),
-                                             last_type));
-            }
+            if (known.empty() || std::ranges::count(known, type) > 0) continue;
+            throw InputError(
+                fmt::format("{} names the type {}, but these data have the types {}.",
+                            types == &options.index ? "index" : "niche", excerpt(type),
+                            task.source ? listed(known) : known.front() + " to " + known.back()));
         }
     }
+}
+
+/// Those of a simulated cohort of the same size. A generator's is taken to be the default.
+CohortParameters size_of(const Task& task) {
+    const Cohort* real = template_of(task);
+    if (!real) return task.source ? CohortParameters{} : cohort_fields().build(task.data);
+    CohortParameters size;
+    size.n_samples = real->samples.size();
+    size.n_per = real->cells.size() / real->samples.size();
+    size.n_types = real->types.size();
+    size.n_genes = real->genes.size();
+    size.field_size *=
+        std::sqrt(static_cast<double>(size.n_per) / static_cast<double>(CohortParameters{}.n_per));
+    return size;
 }
 
 Demand demand(const Task& task) {
     // Nothing is known of a command's time. It is likely to be long, and so should start early.
     constexpr double cost_of_command = 10;
-    return cohort_demand(cohort_fields().build(task.data),
-                         task.command ? cost_of_command : method_of(task).relative_cost,
+    return cohort_demand(size_of(task), task.command ? cost_of_command : method_of(task).relative_cost,
                          fit_fields().build(task.options));
 }
 
@@ -84,24 +116,20 @@ Settings shrink(const Settings& data, double share) {
     return overlaid(data, std::move(smaller));
 }
 
-Record run(const Task& task, Seed seed, std::size_t /*replicate*/) {
-    const auto [cohort, truth] = simulate_task(task, seed);
+Record run(const Task& task, const JobContext& job) {
     const Method& method = method_of(task);
+    const FitOptions options = fit_fields().build(task.options);
+    const JobData data(task, job, options.sigma);
     const Stopwatch stopwatch;
-    const Fit fit = method.fit(cohort, fit_fields().build(task.options), seed);
+    const Fit fit = method.fit(data.cohort(), options, job.seed);
     const double fit_seconds = stopwatch.seconds();
 
-    Record record = score_fit(fit, truth, {task.fdr, method.has_df_methods, task.keep_statistics});
+    Record record = data.score(fit, method);
     record.metrics["fit_seconds"] = fit_seconds;
-    record.metrics["n_cells"] = static_cast<double>(cohort.cells.size());
     return record;
 }
 
 }  // namespace
-
-SimulatedCohort simulate_task(const Task& task, Seed seed) {
-    return simulate_cohort(cohort_fields().build(task.data), seed);
-}
 
 const Domain& cohort_domain() {
     static const Domain domain = [] {

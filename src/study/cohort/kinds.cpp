@@ -19,22 +19,40 @@ Keys point_keys() {
     return {{"design"}, {"layout"}, {"S"}, {"n_per"}, {"beta"}, {"method"}};
 }
 
+std::vector<Metric> operator+(std::vector<Metric> metrics, const std::vector<Metric>& more) {
+    metrics.insert(metrics.end(), more.begin(), more.end());
+    return metrics;
+}
+
+/// What an FDP leaves out. They stand beside it wherever effects are planted.
+std::vector<Metric> beside_fdp() {
+    return {neither(), right_lead()};
+}
+
+/// Whether it is known that a row's data have no effect.
+bool plants_nothing(const Row& row) {
+    const auto is_zero = [&](std::string_view size) { return !row.find(size) || row.number(size) == 0; };
+    return !row.task->generator() && is_zero("beta") && is_zero("effect");
+}
+
 /// What all kinds have in common. `tested` are the keys of the test options that the kind shows.
 FamilyKind kind(std::string_view name, const Keys& tested, std::vector<TableSpec> tables,
                 TableSpec headline) {
+    tables.push_back({"estimation", point_keys() + Keys{own_df_method()}, estimation_metrics()});
     tables.push_back({"gene_outcomes",
                       point_keys(),
                       {recorded("n_genes"), n_untested(), n_failed(), recorded("n_not_converged")}});
-    return {.name = name,
-            .domain = &cohort_domain(),
-            .default_arms = {"intercept"},
-            .tables = std::move(tables),
-            .replicates = {"replicates",
-                           point_keys() + tested + Keys{fdr_key()},
-                           {type1(), n_tested(), power_raw(), niche_spec(), tpr(), fdp(), n_disc(), fdp_all(),
-                            any_call(), spurious(), recorded("tau2"), recorded("n_genes"), n_untested(),
-                            n_failed(), recorded("n_not_converged")}},
-            .headline = std::move(headline)};
+    return {
+        .name = name,
+        .domain = &cohort_domain(),
+        .default_arms = {"intercept"},
+        .tables = std::move(tables),
+        .replicates = {"replicates", point_keys() + tested + Keys{fdr_key()},
+                       std::vector{type1(), n_tested(), power_raw(), niche_spec(), tpr(), fdp(), n_disc(),
+                                   fdp_all(), any_call(), spurious(), recorded("tau2"), recorded("n_genes"),
+                                   n_untested(), n_failed(), recorded("n_not_converged")} +
+                           beside_fdp() + estimation_metrics()},
+        .headline = std::move(headline)};
 }
 
 TableSpec paired_differences() {
@@ -53,19 +71,20 @@ FamilyKind null_kind() {
               {"null_fdr", keys + Keys{fdr_key()}, {any_call(), fdp(), n_disc()}},
               paired_differences()},
              {"", {{"method"}, own_df_method()}, {type1(), any_call()}});
-    null.data = {{"beta", 0.0}};
+    null.data = {{"beta", 0.0}, {"effect", 0.0}};
     return null;
 }
 
 FamilyKind power_kind() {
     const Keys keys = Keys{{"sweep"}} + point_keys() + Keys{each_df_method()};
     const Key control{"control", [](const Row& row) -> std::vector<Value> {
-                          return {row.text("layout") == "random" ? "TRUE" : "FALSE"};
+                          return {row.find("layout") && row.text("layout") == "random" ? "TRUE" : "FALSE"};
                       }};
     return kind(
         "power", {each_df_method()},
         {{"power_points", keys, {power_raw()}},
-         {"power_fdr", keys + Keys{fdr_key()}, {tpr(), fdp(), n_disc(), fdp_all(), any_call()}},
+         {"power_fdr", keys + Keys{fdr_key()},
+          std::vector{tpr(), fdp(), n_disc(), fdp_all(), any_call()} + beside_fdp()},
          {"power_by_category", keys + Keys{each_category(), fdr_key()}, {tpr(), power_raw(), niche_spec()}},
          {"spatial",
           {{"design"}, {"layout"}, control, {"method"}, each_df_method()},
@@ -78,19 +97,18 @@ FamilyKind power_kind() {
           TableShape::summary,
           "n_per"},
          paired_differences()},
-        {"", {{"method"}, own_df_method()}, {power_raw(), tpr(), fdp()}});
+        {"", {{"method"}, own_df_method()}, std::vector{power_raw(), tpr(), fdp()} + beside_fdp()});
 }
 
 FamilyKind combiner_kind() {
-    const Key arm{"arm", [](const Row& row) -> std::vector<Value> {
-                      return {row.number("beta") == 0 ? "null" : "alt"};
-                  }};
+    const Key arm{
+        "arm", [](const Row& row) -> std::vector<Value> { return {plants_nothing(row) ? "null" : "alt"}; }};
     const Keys tested{each_df_method(), each_combiner()};
-    return kind("combiner", tested,
-                {{"combiner",
-                  Keys{arm, {"design"}, {"method"}} + tested + Keys{fdr_key()},
-                  {fdp(), n_disc(), tpr(), fdp_all(), any_call()}}},
-                {"", {arm, {"method"}, own_df_method(), each_combiner()}, {tpr(), fdp()}});
+    return kind(
+        "combiner", tested,
+        {{"combiner", Keys{arm, {"design"}, {"method"}} + tested + Keys{fdr_key()},
+          std::vector{fdp(), n_disc(), tpr(), fdp_all(), any_call()} + beside_fdp()}},
+        {"", {arm, {"method"}, own_df_method(), each_combiner()}, std::vector{tpr(), fdp()} + beside_fdp()});
 }
 
 FamilyKind pql_kind() {
@@ -111,7 +129,7 @@ FamilyKind ctresp_kind() {
     const Keys keys{{"design"}, {"layout"}, {"S"}, {"n_per"}, {"beta_ct"}, {"method"}, fdr_key()};
     FamilyKind ctresp = kind("ctresp", {own_df_method(), {"combine"}}, {{"ctresp", keys, {spurious()}}},
                              {"", {{"method"}}, {spurious()}});
-    ctresp.data = {{"beta", 0.0}};
+    ctresp.data = {{"beta", 0.0}, {"effect", 0.0}};
     ctresp.options = {{"combine", "brown"}, {"df.method", "between"}};
     return ctresp;
 }
@@ -123,9 +141,11 @@ FamilyKind stress_kind() {
     return kind("stress", {own_df_method()},
                 {{"stress",
                   {scenario, {"beta"}, {"method"}, fdr_key()},
-                  {type1(), tpr(), fdp(), any_call(), fdp_all()}},
+                  std::vector{type1(), tpr(), fdp(), any_call(), fdp_all()} + beside_fdp()},
                  paired_differences()},
-                {"", {scenario, {"beta"}, {"method"}}, {type1(), tpr(), fdp(), fdp_all()}});
+                {"",
+                 {scenario, {"beta"}, {"effect"}, {"method"}},
+                 std::vector{type1(), tpr(), fdp(), fdp_all()} + beside_fdp()});
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "spide/stats/summary.hpp"
+#include "study/cohort/estimation.hpp"
 #include "study/cohort/score.hpp"
 #include "study/cohort/settings.hpp"
 
@@ -34,6 +35,17 @@ public:
         return read_counts<CallCounts>(record, calls_);
     }
 
+    [[nodiscard]] OtherCallCounts other_calls(const Record& record) const {
+        return read_counts<OtherCallCounts>(record, calls_);
+    }
+    [[nodiscard]] EstimationSums estimation(const Record& record) const {
+        return read_counts<EstimationSums>(record, static_cast<std::size_t>(options_.df_method));
+    }
+
+    /// In any pair.
+    [[nodiscard]] double true_calls(const Record& record) const {
+        return total(calls(record).planted) + total(other_calls(record).planted);
+    }
     [[nodiscard]] double total(const ByCategory& genes) const {
         return category_ < genes.size() ? genes[category_] : std::accumulate(genes.begin(), genes.end(), 0.0);
     }
@@ -49,7 +61,7 @@ private:
     std::size_t category_;
 };
 
-Metric counted(std::string_view name, double (*value)(const Counts&, const Record&)) {
+Metric counted(std::string_view name, const std::function<double(const Counts&, const Record&)>& value) {
     return {name, [value](const Row& row) {
                 return [value, counts = Counts(row)](Replicate each) { return value(counts, *each.record); };
             }};
@@ -166,7 +178,9 @@ Metric niche_spec(std::string_view name) {
 
 Metric tpr(std::string_view name) {
     return counted(name, [](const Counts& counts, const Record& record) {
-        return counts.share_of_planted(counts.calls(record).planted, record);
+        return Counts::share(counts.true_calls(record),
+                             counts.total(read_counts<TruthCounts>(record, 0).planted) +
+                                 counts.total(read_counts<OtherTruthCounts>(record, 0).planted));
     });
 }
 
@@ -186,9 +200,41 @@ Metric fdp() {
 
 Metric fdp_all() {
     return counted("fdp_all", [](const Counts& counts, const Record& record) {
-        const CallCounts calls = counts.calls(record);
-        return false_share(calls.null_triplets, counts.total(calls.planted));
+        return false_share(counts.calls(record).null_triplets, counts.true_calls(record));
     });
+}
+
+Metric neither() {
+    return counted("neither", [](const Counts& counts, const Record& record) {
+        const CallCounts calls = counts.calls(record);
+        const double judged = calls.null_triplets + counts.true_calls(record);
+        return false_share(calls.all_triplets - judged, judged);
+    });
+}
+
+Metric right_lead() {
+    return counted("right_lead", [](const Counts& counts, const Record& record) {
+        const OtherCallCounts calls = counts.other_calls(record);
+        return Counts::share(calls.right_leads, calls.findings);
+    });
+}
+
+std::vector<Metric> estimation_metrics() {
+    const auto of_sums = [](std::string_view name, double (*value)(const EstimationSums&)) {
+        return counted(name, [value](const Counts& counts, const Record& record) {
+            return value(counts.estimation(record));
+        });
+    };
+    using Sums = const EstimationSums&;
+    return {of_sums("bias", [](Sums s) { return Counts::share(s.error, s.n_effects); }),
+            of_sums("rmse",
+                    [](Sums s) {
+                        return s.n_effects > 0 ? std::sqrt(double{s.squared_error} / s.n_effects) : NAN;
+                    }),
+            of_sums("coverage", [](Sums s) { return Counts::share(s.covered, s.n_intervals); }),
+            of_sums("coverage_effects",
+                    [](Sums s) { return Counts::share(s.effects_covered, s.n_effect_intervals); }),
+            of_sums("auprc", [](Sums s) { return s.n_true > 0 ? double{s.average_precision} : NAN; })};
 }
 
 Metric any_call() {

@@ -27,6 +27,9 @@ namespace spide::study::cohort_table {
 [[nodiscard]] Metric n_disc();
 [[nodiscard]] Metric fdp();
 [[nodiscard]] Metric fdp_all();
+[[nodiscard]] Metric neither();
+[[nodiscard]] Metric right_lead();
+[[nodiscard]] std::vector<Metric> estimation_metrics();
 [[nodiscard]] Metric any_call();
 [[nodiscard]] Metric spurious();
 [[nodiscard]] Metric elapsed();

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <set>
 
+#include "study/cohort/estimation.hpp"
+#include "study/tables/family_kind.hpp"
 #include "work/stopwatch.hpp"
 
 namespace spide::study {
@@ -65,8 +68,10 @@ public:
         return counts;
     }
 
-    [[nodiscard]] CallCounts count_calls(Tests tests, double fdr) const {
+    [[nodiscard]] std::pair<CallCounts, OtherCallCounts> count_calls(Tests tests, double fdr) const {
         CallCounts counts;
+        OtherCallCounts others;
+        std::set<std::pair<std::size_t, std::uint32_t>> findings;
         // Triplets may outnumber the whole numbers of a float, where adding 1 would change nothing.
         std::size_t n_all = 0;
         std::size_t n_null = 0;
@@ -76,7 +81,9 @@ public:
             const TypePair pair = pairs_[i % pairs_.size()];
             const Verdict verdict = truth_.verdict(i / pairs_.size(), pair);
             ++n_all;
-            if (verdict == Verdict::true_call) ++counts.planted.at(category(gene));
+            if (verdict == Verdict::true_call)
+                ++(pair == truth_.pair ? counts.planted : others.planted).at(category(gene));
+            if (has_effect(i / pairs_.size(), pair.index)) findings.emplace(i / pairs_.size(), pair.index);
             if (verdict != Verdict::false_call) continue;
             ++n_null;
             if (pair != truth_.pair) continue;
@@ -85,7 +92,10 @@ public:
         }
         counts.all_triplets = static_cast<float>(n_all);
         counts.null_triplets = static_cast<float>(n_null);
-        return counts;
+        others.findings = static_cast<float>(findings.size());
+        for (const auto& [gene, index] : findings)
+            others.right_leads += has_right_lead(tests, gene, index) ? 1.0F : 0.0F;
+        return {counts, others};
     }
 
     [[nodiscard]] std::vector<float> log_p_histogram(Tests tests) const {
@@ -116,6 +126,26 @@ private:
     [[nodiscard]] TripletTest pair_test(Tests tests, std::size_t gene) const {
         if (pair_) return of_gene(tests, gene)[*pair_];
         return {.t = NAN, .p = NAN, .status = TripletStatus::not_estimable};
+    }
+
+    [[nodiscard]] bool has_effect(std::size_t gene, std::uint32_t index) const {
+        if (truth_.genes[gene].responds() && index == truth_.pair.index) return true;
+        return std::ranges::binary_search(truth_.effects, std::pair{gene, index}, {},
+                                          [](const TrueEffect& each) {
+                                              return std::pair{std::size_t{each.gene}, each.pair.index};
+                                          });
+    }
+
+    /// A tie for first place with another niche is not right.
+    [[nodiscard]] bool has_right_lead(Tests tests, std::size_t gene, std::uint32_t index) const {
+        const Tests own = of_gene(tests, gene);
+        std::array<const TripletTest*, 2> best{};  // Of the other niches, then of those with an effect.
+        for (std::size_t i = 0; i < pairs_.size(); ++i) {
+            if (pairs_[i].index != index) continue;
+            const TripletTest*& of_kind = best[truth_.verdict(gene, pairs_[i]) == Verdict::true_call];
+            if (!of_kind || ranks_before(own[i], *of_kind)) of_kind = &own[i];
+        }
+        return best[1] && (!best[0] || ranks_before(*best[1], *best[0]));
     }
 
     /// A tie is no lead, or a method that gives every niche one p would be perfectly specific.
@@ -149,6 +179,7 @@ Record score(std::span<const TypePair> pairs, const Truth& truth, const ScoreOpt
     record.metrics["n_genes"] = static_cast<double>(truth.genes.size());
     const TruthCounts truth_counts = count_truth(truth);
     append(record, truth_counts);
+    append(record, OtherTruthCounts{count_other_effects(truth)});
 
     const Judge judge(pairs, truth);
     for (const Combiner combine : {Combiner::cauchy, Combiner::cauchy_one_sided, Combiner::brown}) {
@@ -156,7 +187,12 @@ Record score(std::span<const TypePair> pairs, const Truth& truth, const ScoreOpt
             Tests tests;
             for (const double fdr : options.fdr) {
                 tests = tests_at({df_method, combine}, fdr);
-                append(record, judge.count_calls(tests, fdr));
+                const auto [on_pair, elsewhere] = judge.count_calls(tests, fdr);
+                append(record, on_pair);
+                append(record, elsewhere);
+                if (combine != Combiner::cauchy || fdr != usual_fdr) continue;
+                append(record, sum_estimation(pairs, tests, truth, options.effects));
+                if (options.show && df_method == TestOptions{}.df_method) options.show(tests);
             }
             if (combine != Combiner::cauchy) continue;
             append(record, judge.count_tests(tests));

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <functional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -47,6 +48,20 @@ struct CallCounts {
     float all_triplets = 0;
 };
 
+/// The array "other_truth". Records of scoring version 1 lack it, the next and "estimation".
+struct OtherTruthCounts {
+    static constexpr const char* array = "other_truth";
+    ByCategory planted{};  ///< Effects in other pairs.
+};
+
+/// The array "other_calls": one for each of "calls".
+struct OtherCallCounts {
+    static constexpr const char* array = "other_calls";
+    ByCategory planted{};   ///< True calls in other pairs.
+    float findings = 0;     ///< Genes with a call in an index type where they have an effect.
+    float right_leads = 0;  ///< Those whose first-ranked niche is that of an effect.
+};
+
 inline constexpr std::size_t n_df_methods = 2;
 
 [[nodiscard]] constexpr std::size_t calls_index(TestOptions options, std::size_t level,
@@ -55,11 +70,14 @@ inline constexpr std::size_t n_df_methods = 2;
     return (combiner * n_df_methods + static_cast<std::size_t>(options.df_method)) * n_levels + level;
 }
 
+/// All 0 if the record has no such array.
 template <class Counts>
 [[nodiscard]] Counts read_counts(const Record& record, std::size_t index) {
     constexpr std::size_t length = sizeof(Counts) / sizeof(float);
     static const std::string name = Counts::array;
-    const std::vector<float>& values = record.arrays.at(name);
+    const auto found = record.arrays.find(name);
+    if (found == record.arrays.end()) return {};
+    const std::vector<float>& values = found->second;
     if (values.size() < (index + 1) * length) throw std::out_of_range("a record's array is too short");
     Counts counts;
     std::memcpy(static_cast<void*>(&counts), &values[index * length], sizeof(Counts));
@@ -75,7 +93,10 @@ inline constexpr double null_p_limit = 30;
 struct ScoreOptions {
     std::span<const double> fdr;  ///< Ascending.
     bool has_df_methods = true;
-    bool keep_statistics = false;  ///< Adds the array "t": each gene's t of the pair.
+    bool keep_statistics = false;       ///< Adds the array "t": each gene's t of the pair.
+    std::span<const double> effects{};  ///< As for sum_estimation.
+    /// If set, it is shown the tests with the default options, at the usual FDR level.
+    std::function<void(std::span<const TripletTest>)> show{};
 };
 
 /// Tests a fit in every way, and counts the outcomes against the truth.

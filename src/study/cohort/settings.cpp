@@ -34,6 +34,16 @@ const Fields<EffectParameters>& effect_fields() {
     return fields;
 }
 
+const Fields<TemplateParameters>& template_fields() {
+    using P = TemplateParameters;
+    static const Fields<P> fields(
+        {{"beta_ct", &P::beta_ct, log_effect,
+          "Flat log fold change in the index type, whatever the neighbours"},
+         {"n_flat", &P::n_flat, genes, "Genes with the flat effect, where beta_ct is not 0"}},
+        &P::effects, effect_fields());
+    return fields;
+}
+
 const Fields<CohortParameters>& cohort_fields() {
     using P = CohortParameters;
     constexpr Range gain{-1, 1};
@@ -198,6 +208,11 @@ CohortParameters parse_cohort_parameters(std::span<const std::string> assignment
     check_consistent(parameters);
     check_memory(cohort_bytes(parameters));
     return parameters;
+}
+
+TemplateParameters parse_template_parameters(std::span<const std::string> assignments) {
+    return template_fields().build(
+        parse_assignments(assignments, template_fields().parameters(), "parameter of a template"));
 }
 
 ArmOptions parse_arm_options(std::string_view method, std::span<const std::string> assignments) {

@@ -5,8 +5,9 @@
 
 namespace spide::study {
 
-/// The parameters of a template. cohort_fields() has them too.
+/// Part of each of the next two.
 [[nodiscard]] const Fields<EffectParameters>& effect_fields();
+[[nodiscard]] const Fields<TemplateParameters>& template_fields();
 [[nodiscard]] const Fields<CohortParameters>& cohort_fields();
 [[nodiscard]] const Fields<FitOptions>& fit_fields();
 [[nodiscard]] const Fields<TestOptions>& test_fields();

@@ -8,6 +8,8 @@
 #include "spide/io/excerpt.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/command/files.hpp"
+#include "study/command/placeholders.hpp"
+#include "study/parameters/placement.hpp"
 
 namespace spide::study {
 namespace {
@@ -39,11 +41,18 @@ void read_words(const JsonNode& node, Command& command) {
                         "redirections and pipes in a script.",
                         excerpt(word)));
     }
-    for (const std::string_view required : {placeholder::input, placeholder::output}) {
-        if (command.uses(required)) continue;
-        node.fail(fmt::format("the command has no {}. Add it where that path belongs, as in {}.", required,
-                              example));
+}
+
+Settings read_own_options(const JsonNode& node) {
+    Settings options;
+    for (const JsonNode& member : node.members()) {
+        const std::string& name = member.key();
+        if (!is_placeholder_name(name))
+            member.fail("an option's name is a letter, then letters, digits, _ or dots.");
+        if (is_reserved_name(name)) member.fail("spide already uses this name. Give the option another.");
+        options.emplace(name, member.value_of({name, "", ValueType::word, 0.0}));
     }
+    return options;
 }
 
 /// Stores hold the result, so the text that is hashed must never change.
@@ -66,6 +75,16 @@ const Parameter& timeout_parameter() {
     return parameter;
 }
 
+std::vector<Parameter> Command::parameters() const {
+    std::vector<Parameter> all;
+    for (const auto& [name, value] : options) all.push_back({name, "", ValueType::word, value});
+    return all;
+}
+
+Settings Command::options_under(const Settings& settings) const {
+    return overlaid(options, non_default(settings, parameters()));
+}
+
 bool Command::uses(std::string_view placeholder) const {
     return std::ranges::any_of(
         words, [&](const std::string& word) { return word.find(placeholder) != std::string::npos; });
@@ -81,19 +100,24 @@ const DomainMethod& command_method() {
     return method;
 }
 
-Command read_command(const JsonNode& arm, const std::string& folder) {
+Command read_command(const JsonNode& owner, CommandRole role, const std::string& folder) {
     Command command{.words = {}, .timeout = std::get<double>(timeout_parameter().default_value)};
-    if (const auto node = arm.find("command")) read_words(*node, command);
-    if (const auto node = arm.find("timeout"))
+    if (const auto node = owner.find("options")) command.options = read_own_options(*node);
+    if (const auto node = owner.find("command")) {
+        read_words(*node, command);
+        // A store may hold a command from before unknown placeholders were refused.
+        if (!folder.empty()) node->located([&] { check_placeholders(command, role); });
+    }
+    if (const auto node = owner.find("timeout"))
         command.timeout = std::get<double>(node->value_of(timeout_parameter()));
-    if (const auto node = arm.find("input"))
+    if (const auto node = owner.find("input"))
         command.input = static_cast<InputFormat>(node->choice(input_formats, "input"));
-    if (const auto node = arm.find("files")) command.files = read_texts(*node);
-    if (const auto node = arm.find("repeatable")) command.repeatable = node->flag();
+    if (const auto node = owner.find("files")) command.files = read_texts(*node);
+    if (const auto node = owner.find("repeatable")) command.repeatable = node->flag();
 
     if (!folder.empty()) {
-        command.hashes = arm.located([&] { return hash_files(command, folder); });
-    } else if (const auto node = arm.find("hashes")) {
+        command.hashes = owner.located([&] { return hash_files(command, folder); });
+    } else if (const auto node = owner.find("hashes")) {
         for (const JsonNode& file : node->members()) command.hashes.emplace(file.key(), file.text());
     }
     command.digest = digest_of(command);
@@ -102,9 +126,11 @@ Command read_command(const JsonNode& arm, const std::string& folder) {
 
 void refuse_ignored(const Command& command, const Settings& options) {
     for (const auto& option : options) {
+        if (command.options.contains(option.first)) continue;
         if (option.first != "sigma") {
-            throw InputError(fmt::format(
-                "a command ignores {}. Leave it out, or add it to the command's arguments.", option.first));
+            throw InputError(
+                fmt::format("a command ignores {}. Leave it out, or give the command an option of its own.",
+                            option.first));
         }
         if (!command.uses_sigma()) {
             throw InputError(

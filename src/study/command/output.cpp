@@ -5,45 +5,30 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <unordered_map>
 
 #include "io/text/spelling.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/io/excerpt.hpp"
 #include "spide/stats/multiple_testing.hpp"
+#include "study/command/name_column.hpp"
 
 namespace spide::study {
 namespace {
-
-/// A column that holds names from a list. The simulator's differ in more than letter case.
-class NameColumn {
-public:
-    NameColumn(const CsvReader& csv, std::string_view column, std::span<const std::string> names)
-        : csv_(csv), column_(csv.column(column)), names_(names) {
-        for (std::size_t i = 0; i < names.size(); ++i) places_.emplace(lower_case(names[i]), i);
-    }
-
-    /// Of the current row's name in the list.
-    [[nodiscard]] std::size_t place() const {
-        const auto found = places_.find(lower_case(csv_.text(column_)));
-        if (found != places_.end()) return found->second;
-        csv_.fail(fmt::format("column {} holds {}, which is not in the input. Use its names, such as {}.",
-                              excerpt(csv_.header()[column_]), excerpt(csv_.text(column_)),
-                              excerpt(names_.front())));
-    }
-
-private:
-    const CsvReader& csv_;
-    std::size_t column_;
-    std::span<const std::string> names_;
-    std::unordered_map<std::string, std::size_t> places_;
-};
 
 /// NaN where missing.
 double probability(CsvReader& csv, std::size_t column) {
     const double value = csv.number_or_nan(column);
     if (value < 0 || value > 1) {
         csv.fail(fmt::format("column {} holds {}. It needs a number from 0 to 1, or NA for no test.",
+                             excerpt(csv.header()[column]), excerpt(csv.text(column))));
+    }
+    return value;
+}
+
+double not_negative(CsvReader& csv, std::size_t column) {
+    const double value = csv.number_or_nan(column);
+    if (value < 0) {
+        csv.fail(fmt::format("column {} holds {}. It needs a positive number, or NA.",
                              excerpt(csv.header()[column]), excerpt(csv.text(column))));
     }
     return value;
@@ -67,8 +52,8 @@ double CommandOutput::fingerprint() const {
     double sum = 0;
     double weight = 0;
     for (const TripletTest& test : tests) {
-        for (const double value :
-             {std::log(test.p), std::log(test.q), test.t, static_cast<double>(test.status)}) {
+        for (const double value : {std::log(test.p), std::log(test.q), test.t, test.estimate, test.se,
+                                   static_cast<double>(test.status)}) {
             weight = std::fmod(weight + std::numbers::phi, 1);
             sum += (0.5 + weight) * (std::isnan(value) ? 1 : std::asinh(std::clamp(value, -1e9, 1e9)));
         }
@@ -93,6 +78,9 @@ CommandOutput read_command_output(const std::filesystem::path& path, std::span<c
     const std::size_t p = csv.column("p");
     const auto q = csv.find_column("q");
     const auto t = csv.find_column("t");
+    const auto estimate = csv.find_column("estimate");
+    const auto se = csv.find_column("se");
+    const auto df = csv.find_column("df");
     const auto test_name = csv.find_column("test");
     const auto status = csv.find_column("status");
 
@@ -117,6 +105,9 @@ CommandOutput read_command_output(const std::filesystem::path& path, std::span<c
         test.status = TripletStatus::ok;
         if (q) test.q = probability(csv, *q);
         if (t) test.t = csv.number_or_nan(*t);
+        if (estimate) test.estimate = csv.number_or_nan(*estimate);
+        if (se) test.se = not_negative(csv, *se);
+        test.df = df ? not_negative(csv, *df) : HUGE_VAL;
         all_have_t = all_have_t && !std::isnan(test.t);
     }
 

@@ -13,8 +13,8 @@ namespace spide::study {
 /// What a command made of a cohort.
 struct CommandOutput {
     std::vector<TypePair> pairs;  ///< Every type with every type, itself included.
-    /// genes × pairs, gene after gene. Only t, p, q and the status are set. Unless the file gives a t with
-    /// every p, t is −log p, which serves to rank a gene's niches.
+    /// genes × pairs, gene after gene. What the file lacks is NaN, but df is then infinite. Unless the file
+    /// gives a t with every p, t is −log p, which serves to rank a gene's niches.
     std::vector<TripletTest> tests;
 
     /// As Record::fingerprint.

@@ -11,6 +11,16 @@
 namespace spide {
 namespace {
 
+/// A finished job that is repeated for one of its commands.
+struct Witness {
+    const CommandJobs* command;
+    Job job;
+
+    [[nodiscard]] bool differs(const Records& a, const Records& b) const {
+        return (command->is_generator ? differ_in_data : contradict)(a.at(job.id), b.at(job.id));
+    }
+};
+
 /// The first to start shows an edit at any time since, and the latest one that was made and then undone.
 std::vector<Job> witnesses(const CommandJobs& command, const Records& records, const RepeatOptions& options) {
     if (std::ranges::none_of(command.jobs, &Job::selected)) return {};
@@ -38,43 +48,42 @@ std::vector<Job> witnesses(const CommandJobs& command, const Records& records, c
 RepeatFindings repeat_commands(const Study& study, const Records& records, const Repeat& repeat,
                                const RepeatOptions& options) {
     const std::vector<CommandJobs> commands = study.repeatable_commands();
-    std::map<JobId, const CommandJobs*> command_of;
-    std::vector<Job> jobs;
+    std::vector<Witness> suspects;
     for (const CommandJobs& command : commands) {
-        for (const Job& job : witnesses(command, records, options)) {
-            command_of[job.id] = &command;
-            jobs.push_back(job);
-        }
+        for (const Job& job : witnesses(command, records, options)) suspects.push_back({&command, job});
     }
     RepeatFindings findings;
     const auto repeat_all = [&] {
+        std::vector<Job> jobs;
+        for (const Witness& each : suspects) {
+            if (std::ranges::count(jobs, each.job.id, &Job::id) == 0) jobs.push_back(each.job);
+        }
         Records repeated = jobs.empty() ? Records{} : repeat(jobs);
         findings.finished = repeated.size() == jobs.size();
         return repeated;
     };
     const Records first = repeat_all();
     if (!findings.finished) return findings;
-    std::erase_if(jobs, [&](const Job& job) {
-        return !first.at(job.id).error && !contradict(first.at(job.id), records.at(job.id));
+    std::erase_if(suspects, [&](const Witness& each) {
+        return !first.at(each.job.id).error && !each.differs(first, records);
     });
     const Records second = repeat_all();
     if (!findings.finished) return findings;
 
     std::map<const CommandJobs*, bool> is_erratic;
-    for (const Job& job : jobs) {
-        const Record& last = second.at(job.id);
-        if (last.error) {
+    for (const Witness& each : suspects) {
+        if (const auto& error = second.at(each.job.id).error) {
             throw std::runtime_error(
                 fmt::format("job {} ({}) once succeeded and now fails, so its command may have changed. The "
                             "store keeps its "
                             "results. Mend the cause and run again: {}",
-                            to_string(job.id), study.label(job), *last.error));
+                            to_string(each.job.id), study.label(each.job), *error));
         }
-        const bool varies = contradict(last, first.at(job.id));
-        if (varies || contradict(last, records.at(job.id))) is_erratic[command_of.at(job.id)] |= varies;
+        const bool varies = each.differs(second, first);
+        if (varies || each.differs(second, records)) is_erratic[each.command] |= varies;
     }
     for (const auto& [command, erratic] : is_erratic) {
-        (erratic ? findings.erratic : findings.changed).push_back(command->arm);
+        (erratic ? findings.erratic : findings.changed).push_back(command->name);
         if (!erratic) findings.editions[command->edition] = study.held().versions.at(command->edition) + 1;
     }
     return findings;

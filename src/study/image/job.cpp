@@ -150,8 +150,8 @@ private:
 
 }  // namespace
 
-Record run_image_job(const Task& task, Seed seed, std::size_t replicate) {
-    return ImageJob(task, seed, replicate == 1).run();
+Record run_image_job(const Task& task, const JobContext& job) {
+    return ImageJob(task, job.seed, job.replicate == 1).run();
 }
 
 }  // namespace spide::study

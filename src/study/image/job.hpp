@@ -10,6 +10,6 @@ namespace spide::study {
 inline constexpr std::string_view oracle_prefix = "oracle-on-";
 
 /// Segments, scores and tests one data set. docs/imaging.md lists what the record holds.
-[[nodiscard]] Record run_image_job(const Task& task, Seed seed, std::size_t replicate);
+[[nodiscard]] Record run_image_job(const Task& task, const JobContext& job);
 
 }  // namespace spide::study

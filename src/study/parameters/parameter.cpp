@@ -101,6 +101,8 @@ std::string expectation(const Parameter& parameter) {
             return fmt::format("one of {}", fmt::join(parameter.choices, ", "));
         case ValueType::numbers:
             return fmt::format("a number {}, or a list of 1 to {} such numbers", range, max_set_size);
+        case ValueType::word:
+            return "a number or a text";
         case ValueType::names:
             break;
     }
@@ -108,6 +110,12 @@ std::string expectation(const Parameter& parameter) {
 }
 
 Value canonical(const Parameter& parameter, const Value& value) {
+    if (parameter.type == ValueType::word) {
+        const auto* text = std::get_if<std::string>(&value);
+        if (text ? text->find('\0') != std::string::npos : !std::holds_alternative<double>(value))
+            refuse(parameter, value);
+        return value;
+    }
     if (parameter.type == ValueType::names) return checked_set<std::string>(parameter, value);
     if (parameter.type == ValueType::numbers) {
         std::vector<double> numbers = checked_set<double>(parameter, value);

@@ -24,6 +24,7 @@ enum class ValueType {
     choice,
     numbers,  ///< A set of at least one.
     names,    ///< A set of any texts.
+    word,     ///< Any number or text: an option of a user's command.
 };
 
 /// Both ends are allowed.

@@ -33,6 +33,8 @@ Homes scenario_homes() {
         Names{"method", "arm"},
         R"(A family lists its methods under "arms", as names or as {"arm": NAME}; the top-level "arms" defines new ones, each with a "method".)");
     homes.add(command_keys, R"(It belongs to an arm that has a "command", under the top-level "arms".)");
+    homes.add(Names{"template"}, R"(It belongs under "data".)");
+    homes.add(Names{"blocks", "read"}, R"(It belongs under "data", beside a "template".)");
     for (const Domain* domain : domains()) {
         homes.add(
             names_of(domain->data),
@@ -72,6 +74,16 @@ std::size_t match_key(std::string_view given, std::span<const std::string_view> 
         throw InputError(fmt::format("unknown {} {} here. {}", what, excerpt(given), homes.advice[*home]));
     }
     return match_name(given, names, what);
+}
+
+bool is_reserved_name(std::string_view name) {
+    Names names = joined(scenario_homes().keys, {"output", "densities", "replicate", "job", "status",
+                                                 "family", "sweep", "versus", "digest"});
+    for (const FamilyKind& kind : family_kinds()) {
+        for (const TableSpec& table : kind.tables)
+            names = joined(names, joined(names_of(table.keys), names_of(table.metrics)));
+    }
+    return find_name(name, names).has_value();
 }
 
 void refuse_ignored(const Domain& domain, std::string_view method, const Settings& options) {

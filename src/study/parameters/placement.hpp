@@ -17,6 +17,9 @@ enum class Typed { in_scenario, after_set };
 [[nodiscard]] std::size_t match_key(std::string_view given, std::span<const std::string_view> names,
                                     std::string_view what, Typed typed);
 
+/// Whether a key, a parameter, a placeholder or a column of the tables has this name, in any letter case.
+[[nodiscard]] bool is_reserved_name(std::string_view name);
+
 /// Throws InputError if the domain's method of that name ignores one of the options.
 void refuse_ignored(const Domain& domain, std::string_view method, const Settings& options);
 

@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "spide/numerics/random.hpp"
+#include "spide/study/job_site.hpp"
 #include "spide/work/record.hpp"
 #include "study/parameters/parameter.hpp"
 #include "study/plan/demand.hpp"
 
 namespace spide::study {
 
+struct CohortSource;
 struct Command;
 struct Domain;
 
@@ -27,10 +29,11 @@ struct DomainMethod {
 
 /// Of the code behind a task. They are this build's, unless the task is read from a store.
 struct TaskVersions {
-    int simulator = 1;
+    int simulator = 1;  ///< Or those of the task's source.
     int method = 1;
     int scoring = 1;
     int edition = 1;  ///< See CommandJobs::edition.
+    int generator_edition = 1;
 };
 
 /// All that decides a job's record, but for the seed and the replicate.
@@ -42,8 +45,22 @@ struct Task {
     std::vector<double> fdr;  ///< The levels to score at, ascending: the usual four and the scenario's.
     /// Whether a table compares this job with another gene by gene, so that its record must be large.
     bool keep_statistics = false;
-    const Command* command = nullptr;  ///< If set, it runs in place of Domain::run.
+    const Command* command = nullptr;      ///< If set, it runs in place of Domain::run.
+    const CohortSource* source = nullptr;  ///< If set, it gives the data in place of the simulator.
+    bool must_be_null = false;  ///< Whether a table takes every call for false. No part of its identity.
     TaskVersions versions{};
+
+    /// Those that `data` may hold.
+    [[nodiscard]] Parameters data_parameters() const;
+    [[nodiscard]] const Command* generator() const;
+};
+
+/// Which of a task's jobs runs, and where.
+struct JobContext {
+    JobId id;
+    Seed seed;
+    std::size_t replicate = 0;  ///< From 1.
+    const JobSite& site;
 };
 
 /// A kind of data, with its simulator, its methods and its scoring.
@@ -61,8 +78,8 @@ struct Domain {
     Demand (*demand)(const Task&) = nullptr;
     /// Data parameters for a job of about `share` of the work, to time it by.
     Settings (*shrink)(const Settings& data, double share) = nullptr;
-    /// Returns the metrics and arrays; the caller fills in the rest. Replicates count from 1.
-    Record (*run)(const Task&, Seed, std::size_t replicate) = nullptr;
+    /// Returns the metrics and arrays; the caller fills in the rest.
+    Record (*run)(const Task&, const JobContext&) = nullptr;
 };
 
 }  // namespace spide::study

@@ -4,13 +4,13 @@
 #include <fmt/ranges.h>
 #include <xxhash.h>
 
-#include "study/command/command.hpp"
+#include "study/sources/source.hpp"
 
 namespace spide::study {
 namespace {
 
 /// Raise it when the same fit gives another record.
-constexpr int scoring_version = 1;
+constexpr int scoring_version = 2;
 
 std::uint64_t hash(const std::string& text) {
     return XXH3_64bits(text.data(), text.size());
@@ -27,6 +27,8 @@ TaskIdentity::TaskIdentity(const Task& task, std::uint64_t study_seed)
                             fmt::join(task.fdr, ","), task.keep_statistics ? " statistics" : "")) {
     if (task.command) analysis_ += fmt::format("command {}\n", task.command->digest);
     if (task.versions.edition > 1) analysis_ += fmt::format("edition {}\n", task.versions.edition);
+    if (task.source) data_ += fmt::format("{} {}\n", task.source->name(), task.source->digest);
+    if (task.generator()) analysis_ += fmt::format("generator edition {}\n", task.versions.generator_edition);
 }
 
 Seed TaskIdentity::data_seed(std::size_t replicate) const {
@@ -42,16 +44,19 @@ void assign_versions(Task& task, const Versions& given, Versions& used) {
         const auto found = given.find(part);
         return used[part] = found == given.end() ? own : found->second;
     };
-    task.versions = {version(fmt::format("{} simulator", task.domain->name), task.domain->simulator_version),
-                     version(std::string(task.method->name), task.method->version),
-                     version("scoring", scoring_version),
-                     task.command ? version(task.command->edition_name(), 1) : 1};
+    task.versions = {
+        task.source ? version(std::string(task.source->name()), task.source->version())
+                    : version(fmt::format("{} simulator", task.domain->name), task.domain->simulator_version),
+        version(std::string(task.method->name), task.method->version), version("scoring", scoring_version),
+        task.command ? version(task.command->edition_name(), 1) : 1,
+        task.generator() ? version(task.generator()->edition_name(), 1) : 1};
 }
 
 JobOrigin origin_of(const Task& task, std::uint64_t study_seed, std::uint32_t replicate) {
-    std::vector<std::string> data{std::string(task.domain->name), fmt::format("seed={}", study_seed)};
+    std::vector<std::string> data{task.source ? task.source->label() : std::string(task.domain->name),
+                                  fmt::format("seed={}", study_seed)};
     std::ranges::move(to_assignments(task.data), std::back_inserter(data));
-    const auto& [simulator, method, scoring, edition] = task.versions;
+    const auto& [simulator, method, scoring, edition, generator_edition] = task.versions;
     JobOrigin origin{fmt::to_string(fmt::join(data, " ")), std::string(task.method->name),
                      fmt::to_string(fmt::join(to_assignments(task.options), " ")),
                      fmt::format("simulator={} method={} scoring={}", simulator, method, scoring), replicate};
@@ -59,6 +64,8 @@ JobOrigin origin_of(const Task& task, std::uint64_t study_seed, std::uint32_t re
         origin.arm = fmt::to_string(fmt::join(task.command->words, " "));
         origin.versions += fmt::format(" files={} edition={}", task.command->digest, edition);
     }
+    if (task.source) origin.versions += fmt::format(" {}={}", task.source->name(), task.source->digest);
+    if (task.generator()) origin.versions += fmt::format(" generator_edition={}", generator_edition);
     return origin;
 }
 

@@ -13,7 +13,7 @@ class TaskIdentity {
 public:
     TaskIdentity(const Task& task, std::uint64_t study_seed);
 
-    /// Depends on the study's seed, the data parameters and the replicate, and on nothing else.
+    /// Depends on the study's seed, the source, the data parameters and the replicate, and on nothing else.
     [[nodiscard]] Seed data_seed(std::size_t replicate) const;
     [[nodiscard]] JobId job_id(std::size_t replicate) const;
 

@@ -60,6 +60,7 @@ std::vector<Case> cases_of(const Family& family) {
              crossed(crossed({overlaid(family.data, labels)}, family.grid), sweep ? sweep->grid : none)) {
             for (const ArmUse& use : family.arms) {
                 Settings options = overlaid(overlaid(family.kind->options, use.arm.options), use.changes);
+                if (use.arm.command) options = overlaid(use.arm.command->options, options);
                 options.emplace("method", use.arm.name);
                 cases.push_back({&family, sweep, &use, n_points, overlaid(options, point)});
             }
@@ -88,10 +89,15 @@ std::vector<double> scored_levels(const Scenario& scenario) {
     return levels;
 }
 
-Task task_of(const Arm& arm, const Settings& settings, const std::vector<double>& fdr) {
+Task task_of(const Case& each, const Settings& settings, const std::vector<double>& fdr) {
+    const Arm& arm = each.use->arm;
     const Domain& domain = *arm.domain;
-    Task task{&domain, arm.method, non_default(settings, domain.data), non_default(settings, domain.options),
-              fdr};
+    Task task{&domain, arm.method, non_default(settings, each.family->data_parameters()),
+              non_default(settings, domain.options), fdr};
+    task.source = each.family->source.get();
+    // Options' defaults are no part of a command's digest.
+    if (const Command* generator = task.generator()) task.data = generator->options_under(settings);
+    if (arm.command) task.options.merge(arm.command->options_under(settings));
     for (const std::string_view name : joined(domain.test_options, arm.method->ignored_options)) {
         task.options.erase(std::string(name));
     }
@@ -111,28 +117,47 @@ Demand checked_demand(const Task& task, const Case& first_use) {
     }
 }
 
+/// The same for tasks whose jobs have the same data.
+using DataKey = std::pair<std::string_view, Settings>;
+
+DataKey data_key(const Task& task) {
+    return {task.source ? std::string_view(task.source->digest) : task.domain->name, task.data};
+}
+
+void group_generated_tasks(Plan& plan) {
+    std::map<DataKey, std::vector<std::uint32_t>> groups;
+    for (std::uint32_t task = 0; task < plan.tasks.size(); ++task) {
+        if (plan.tasks[task].generator()) groups[data_key(plan.tasks[task])].push_back(task);
+    }
+    for (const auto& group : groups) {
+        for (const std::uint32_t task : group.second) plan.tasks_on_same_data[task] = group.second;
+    }
+}
+
 void assign_tasks(Plan& plan) {
     const std::vector<double> fdr = scored_levels(plan.scenario);
-    std::map<std::tuple<std::string_view, Settings, Settings>, std::uint32_t> known;
-    const auto task_index = [&](const Arm& arm, const Settings& settings) {
-        Task task = task_of(arm, settings, fdr);
+    std::map<std::tuple<DataKey, std::string_view, Settings>, std::uint32_t> known;
+    const auto task_index = [&](const Case& each, const Settings& settings) {
+        const Arm& arm = each.use->arm;
+        Task task = task_of(each, settings, fdr);
         const std::string_view method =
             arm.command ? std::string_view(arm.command->digest) : arm.method->name;
-        const auto [found, is_new] = known.try_emplace({method, task.data, task.options},
+        const auto [found, is_new] = known.try_emplace({data_key(task), method, task.options},
                                                        static_cast<std::uint32_t>(plan.tasks.size()));
         if (is_new) plan.tasks.push_back(std::move(task));
         // Arms that differ only in their timeout share their jobs, which get the longer.
         const Command*& command = plan.tasks[found->second].command;
         if (command && command->timeout < arm.command->timeout) command = arm.command.get();
+        plan.tasks[found->second].must_be_null |= each.family->kind->name == "null";
         return found->second;
     };
-    for (Case& each : plan.cases) each.task = task_index(each.use->arm, each.settings);
+    for (Case& each : plan.cases) each.task = task_index(each, each.settings);
 
     plan.cases_of_task.resize(plan.tasks.size());
     for (Case& each : plan.cases) {
         plan.cases_of_task[each.task].push_back(&each);
         if (const Settings& reference = each.family->kind->reference; !reference.empty()) {
-            each.reference_task = task_index(each.use->arm, overlaid(each.settings, reference));
+            each.reference_task = task_index(each, overlaid(each.settings, reference));
             plan.tasks[each.task].keep_statistics = true;
         }
     }
@@ -170,6 +195,8 @@ void make_jobs(Plan& plan) {
             job.uses_hdf5 = command->input == InputFormat::h5ad;
             job.timeout = command->timeout;
         }
+        if (const Command* generator = plan.tasks[task].generator())
+            job.timeout = job.timeout.value_or(0) + generator->timeout;
         for (job.replicate = 1; job.replicate <= replicates; ++job.replicate) {
             job.id = identity.job_id(job.replicate);
             plan.jobs[plan.job_index(task, job.replicate)] = job;
@@ -216,6 +243,7 @@ Plan::Plan(Scenario checked, const Versions& given) : scenario(std::move(checked
     }
     assign_tasks(*this);
     assign_partners(*this);
+    group_generated_tasks(*this);
     for (Task& task : tasks) assign_versions(task, given, versions);
     make_jobs(*this);
     resolved = write_scenario(scenario);
@@ -243,12 +271,14 @@ void select_jobs(Plan& plan, const Selection& selection) {
         throw InputError("none of the families of --family has any of the arms of --arm.");
     }
     const std::size_t last = selection.replicates.value_or(plan.scenario.replicates);
-    std::set<std::string_view> commands;
+    std::set<std::pair<std::string_view, std::string_view>> programs;
     for (Job& job : plan.jobs) {
         job.selected = wanted[job.task] && job.replicate <= last;
-        const Command* command = plan.tasks[job.task].command;
-        job.in_every_shard =
-            job.selected && command && command->repeatable && commands.insert(command->digest).second;
+        const Task& task = plan.tasks[job.task];
+        if (!job.selected || !(task.generator() || (task.command && task.command->repeatable))) continue;
+        const std::string_view method =
+            task.command ? std::string_view(task.command->digest) : task.method->name;
+        job.in_every_shard = programs.emplace(data_key(task).first, method).second;
     }
 }
 

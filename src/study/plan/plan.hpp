@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +44,8 @@ struct Plan {
     std::vector<Case> cases;  ///< In the order of the scenario.
     std::vector<Task> tasks;
     std::vector<std::vector<const Case*>> cases_of_task;
+    /// For each task with a generator: those, itself included, that must get the same data from it.
+    std::map<std::uint32_t, std::vector<std::uint32_t>> tasks_on_same_data;
     std::vector<Job> jobs;
     std::vector<const Job*> jobs_by_id;
 };

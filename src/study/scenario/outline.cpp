@@ -23,7 +23,7 @@ Outline::Sweep outline_sweep(const Family& family, const Sweep& sweep) {
     Outline::Sweep outline{sweep.name, {}};
     for (const Grid* grid : {&sweep.grid, &family.grid}) {
         for (const Axis& axis : *grid) {
-            const bool is_option = find_parameter(family.kind->domain->options, axis.name) != nullptr;
+            const bool is_option = find_parameter(family.arm_parameters(), axis.name) != nullptr;
             outline.axes.push_back({axis.name, {}, is_option});
             for (const Value& value : axis.values) outline.axes.back().values.push_back(to_text(value));
         }
@@ -36,13 +36,14 @@ Outline::Family outline_family(const Family& family) {
     Outline::Family outline{.name = family.name,
                             .kind = std::string(family.kind->name),
                             .domain = std::string(domain.name),
+                            .source = family.source ? family.source->label() : "",
                             .data = {},
                             .sweeps = {},
                             .arms = {}};
     for (const Sweep& sweep : family.sweeps) outline.sweeps.push_back(outline_sweep(family, sweep));
     if (family.sweeps.empty()) outline.sweeps.push_back(outline_sweep(family, {"grid", {}}));
     // A value that every sweep replaces is never run.
-    Settings data = non_default(family.data, domain.data);
+    Settings data = family.data;
     std::erase_if(data, [&](const auto& setting) {
         return std::ranges::all_of(outline.sweeps, [&](const Outline::Sweep& sweep) {
             return std::ranges::count(sweep.axes, setting.first, &Outline::Axis::name) > 0;

@@ -39,7 +39,8 @@ Settings read_settings(const JsonNode& node, Parameters parameters, std::string_
 
 /// The options that an object sets on an arm, beside its `other` keys.
 Settings read_options(const JsonNode& node, const Arm& arm, const Names& other) {
-    Settings options = read_settings(node, arm.domain->options, "arm option", other);
+    const auto own = arm.command ? arm.command->parameters() : std::vector<Parameter>{};
+    Settings options = read_settings(node, concatenated({arm.domain->options, own}), "arm option", other);
     node.located([&] {
         if (arm.command) return refuse_ignored(*arm.command, options);
         refuse_ignored(*arm.domain, arm.method->name, options);
@@ -83,7 +84,7 @@ Arm read_command_arm(const JsonNode& node, const std::string& folder) {
     Arm arm{.name = own_name(node),
             .domain = &cohort_domain(),
             .method = &command_method(),
-            .command = std::make_shared<const Command>(read_command(node, folder))};
+            .command = std::make_shared<const Command>(read_command(node, CommandRole::method, folder))};
     arm.options = read_options(node, arm, {command_keys.begin(), command_keys.end()});
     return arm;
 }
@@ -106,15 +107,28 @@ bool varies(const Grid& grid, std::string_view name) {
     return std::ranges::find(grid, name, &Axis::name) != grid.end();
 }
 
+/// As JsonNode::members, but it says why a parameter of the simulator is of no use to a family's source.
+std::vector<JsonNode> members_of_data(const JsonNode& node, const Family& family, const Names& names,
+                                      std::string_view what) {
+    for (const JsonNode& member : family.source ? node.members() : std::vector<JsonNode>{}) {
+        if (find_name(member.key(), names) || !find_name(member.key(), names_of(family.kind->domain->data)))
+            continue;
+        member.fail(
+            fmt::format("this is a parameter of the simulator, but the family's data come from a {}. {}",
+                        family.source->name(),
+                        family.source->generator() ? R"(Give that "options" of its own.)" : "Leave it out."));
+    }
+    return node.members(names, what);
+}
+
 /// `outer` is the grid that this one is crossed with.
-Grid read_grid(const JsonNode& node, const Domain& domain, const Grid& outer) {
-    const Names names = joined(names_of(domain.data), names_of(domain.options));
+Grid read_grid(const JsonNode& node, const Family& family, const Grid& outer) {
+    const auto parameters = concatenated({family.data_parameters(), family.arm_parameters()});
     Grid grid;
-    for (const JsonNode& member : node.members(names, "data parameter or arm option")) {
+    for (const JsonNode& member :
+         members_of_data(node, family, names_of(parameters), "data parameter or arm option")) {
         if (varies(outer, member.key())) member.fail("the family's grid varies this too. Keep one.");
-        const Parameter* parameter = find_parameter(domain.data, member.key());
-        if (!parameter) parameter = find_parameter(domain.options, member.key());
-        grid.push_back({member.key(), read_values(member, *parameter)});
+        grid.push_back({member.key(), read_values(member, *find_parameter(parameters, member.key()))});
     }
     return grid;
 }
@@ -134,7 +148,6 @@ ArmUse read_arm_use(const JsonNode& node, const Family& family, const std::vecto
     if (!name) node.fail("add an \"arm\" with the name of the arm that these options change.");
     ArmUse use{known[name->choice(names_of(known), "arm")]};
     if (node.is_object()) use.changes = read_options(node, use.arm, {"arm"});
-    check_not_varied(node, family, use);
     for (const ArmUse& earlier : family.arms) {
         if (earlier.arm.name == use.arm.name && earlier.changes == use.changes) {
             node.fail("this arm is in the list twice. Keep one.");
@@ -155,14 +168,14 @@ const FamilyKind& read_kind(const JsonNode& family) {
 
 /// Whether a data parameter is other than 0 at any of the family's design points.
 bool is_ever_set(const Family& family, std::string_view name) {
+    const Parameter* parameter = find_parameter(family.data_parameters(), name);
+    if (!parameter) return false;
     const auto in_grid = [&](const Grid& grid, bool otherwise) {
         const auto axis = std::ranges::find(grid, name, &Axis::name);
         return axis == grid.end() ? otherwise : axis->values != std::vector<Value>{0.0};
     };
     const auto own = family.data.find(name);
-    const Value& base = own != family.data.end()
-                            ? own->second
-                            : find_parameter(family.kind->domain->data, name)->default_value;
+    const Value& base = own != family.data.end() ? own->second : parameter->default_value;
     const bool outside_sweeps = in_grid(family.grid, base != Value{0.0});
     if (family.sweeps.empty()) return outside_sweeps;
     return std::ranges::any_of(family.sweeps,
@@ -171,10 +184,14 @@ bool is_ever_set(const Family& family, std::string_view name) {
 
 /// Refuses data on which a kind's tables would not mean what they say.
 void check_effects(const JsonNode& node, const Family& family) {
-    if (family.kind->name == "null" && is_ever_set(family, "beta")) {
+    // What a generator plants shows only once it has run.
+    if (family.source && family.source->generator()) return;
+    for (const std::string_view size : {"beta", "effect"}) {
+        if (family.kind->name != "null" || !is_ever_set(family, size)) continue;
         node.fail(
-            "a null family plants no effect, so its beta must be 0. Leave beta out, or use a family of kind "
-            "power.");
+            fmt::format("a null family plants no effect, so its {0} must be 0. Leave {0} out, or use a "
+                        "family of kind power.",
+                        size));
     }
     if (family.kind->name == "ctresp" && !is_ever_set(family, "beta_ct")) {
         node.fail(
@@ -182,40 +199,70 @@ void check_effects(const JsonNode& node, const Family& family) {
     }
 }
 
-Family read_family(const JsonNode& node, const Settings& common_data, const std::vector<Arm>& known) {
+/// What the top level of a scenario gives its families.
+struct Common {
+    std::optional<JsonNode> data;
+    Names data_names;  ///< A scenario may mix domains and sources, and each family takes what it knows.
+    std::shared_ptr<const CohortSource> source;
+    std::vector<Arm> arms;
+};
+
+void read_data(const JsonNode& node, const Common& common, ScenarioFiles& files, Family& family) {
+    const std::optional<JsonNode> data = node.find("data");
+    const bool takes_source = family.kind->domain == &cohort_domain();
+    const auto own_source = data && takes_source ? read_source(*data, files) : nullptr;
+    if (takes_source) family.source = own_source ? own_source : common.source;
+    const Parameters parameters = family.data_parameters();
+
+    if (common.data)
+        family.data = read_settings(*common.data, parameters, "data parameter", common.data_names);
+    if (!family.source || !family.source->generator()) family.data = overlaid(family.data, family.kind->data);
+    if (data) {
+        const Names keys = own_source ? source_keys(*own_source) : Names{};
+        std::ignore = members_of_data(*data, family, joined(names_of(parameters), keys), "data parameter");
+        family.data = overlaid(family.data, read_settings(*data, parameters, "data parameter", keys));
+    }
+    family.data = non_default(family.data, parameters);
+}
+
+/// Returns the place of each arm in the file.
+std::vector<JsonNode> read_arm_uses(const JsonNode& node, const std::vector<Arm>& known, Family& family) {
+    const std::optional<JsonNode> arms = node.find("arms");
+    if (!arms) {
+        for (const std::string_view name : family.kind->default_arms)
+            family.arms.push_back({known[match_name(name, names_of(known), "arm")]});
+        return {family.arms.size(), node};
+    }
+    std::vector<JsonNode> items = arms->items();
+    if (items.size() > max_arms_in_family)
+        arms->fail(fmt::format("a family has at most {} arms. Split it.", max_arms_in_family));
+    for (const JsonNode& item : items) family.arms.push_back(read_arm_use(item, family, known));
+    return items;
+}
+
+Family read_family(const JsonNode& node, const Common& common, ScenarioFiles& files) {
     Family family;
     family.name = own_name(node);
     family.kind = &read_kind(node);
     const Domain& domain = *family.kind->domain;
     std::ignore = node.members(family_keys, "key");
-
-    family.data = overlaid(common_data, family.kind->data);
-    if (const auto data = node.find("data")) {
-        family.data = overlaid(family.data, read_settings(*data, domain.data, "data parameter", {}));
+    read_data(node, common, files, family);
+    const std::vector<JsonNode> arm_places = read_arm_uses(node, common.arms, family);
+    for (const Parameter& option : family.arm_parameters()) {
+        if (family.source && find_name(option.name, names_of(family.source->parameters)))
+            node.fail(
+                fmt::format("the generator and an arm both have an option {}. Rename one.", option.name));
     }
-    family.data = non_default(family.data, domain.data);
 
-    if (const auto grid = node.find("grid")) family.grid = read_grid(*grid, domain, {});
+    if (const auto grid = node.find("grid")) family.grid = read_grid(*grid, family, {});
     if (const auto sweeps = node.find("sweeps")) {
         for (const JsonNode& sweep : sweeps->members()) {
-            family.sweeps.push_back({own_name(sweep), read_grid(sweep, domain, family.grid)});
+            family.sweeps.push_back({own_name(sweep), read_grid(sweep, family, family.grid)});
         }
     }
     check_effects(node, family);
-
-    if (const auto arms = node.find("arms")) {
-        for (const JsonNode& item : arms->items()) {
-            if (family.arms.size() == max_arms_in_family) {
-                arms->fail(fmt::format("a family has at most {} arms. Split it.", max_arms_in_family));
-            }
-            family.arms.push_back(read_arm_use(item, family, known));
-        }
-    } else {
-        for (const std::string_view name : family.kind->default_arms) {
-            family.arms.push_back({known[match_name(name, names_of(known), "arm")]});
-            check_not_varied(node, family, family.arms.back());
-        }
-    }
+    for (std::size_t i = 0; i < family.arms.size(); ++i)
+        check_not_varied(arm_places[i], family, family.arms[i]);
     for (const ArmUse& use : family.arms) {
         if (use.arm.domain != &domain) {
             node.fail(fmt::format("the arm {} takes {} data, but a {} family has {} data.", use.arm.name,
@@ -225,7 +272,7 @@ Family read_family(const JsonNode& node, const Settings& common_data, const std:
     return family;
 }
 
-std::vector<Family> read_families(const JsonNode& root, std::vector<Arm> known) {
+std::vector<Family> read_families(const JsonNode& root, std::vector<Arm> known, ScenarioFiles& files) {
     const std::optional<JsonNode> node = root.find("families");
     if (!node || node->members().empty()) {
         root.fail(R"(a scenario needs at least one family, as in "families": {"power": {}}.)");
@@ -235,25 +282,30 @@ std::vector<Family> read_families(const JsonNode& root, std::vector<Arm> known) 
         if (!find_name(arm.name, names_of(known))) known.push_back(std::move(arm));
     }
 
-    // A scenario may mix domains, and each family takes the common data parameters that it knows.
-    Names data_names;
-    for (const JsonNode& member : node->members()) {
-        data_names = joined(data_names, names_of(read_kind(member).domain->data));
+    Common common{root.find("data"), {}, nullptr, std::move(known)};
+    for (const JsonNode& member : node->members())
+        common.data_names = joined(common.data_names, names_of(read_kind(member).domain->data));
+    if (common.data) common.source = read_source(*common.data, files);
+    if (common.source) {
+        common.data_names = joined(common.data_names,
+                                   joined(source_keys(*common.source), names_of(common.source->parameters)));
     }
     std::vector<Family> families;
-    for (const JsonNode& member : node->members()) {
-        Settings common;
-        if (const auto data = root.find("data")) {
-            common = read_settings(*data, read_kind(member).domain->data, "data parameter", data_names);
-        }
-        families.push_back(read_family(member, common, known));
-    }
+    for (const JsonNode& member : node->members()) families.push_back(read_family(member, common, files));
     return families;
 }
 
 }  // namespace
 
-Scenario read_scenario(std::string_view text, const std::string& folder) {
+std::vector<Parameter> Family::arm_parameters() const {
+    std::vector<Parameter> all = concatenated({kind->domain->options});
+    for (const ArmUse& use : arms) {
+        if (use.arm.command) all = concatenated({all, use.arm.command->parameters()});
+    }
+    return all;
+}
+
+Scenario read_scenario(std::string_view text, ScenarioFiles files) {
     const JsonNode root = JsonNode::parse(text);
     Scenario scenario;
     for (const JsonNode& member : root.members(scenario_keys, "key")) {
@@ -266,10 +318,11 @@ Scenario read_scenario(std::string_view text, const std::string& folder) {
         } else if (member.key() == "fdr") {
             scenario.fdr = read_fdr(member);
         } else if (member.key() == "arms") {
-            for (const JsonNode& arm : member.members()) scenario.arms.push_back(read_arm(arm, folder));
+            for (const JsonNode& arm : member.members()) scenario.arms.push_back(read_arm(arm, files.folder));
         }
     }
-    scenario.families = read_families(root, scenario.arms);
+    scenario.families = read_families(root, scenario.arms, files);
+    scenario.files = std::move(files);
     return scenario;
 }
 

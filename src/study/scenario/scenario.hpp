@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "study/sources/source.hpp"
 #include "study/tables/family_kind.hpp"
 
 namespace spide::study {
@@ -51,6 +52,13 @@ struct Family {
     Grid grid;      ///< Crossed with each sweep.
     std::vector<Sweep> sweeps;
     std::vector<ArmUse> arms;
+    std::shared_ptr<const CohortSource> source;  ///< Null for the simulator.
+
+    [[nodiscard]] Parameters data_parameters() const {
+        return source ? source->parameters : kind->domain->data;
+    }
+    /// The domain's, and those of its commands.
+    [[nodiscard]] std::vector<Parameter> arm_parameters() const;
 };
 
 /// A scenario file, with every name and value checked. The defaults are those of the spiDE study.
@@ -61,10 +69,11 @@ struct Scenario {
     std::vector<double> fdr{0.01, usual_fdr, 0.1, 0.2};  ///< Ascending.
     std::vector<Arm> arms;                               ///< Those that the file defines.
     std::vector<Family> families;
+    ScenarioFiles files;
 };
 
-/// `folder` is as for a Study. Throws InputError with the JSON path; the caller adds the file.
-[[nodiscard]] Scenario read_scenario(std::string_view text, const std::string& folder = {});
+/// Throws InputError with the JSON path; the caller adds the file.
+[[nodiscard]] Scenario read_scenario(std::string_view text, ScenarioFiles files = {});
 
 /// JSON that reads back as the same scenario, with every data parameter written out.
 [[nodiscard]] std::string write_scenario(const Scenario& scenario);

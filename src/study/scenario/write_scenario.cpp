@@ -32,16 +32,36 @@ Json with_settings(Json object, const Settings& settings) {
     return object;
 }
 
-Json arm_json(const Arm& arm) {
-    if (!arm.command) return with_settings({{"method", arm.method->name}}, arm.options);
-    const Command& command = *arm.command;
-    Json object{{"command", command.words},
-                {"timeout", number_json(command.timeout)},
-                {"input", input_formats.at(static_cast<std::size_t>(command.input))}};
+Json command_json(const Command& command, CommandRole role) {
+    Json object{{"command", command.words}, {"timeout", number_json(command.timeout)}};
+    if (role == CommandRole::method)
+        object["input"] = input_formats.at(static_cast<std::size_t>(command.input));
     if (!command.files.empty()) object["files"] = command.files;
     if (!command.repeatable) object["repeatable"] = false;
+    if (!command.options.empty()) object["options"] = with_settings({}, command.options);
     object["hashes"] = command.hashes;
-    return with_settings(object, arm.options);
+    return object;
+}
+
+Json arm_json(const Arm& arm) {
+    return with_settings(
+        arm.command ? command_json(*arm.command, CommandRole::method) : Json{{"method", arm.method->name}},
+        arm.options);
+}
+
+Json source_json(const CohortSource& source) {
+    const Template* real = source.as_template();
+    Json object = real ? Json{{"template", real->file},
+                              {"blocks", Json::array({real->blocks.columns, real->blocks.rows})},
+                              {"digest", source.digest}}
+                       : command_json(*source.generator(), CommandRole::generator);
+    for (const ReadOption& option : read_options()) {
+        const auto given = source.read.find(std::string(option.name));
+        if (given == source.read.end()) continue;
+        object["read"][given->first] =
+            option.type == ReadOption::Type::flag ? Json(true) : Json(given->second);
+    }
+    return object;
 }
 
 Json grid_json(const Grid& grid) {
@@ -53,8 +73,8 @@ Json grid_json(const Grid& grid) {
 }
 
 Json family_json(const Family& family) {
-    Json data;
-    for (const Parameter& parameter : family.kind->domain->data) {
+    Json data = family.source ? source_json(*family.source) : Json();
+    for (const Parameter& parameter : family.data_parameters()) {
         data[std::string(parameter.name)] = value_json(parameter.default_value);
     }
     Json object{{"kind", family.kind->name}, {"data", with_settings(data, family.data)}};
@@ -111,6 +131,10 @@ Json parameter_schema(const Parameter& parameter) {
                 value_json(parameter.default_value));
 }
 
+Json word_schema() {
+    return {{"type", Json::array({"number", "string"})}};
+}
+
 Json command_arm_schema() {
     const Json text{{"type", "string"}};
     const Json texts{{"type", "array"}, {"minItems", 1}, {"maxItems", max_set_size}, {"items", text}};
@@ -125,9 +149,34 @@ Json command_arm_schema() {
           {"default", true},
           {"description", "Whether a job gives the same result each time, so that a change can be seen"}}},
         {"hashes", with(named(text), "description", "Of the command's files; spide fills it in")},
+        {"options",
+         with(named(word_schema()), "description", "The command's own, each with a {placeholder}")},
         {"sigma", reference("sigma")},
     });
     return with(arm, "required", Json::array({"command"}));
+}
+
+/// `data` with the keys of a template and of a generator.
+Json with_source_keys(Json data) {
+    const Json text{{"type", "string"}};
+    Json read;
+    for (const ReadOption& option : read_options()) {
+        read[std::string(option.name)] = {
+            {"type", option.type == ReadOption::Type::flag ? "boolean" : "string"},
+            {"description", option.help}};
+    }
+    data["template"] = with(text, "description", "A real cohort, in which effects are planted");
+    data["blocks"] = {{"type", "array"},
+                      {"minItems", 2},
+                      {"maxItems", 2},
+                      {"items", {{"type", "integer"}, {"minimum", 1}}},
+                      {"description", "Columns and rows of pseudo-patients in each section of the template"}};
+    data["digest"] = with(text, "description", "Of the template; spide fills it in");
+    data["read"] = object_of(read);
+    const Json of_arm = command_arm_schema()["properties"];
+    for (const char* key : {"command", "options", "timeout", "files", "hashes"}) data[key] = of_arm[key];
+    data["command"]["description"] = "A program that writes a cohort folder with a truth.csv to {output}";
+    return data;
 }
 
 }  // namespace
@@ -164,11 +213,14 @@ std::string scenario_schema() {
         define(domain->options, options);
         methods = joined(methods, names_of(domain->methods));
     }
-    definitions["data"] = object_of(data);
-    definitions["grid"] = object_of(axes);
+    // Any other name may be an option of a command.
+    definitions["data"] = with(object_of(with_source_keys(data)), "additionalProperties", word_schema());
+    definitions["grid"] = with(object_of(axes), "additionalProperties", list_of(word_schema()));
 
     const Json text{{"type", "string"}};
-    const Json arm_use = with(object_of(with(options, "arm", text)), "required", Json::array({"arm"}));
+    const Json arm_use =
+        with(with(object_of(with(options, "arm", text)), "additionalProperties", word_schema()), "required",
+             Json::array({"arm"}));
     const Json family = object_of({
         {"kind", {{"enum", names_of(family_kinds())}}},
         {"data", reference("data")},

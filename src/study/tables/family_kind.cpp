@@ -42,7 +42,7 @@ const Value* Row::find(std::string_view name) const {
         if (key == name) return &value;
     }
     if (const auto found = settings->find(name); found != settings->end()) return &found->second;
-    for (const Parameters parameters : {task->domain->data, task->domain->options}) {
+    for (const Parameters parameters : {task->data_parameters(), task->domain->options}) {
         if (const Parameter* parameter = find_parameter(parameters, name)) return &parameter->default_value;
     }
     return nullptr;

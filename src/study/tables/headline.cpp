@@ -79,8 +79,11 @@ std::string aligned(const std::vector<Line>& lines, std::size_t n_left) {
 
 std::string family_headline(std::span<const Case> cases, const Results& results) {
     TableLayout layout = lay_out(cases, &FamilyKind::headline);
+    const Family& family = *cases.front().family;
     const Names declared = names_of(layout.spec().keys);
     std::erase_if(layout.keys, [&](std::string_view key) {
+        const bool of_simulator = find_parameter(family.kind->domain->data, key) != nullptr;
+        if (of_simulator && !find_parameter(family.data_parameters(), key)) return true;
         return !find_name(key, declared) && !is_arm_key(layout, key);
     });
 
@@ -104,7 +107,7 @@ std::string family_headline(std::span<const Case> cases, const Results& results)
         for (std::size_t metric = 0; metric < layout.metrics.size(); ++metric)
             lines.back().push_back(sums[label].text(metric));
     }
-    return cases.front().family->name + "\n" + aligned(lines, layout.keys.size());
+    return family.name + "\n" + aligned(lines, layout.keys.size());
 }
 
 }  // namespace

@@ -65,7 +65,9 @@ TableLayout lay_out(std::span<const Case> cases, TableSpec FamilyKind::*member) 
 
 bool is_arm_key(const TableLayout& layout, std::string_view key) {
     return key == "method" || std::ranges::any_of(layout.sources, [&](Source source) {
-               return find_parameter(source.study_case->family->kind->domain->options, key) != nullptr;
+               const Arm& arm = source.study_case->use->arm;
+               return find_parameter(arm.domain->options, key) ||
+                      (arm.command && arm.command->options.contains(key));
            });
 }
 

@@ -1,6 +1,7 @@
 // Records to tables, in each of the shapes that a kind may declare.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "spide/stats/summary.hpp"
@@ -27,7 +28,7 @@ std::vector<Column> plain_columns(const TableLayout& layout, std::vector<Column>
 std::vector<Column> summary_columns(const TableLayout& layout) {
     std::vector<Column> columns;
     for (const std::string_view metric : layout.metrics) {
-        for (const std::string_view suffix : {"", "_sd", "_n", "_median", "_q1", "_q3"}) {
+        for (const std::string_view suffix : {"", "_sd", "_se", "_n", "_median", "_q1", "_q3"}) {
             columns.push_back({std::string(metric).append(suffix), Numbers{}});
             if (suffix == "_n") columns.back().values = Integers{};
         }
@@ -42,6 +43,8 @@ void add_summary(TableBuilder& writer, KeyValues keys, const std::vector<Numbers
         const Summary summary = summarise(values);
         writer.values<double>(column++).push_back(summary.mean);
         writer.values<double>(column++).push_back(summary.sd);
+        writer.values<double>(column++).push_back(
+            summary.n > 1 ? summary.sd / std::sqrt(static_cast<double>(summary.n)) : NAN);
         writer.values<std::int64_t>(column++).push_back(static_cast<std::int64_t>(summary.n));
         for (const double quartile : {summary.median, summary.q1, summary.q3}) {
             writer.values<double>(column++).push_back(quartile);

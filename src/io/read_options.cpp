@@ -1,0 +1,51 @@
+#include <array>
+
+#include "spide/io/cohort_input.hpp"
+
+namespace spide {
+namespace {
+
+using Options = CohortReadOptions;
+using enum ReadOption::Type;
+
+template <auto Member>
+void set(Options& options, const std::string& text) {
+    options.*Member = text;
+}
+
+template <auto Column>
+void set_column(Options& options, const std::string& text) {
+    options.columns.*Column = text;
+}
+
+constexpr auto table = std::to_array<ReadOption>({
+    {"cells", file, "a CSV or TSV with a row for each cell, joined by id", set<&Options::cells>},
+    {"samples", file, "a CSV or TSV with a row for each sample, joined by name", set<&Options::samples>},
+    {"layer", name, "where an .h5ad has its counts: X (default), raw or a layer", set<&Options::layer>},
+    {"gene-ids", flag, "call genes by their ids, not their names",
+     [](Options& options, const std::string& /*text*/) { options.gene_ids = true; }},
+    {"reference", name,
+     "the condition to compare with (default: the lower number, or the first in the alphabet)",
+     set<&Options::reference_condition>},
+    {"tested", name, "the other condition, if there are more than two", set<&Options::tested_condition>},
+    {"id-column", name, "the column of cell ids in the table of cells", set_column<&CohortColumns::cell_id>},
+    {"sample-column", name, "the column of patients, who are the replicates",
+     set_column<&CohortColumns::sample>},
+    {"section-column", name, "the column of tissue sections, each with its own coordinates; or none",
+     set_column<&CohortColumns::section>},
+    {"condition-column", name, "the column of conditions", set_column<&CohortColumns::condition>},
+    {"strata-column", name, "the column of batches to compare conditions within; or none",
+     set_column<&CohortColumns::stratum>},
+    {"type-column", name, "the column of cell types", set_column<&CohortColumns::cell_type>},
+    {"x-column", name, "the column of x coordinates", set_column<&CohortColumns::x>},
+    {"y-column", name, "the column of y coordinates", set_column<&CohortColumns::y>},
+    {"obsm", name, "the entry of an .h5ad's obsm that holds x and y (default: spatial)", set<&Options::obsm>},
+});
+
+}  // namespace
+
+std::span<const ReadOption> read_options() {
+    return table;
+}
+
+}  // namespace spide

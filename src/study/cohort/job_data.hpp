@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "spide/model/methods.hpp"
+#include "spide/simulate/cohort.hpp"
+#include "study/cohort/score.hpp"
+#include "study/plan/domain.hpp"
+
+namespace spide::study {
+
+/// A job's cohort for its method, and the truth, which it keeps to itself and scores against.
+class JobData {
+public:
+    /// Draws them. `sigma` holds the bandwidths of the method's estimates, and is empty if they are unknown.
+    JobData(const Task& task, const JobContext& job, std::vector<double> sigma);
+
+    [[nodiscard]] const Cohort& cohort() const { return data_.cohort; }
+    /// Scoring does not need them.
+    void drop_counts() { data_.cohort.counts = {}; }
+
+    /// Both also write the job's triplets, if its site asks for them.
+    [[nodiscard]] Record score(const Fit& fit, const Method& method) const;
+    [[nodiscard]] Record score(std::span<const TypePair> pairs, std::span<const TripletTest> tests) const;
+
+private:
+    [[nodiscard]] Record scored(std::span<const TypePair> pairs, bool estimates_slopes,
+                                const std::function<Record(ScoreOptions)>& score_with) const;
+
+    const Task& task_;
+    const JobContext& job_;
+    std::vector<double> sigma_;
+    SimulatedCohort data_;
+    std::uint64_t digest_ = 0;
+};
+
+}  // namespace spide::study

@@ -1,0 +1,89 @@
+#include "study/sources/draw.hpp"
+
+#include <fmt/format.h>
+
+#include "spide/study/sources.hpp"
+#include "study/cohort/settings.hpp"
+#include "study/command/run.hpp"
+#include "study/sources/source.hpp"
+#include "study/sources/truth_file.hpp"
+
+namespace spide {
+namespace {
+
+using namespace study;
+namespace fs = std::filesystem;
+
+struct GeneratorCall {
+    const Command& command;
+    const JobSite& site;
+    Settings options;
+    std::uint64_t seed = 0;
+    std::uint64_t replicate = 0;
+};
+
+/// `read_options` says how to read its output, given the folder that holds it.
+SimulatedCohort generate(const GeneratorCall& call,
+                         const std::function<CohortReadOptions(const fs::path&)>& read_options) {
+    CommandRun run(call.command, CommandRole::generator, call.site);
+    const fs::path output = run.folder() / "cohort";
+    run.run({{placeholder::output, output},
+             {placeholder::seed, std::to_string(call.seed)},
+             {placeholder::replicate, std::to_string(call.replicate)}},
+            call.options);
+    if (!fs::is_directory(output))
+        run.fail(
+            fmt::format("made no folder at {}. It must write a cohort folder there.", placeholder::output));
+    try {
+        CohortInput input = read_cohort(output, read_options(output));
+        // Its truth would not be that of the cells that remain.
+        if (!input.left_out.empty()) throw InputError(describe(input.left_out).front());
+        Truth truth = read_truth(output / "truth.csv", input.cohort);
+        return {std::move(input.cohort), std::move(truth)};
+    } catch (const InputError& error) {
+        run.fail(fmt::format("wrote a malformed cohort. {}", error.what()));
+    }
+}
+
+}  // namespace
+
+CohortInput read_template(const fs::path& path, CohortReadOptions options, Blocks blocks) {
+    if (!options.reference_condition.empty() || !options.tested_condition.empty()) {
+        throw InputError(
+            "a template's conditions are drawn at random, so it takes no reference or tested one. Leave them "
+            "out.");
+    }
+    options.has_conditions = false;
+    CohortInput input = read_cohort(path, options);
+    if (blocks.columns * blocks.rows > 1) input.cohort = cut_into_blocks(std::move(input.cohort), blocks);
+    return input;
+}
+
+SimulatedCohort run_generator(const std::vector<std::string>& words, const CohortReadOptions& options,
+                              std::uint64_t seed) {
+    const Command command{words, timeout_parameter().range.max};
+    check_placeholders(command, CommandRole::generator);
+    return generate({command, {fs::current_path(), true}, {}, seed, seed},
+                    [&](const fs::path&) { return options; });
+}
+
+SimulatedCohort study::draw_cohort(const Task& task, const JobContext& job) {
+    if (!task.source) return simulate_cohort(cohort_fields().build(task.data), job.seed);
+    if (const Template* real = task.source->as_template()) {
+        if (!real->cohort)
+            throw std::logic_error("only a study that was read from its scenario has its template");
+        return plant_in_template(*real->cohort, template_fields().build(task.data), job.seed);
+    }
+    SimulatedCohort data =
+        generate({*task.source->generator(), job.site, task.data,
+                  command_seed(job.seed, CommandRole::generator), job.replicate},
+                 [&](const fs::path& folder) { return task.source->read_options_in(folder); });
+    if (task.must_be_null && !data.truth.effects.empty()) {
+        throw std::runtime_error(
+            "the generator's truth.csv has effects, but a family of kind null uses it. Give that another "
+            "kind.");
+    }
+    return data;
+}
+
+}  // namespace spide

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "spide/io/cohort_input.hpp"
+#include "spide/simulate/template.hpp"
+#include "study/command/command.hpp"
+
+namespace spide::study {
+
+/// A real cohort, in which jobs plant effects.
+struct Template {
+    std::string file;
+    Blocks blocks;
+    /// Cut into its blocks. Null in a study that was read from a store.
+    std::shared_ptr<const Cohort> cohort{};
+};
+
+/// Where a family's cohorts come from, if not from the simulator.
+struct CohortSource {
+    std::variant<Template, Command> origin;
+    std::map<std::string, std::string> read{};  ///< The value of each ReadOption that is set.
+    std::string digest{};                 ///< Of all that decides its data, but for parameters and seed.
+    std::vector<Parameter> parameters{};  ///< Its data parameters.
+
+    [[nodiscard]] const Template* as_template() const { return std::get_if<Template>(&origin); }
+    [[nodiscard]] const Command* generator() const { return std::get_if<Command>(&origin); }
+    [[nodiscard]] std::string_view name() const { return generator() ? "generator" : "template"; }
+    /// As DataSet::source.
+    [[nodiscard]] std::string label() const;
+    /// Raise the generator's when the same output gives other data or another truth.
+    [[nodiscard]] int version() const { return generator() ? 1 : template_version; }
+    /// Files are taken from `folder`.
+    [[nodiscard]] CohortReadOptions read_options_in(const std::filesystem::path& folder) const;
+};
+
+/// The keys of `data` that describe a source, and are no parameters.
+[[nodiscard]] Names source_keys(const CohortSource& source);
+
+/// What a scenario refers to beyond its own text.
+struct ScenarioFiles {
+    /// The scenario's, absolute. If empty, no file is opened, and digests are taken as written.
+    std::string folder{};
+    /// By digest: those that were read, or that rank 0 has sent.
+    std::map<std::string, std::shared_ptr<const Cohort>> templates{};
+    std::map<std::string, std::string>
+        digests{};  ///< Of each file and way to read it, so that it is read once.
+    std::vector<std::filesystem::path> inputs{};  ///< The templates' files.
+    std::vector<std::string> notes{};             ///< On what was read and left out.
+};
+
+/// Null if the `data` of a scenario or a family name none. Throws InputError.
+[[nodiscard]] std::shared_ptr<const CohortSource> read_source(const JsonNode& data, ScenarioFiles& files);
+
+}  // namespace spide::study
