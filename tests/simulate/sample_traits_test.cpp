@@ -1,5 +1,7 @@
 #include "simulate/sample_traits.hpp"
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>

@@ -55,7 +55,7 @@ struct TypePair {
     std::uint32_t index = 0;
     std::uint32_t niche = 0;
 
-    friend auto operator<=>(TypePair, TypePair) = default;
+    friend auto operator<=>(TypePair, TypePair) = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 }  // namespace spide

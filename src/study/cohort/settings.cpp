@@ -203,7 +203,7 @@ namespace spide {
 using namespace study;
 
 CohortParameters parse_cohort_parameters(std::span<const std::string> assignments) {
-    const CohortParameters parameters =
+    CohortParameters parameters =
         cohort_fields().build(parse_assignments(assignments, cohort_fields().parameters(), "data parameter"));
     check_consistent(parameters);
     check_memory(cohort_bytes(parameters));
