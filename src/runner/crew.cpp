@@ -44,16 +44,19 @@ ThreadPlan Crew::muster(const ThreadRequest& request) {
     }
     ThreadPlan plan = plan_threads(places, request);
     auto planned = plan.ranks.begin();
-    for (Member& member : members_) {
-        if (member.state != State::unheard) member.threads = *planned++;
+    // One that is heard only later has one thread.
+    for (std::size_t worker = 0; worker < size(); ++worker) {
+        if (members_[worker].state == State::free) tell(worker, letter(Threads{*planned++}), State::free);
     }
     return plan;
 }
 
 void Crew::brief(std::string briefing, std::string simd) {
-    if (workload_ > 0 && briefing == briefing_ && idle_.size() == size()) return;
-    briefing_ = std::move(briefing);
-    simd_ = std::move(simd);
+    if (workload_ > 0 && briefing == setup_.briefing && idle_.size() == size()) return;
+    setup_ = {std::move(briefing), std::move(simd)};
+    if (size() > 1) sealed_setup_ = sealed(letter(setup_));
+    // Rank 0's target was set at its start, and its other thread may be using it.
+    setup_.simd.clear();
     ++workload_;
     idle_.clear();
     for (std::size_t worker = 0; worker < size(); ++worker) {
@@ -102,10 +105,14 @@ std::optional<std::size_t> Crew::dismiss() {
 }
 
 void Crew::tell(std::size_t worker, Letter letter, State next) {
+    expect_answer(worker, next);
+    worker == 0 ? local_.give(std::move(letter)) : world_.post(worker, sealed(letter));
+}
+
+void Crew::expect_answer(std::size_t worker, State next) {
     Member& member = members_[worker];
     // A free worker had no reason to speak.
     if (std::exchange(member.state, next) == State::free) member.last_heard = clock_;
-    worker == 0 ? local_.give(std::move(letter)) : world_.post(worker, encode(letter));
 }
 
 void Crew::hear(std::size_t worker, const Letter& letter, std::vector<Report>& reports) {
@@ -132,8 +139,8 @@ void Crew::set_free(std::size_t worker) {
     Member& member = members_[worker];
     member.state = State::free;
     if (std::exchange(member.workload, workload_) != workload_) {
-        // Rank 0's target was set at its start, and its other thread may be using it.
-        tell(worker, letter(Setup{briefing_, worker == 0 ? "" : simd_, member.threads}), State::setting_up);
+        expect_answer(worker, State::setting_up);
+        worker == 0 ? local_.give(letter(setup_)) : world_.post(worker, sealed_setup_);
     } else if (workload_ > 0) {
         idle_.insert(worker);
     }

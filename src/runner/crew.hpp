@@ -60,12 +60,12 @@ private:
     struct Member {
         State state = State::unheard;
         RankPlace place{};
-        RankThreads threads{};
         std::size_t workload = 0;  ///< The number of the last that it was briefed for.
         double last_heard = 0;
     };
 
     void tell(std::size_t worker, message::Letter letter, State next);
+    void expect_answer(std::size_t worker, State next);
     void hear(std::size_t worker, const message::Letter& letter, std::vector<Report>& reports);
     void set_free(std::size_t worker);
     /// Listens until none is in that state, but for those that are silent, or until time is up.
@@ -76,9 +76,9 @@ private:
     std::vector<Member> members_;
     std::set<std::size_t> idle_;
     std::set<std::string> simd_targets_;
-    std::string briefing_;
-    std::string simd_;
-    std::size_t workload_ = 0;  ///< How many there have been.
+    message::Setup setup_;
+    std::shared_ptr<std::string> sealed_setup_;  ///< One copy for all other ranks.
+    std::size_t workload_ = 0;                   ///< How many there have been.
     double deadline_ = std::numeric_limits<double>::infinity();
     double clock_ = 0;
     double last_look_;  ///< As an uptime.

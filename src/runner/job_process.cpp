@@ -18,10 +18,12 @@ namespace {
 /// The child finds this in the file on its standard input, and appends the Outcome.
 struct Request {
     message::Setup setup;
+    message::Threads threads;
     JobId job;
 
     static void fields(auto& self, auto& visit) {
         message::Setup::fields(self.setup, visit);
+        message::Threads::fields(self.threads, visit);
         visit(self.job);
     }
 };
@@ -44,8 +46,8 @@ bool killed_from_outside(int status) {
 
 }  // namespace
 
-message::Outcome run_in_own_process(const message::Setup& setup, JobId job) {
-    const auto request = encode(Request{setup, job});
+message::Outcome run_in_own_process(const message::Setup& setup, message::Threads threads, JobId job) {
+    const auto request = encode(Request{setup, threads, job});
     for (bool first_try = true;; first_try = false) {
         File exchange(::memfd_create("spide-job", MFD_CLOEXEC), "the file shared with the job's process");
         spawn::check(exchange.descriptor(), "cannot start a process for the job");
@@ -70,7 +72,7 @@ void serve_parent(const Briefer& briefer) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     File exchange(STDIN_FILENO, "the file shared with the rank");
     const auto request = decode<Request>(exchange.read_to_end());
-    exchange.write(encode(Worker(request.setup, briefer).carry_out({request.job})));
+    exchange.write(encode(Worker(request.setup, request.threads, briefer).carry_out({request.job})));
 }
 
 }  // namespace spide

@@ -11,7 +11,8 @@ inline constexpr std::string_view job_process_argument = "--job-process";
 
 /// Starts this program again for one job, and waits for it. A kill of the whole run ends the parent too,
 /// so an outcome that says `died` is evidence against the job.
-[[nodiscard]] message::Outcome run_in_own_process(const message::Setup& setup, JobId job);
+[[nodiscard]] message::Outcome run_in_own_process(const message::Setup& setup, message::Threads threads,
+                                                  JobId job);
 
 /// The life of the program so started.
 void serve_parent(const Briefer& briefer);

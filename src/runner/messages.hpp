@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -9,14 +10,25 @@
 
 /// What the master and a worker say to each other:
 ///
-///     worker   Hello          Ready          Outcome   ...              Present
-///     master          Setup          Order             ...   RollCall             Dismissal
+///     worker   Hello                   Ready          Outcome   ...              Present
+///     master          Threads  Setup          Order             ...   RollCall             Dismissal
 ///
 /// Each workload begins with a Setup. A busy worker also sends a Heartbeat every second, and gets no Setup or
 /// Order. The RollCall may come at any time.
 namespace spide::message {
 
-enum class Kind : char { hello, setup, ready, order, outcome, heartbeat, roll_call, present, dismissal };
+enum class Kind : char {
+    hello,
+    threads,
+    setup,
+    ready,
+    order,
+    outcome,
+    heartbeat,
+    roll_call,
+    present,
+    dismissal
+};
 
 struct Hello {
     static constexpr Kind kind = Kind::hello;
@@ -28,15 +40,19 @@ struct Hello {
     }
 };
 
+struct Threads : RankThreads {
+    static constexpr Kind kind = Kind::threads;
+
+    static void fields(auto& self, auto& visit) { visit(self.n_threads, self.unbind); }
+};
+
+/// The same for all ranks, since it may be large.
 struct Setup {
     static constexpr Kind kind = Kind::setup;
     std::string briefing;
     std::string simd;  ///< Empty to leave the target as it is.
-    RankThreads threads;
 
-    static void fields(auto& self, auto& visit) {
-        visit(self.briefing, self.simd, self.threads.n_threads, self.threads.unbind);
-    }
+    static void fields(auto& self, auto& visit) { visit(self.briefing, self.simd); }
 };
 
 struct Ready {
@@ -75,6 +91,10 @@ struct Letter {
 template <class Message>
 [[nodiscard]] Letter letter(const Message& message) {
     return {Message::kind, encode(message)};
+}
+
+[[nodiscard]] inline std::shared_ptr<std::string> sealed(const Letter& letter) {
+    return std::make_shared<std::string>(encode(letter));
 }
 
 }  // namespace spide::message

@@ -11,11 +11,12 @@ namespace spide {
 
 using namespace message;
 
-Worker::Worker(Setup setup, const Briefer& briefer) : setup_(std::move(setup)) {
+Worker::Worker(Setup setup, Threads threads, const Briefer& briefer)
+    : setup_(std::move(setup)), threads_(threads) {
     if (!setup_.simd.empty()) use_simd_target(setup_.simd);
     // A job's own process inherits the wider mask, and its parent is no launcher.
-    if (std::exchange(setup_.threads.unbind, false)) process::unbind();
-    set_thread_count(setup_.threads.n_threads);
+    if (std::exchange(threads_.unbind, false)) process::unbind();
+    set_thread_count(threads_.n_threads);
     compute_ = briefer(setup_.briefing);
 }
 
@@ -23,7 +24,7 @@ Outcome Worker::carry_out(const Order& order) const {
     Outcome outcome;
     try {
         outcome = order.isolation == Isolation::none ? Outcome{compute_(order.job)}
-                                                     : run_in_own_process(setup_, order.job);
+                                                     : run_in_own_process(setup_, threads_, order.job);
     } catch (const std::exception& error) {
         outcome.record.error = error.what();
     }
@@ -36,6 +37,10 @@ WorkerThread::WorkerThread(Briefer briefer)
 
 void WorkerThread::give(Letter letter) {
     const std::lock_guard lock(mutex_);
+    if (letter.kind == Kind::threads) {
+        threads_ = decode<Threads>(letter.body);
+        return;
+    }
     task_ = std::move(letter);
     busy_ = true;
     given_.notify_one();
@@ -63,7 +68,7 @@ void WorkerThread::serve(const std::stop_token& stop) {
 Letter WorkerThread::follow(const Letter& task) {
     if (task.kind == Kind::order) return letter(worker_->carry_out(decode<Order>(task.body)));
     try {
-        worker_.emplace(decode<Setup>(task.body), briefer_);
+        worker_.emplace(decode<Setup>(task.body), threads_, briefer_);
         return letter(Ready{simd_target(), ""});
     } catch (const std::exception& error) {
         return letter(Ready{"", error.what()});
@@ -78,7 +83,7 @@ void serve_master(World& world, WorkerThread& worker) {
     Backoff since_news(idle_pause);
     const auto tell = [&](Letter letter) {
         letter.stop_requested = process::stop_requested();
-        world.post(0, encode(letter));
+        world.post(0, sealed(letter));
         since_news = Backoff(idle_pause);
     };
     tell(letter(Hello{process::place()}));

@@ -15,13 +15,14 @@ namespace spide {
 class Worker {
 public:
     /// Sets the SIMD target, and that thread's mask and number of OpenMP threads.
-    Worker(message::Setup setup, const Briefer& briefer);
+    Worker(message::Setup setup, message::Threads threads, const Briefer& briefer);
 
     /// An exception becomes the error of the record.
     [[nodiscard]] message::Outcome carry_out(const message::Order& order) const;
 
 private:
     message::Setup setup_;
+    message::Threads threads_;
     JobFunction compute_;
 };
 
@@ -30,7 +31,7 @@ class WorkerThread {
 public:
     explicit WorkerThread(Briefer briefer);
 
-    /// A Setup or an Order. It must not be busy.
+    /// Threads, which get no answer, a Setup or an Order. It must not be busy.
     void give(message::Letter letter);
     /// The Ready or the Outcome, if it comes within `patience`.
     [[nodiscard]] std::optional<message::Letter> answer(std::chrono::microseconds patience);
@@ -42,6 +43,7 @@ private:
     [[nodiscard]] message::Letter follow(const message::Letter& task);
 
     Briefer briefer_;
+    message::Threads threads_{};
     std::optional<Worker> worker_;
     bool busy_ = false;
     std::mutex mutex_;

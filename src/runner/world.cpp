@@ -24,7 +24,7 @@ bool probe(MPI_Status& status) {
 
 struct World::Transfer {
     int peer = 0;
-    std::string bytes;
+    std::shared_ptr<std::string> bytes;
     MPI_Request request = MPI_REQUEST_NULL;
 
     bool is_complete() {
@@ -48,9 +48,9 @@ World::World() : uses_mpi_(process::has_launcher()) {
 
 World::~World() = default;
 
-void World::post(std::size_t rank, std::string bytes) {
+void World::post(std::size_t rank, std::shared_ptr<std::string> bytes) {
     Transfer& sent = outgoing_.emplace_back(Transfer{static_cast<int>(rank), std::move(bytes)});
-    MPI_Isend(sent.bytes.data(), static_cast<int>(sent.bytes.size()), MPI_BYTE, sent.peer, tag,
+    MPI_Isend(sent.bytes->data(), static_cast<int>(sent.bytes->size()), MPI_BYTE, sent.peer, tag,
               MPI_COMM_WORLD, &sent.request);
 }
 
@@ -61,8 +61,8 @@ std::vector<World::Delivery> World::poll() {
         int size = 0;
         MPI_Get_count(&status, MPI_BYTE, &size);
         Transfer& coming = incoming_.emplace_back(
-            Transfer{status.MPI_SOURCE, std::string(static_cast<std::size_t>(size), '\0')});
-        MPI_Irecv(coming.bytes.data(), size, MPI_BYTE, coming.peer, tag, MPI_COMM_WORLD, &coming.request);
+            Transfer{status.MPI_SOURCE, std::make_shared<std::string>(static_cast<std::size_t>(size), '\0')});
+        MPI_Irecv(coming.bytes->data(), size, MPI_BYTE, coming.peer, tag, MPI_COMM_WORLD, &coming.request);
     }
     std::vector<Delivery> deliveries;
     std::set<int> delayed;
@@ -71,7 +71,7 @@ std::vector<World::Delivery> World::poll() {
             delayed.insert(coming.peer);
             return false;
         }
-        deliveries.push_back({static_cast<std::size_t>(coming.peer), std::move(coming.bytes)});
+        deliveries.push_back({static_cast<std::size_t>(coming.peer), std::move(*coming.bytes)});
         return true;
     });
     return deliveries;

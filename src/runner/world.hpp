@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <list>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -46,8 +47,8 @@ public:
     [[nodiscard]] std::size_t rank() const { return rank_; }
     [[nodiscard]] std::size_t size() const { return size_; }
 
-    /// A long message gets on only during later calls.
-    void post(std::size_t rank, std::string bytes);
+    /// A long message gets on only during later calls. Ranks may share one, of up to 2 GiB.
+    void post(std::size_t rank, std::shared_ptr<std::string> bytes);
     /// The messages that have come whole, each sender's in order.
     [[nodiscard]] std::vector<Delivery> poll();
 

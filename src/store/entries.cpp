@@ -69,25 +69,25 @@ void apply(std::string_view payload, StoreContents& contents) {
 
 }  // namespace
 
-void Entries::add(const HeldScenario& scenario, bool is_current) {
+void LogEntries::add(const HeldScenario& scenario, bool is_current) {
     const auto& [text, versions, file, replicates_raised] = scenario;
     append(ByteWriter{}(Entry::scenario, text, versions, file, replicates_raised, is_current).take());
 }
 
-void Entries::add(const Record& record) {
+void LogEntries::add(const Record& record) {
     append(ByteWriter{}(Entry::record, record).take());
 }
 
-void Entries::add(const StudyRun& run) {
+void LogEntries::add(const StudyRun& run) {
     ByteWriter writer;
     append(code_run(writer(Entry::run), run).take());
 }
 
-void Entries::set_interruptions(JobId job, std::uint32_t count) {
+void LogEntries::set_interruptions(JobId job, std::uint32_t count) {
     append(ByteWriter{}(Entry::interruptions, job, count).take());
 }
 
-void Entries::append(std::string_view payload) {
+void LogEntries::append(std::string_view payload) {
     bytes_ += marker;
     bytes_ += ByteWriter{}(std::uint64_t{payload.size()}, hash_of(payload)).take();
     bytes_ += payload;

@@ -17,7 +17,7 @@ public:
 /// Facts about a store as bytes: the body of a journal, and the dataset /log. Each entry has a marker and a
 /// checksum of its own, so it can be found whatever has become of the bytes around it. It states a value and
 /// not a step, so applying it twice changes nothing.
-class Entries {
+class LogEntries {
 public:
     void add(const HeldScenario& scenario, bool is_current);
     void add(const Record& record);

@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::int64_t format_version = 2;
 
-Entries entries_of(const StoreContents& contents) {
-    Entries entries;
+LogEntries entries_of(const StoreContents& contents) {
+    LogEntries entries;
     const auto add_scenarios = [&] {
         for (const HeldScenario& scenario : contents.scenarios)
             entries.add(scenario, &scenario == &contents.scenario());

@@ -15,7 +15,7 @@ public:
     explicit Journal(std::filesystem::path path);
 
     /// Those that are not yet written.
-    [[nodiscard]] Entries& entries() { return unwritten_; }
+    [[nodiscard]] LogEntries& entries() { return unwritten_; }
     /// Appends the entries so far. The first call creates the file, which must not exist.
     void write();
     void sync();
@@ -25,7 +25,7 @@ public:
 private:
     std::filesystem::path path_;
     std::optional<File> file_;
-    Entries unwritten_;
+    LogEntries unwritten_;
 };
 
 /// Applies the bytes of the journal at `path` to `contents`. An entry that is torn or damaged is passed

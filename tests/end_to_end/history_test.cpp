@@ -38,7 +38,7 @@ protected:
 
     /// Runs tiny.json as a build would have whose `intercept` had another version.
     void write_store_of_another_build() const {
-        const Study other(study().resolved(), "", {}, {}, {{"intercept", 0}});
+        const Study other(study().resolved(), "", {}, "", {{"intercept", 0}});
         StoreWriter writer(store);
         for (const Job& job : other.jobs()) writer.add(other.run(job));
         hold(other, writer.edit());

@@ -141,6 +141,13 @@ TEST_F(CommandArm, ThatCannotWorkIsRefusedWithTheRemedy) {
               R"($.arms.mine.command: the program "no-such-program" is not on PATH)"},
              {command(R"("sh", "{densities}")") + R"(, "sigma": [9, 10])", "{densities} takes one sigma"},
              {usual + R"(, "files": ["absent.csv"])", R"(there is no file "absent.csv")"},
+             {command(R"("sh", "{lamda}")") + R"(, "options": {"lambda": 1})", "unknown placeholder {lamda}"},
+             {command(R"("sh", "{replicate}")"), "unknown placeholder {replicate}"},
+             {usual + R"(, "options": {"lambda": 1})", "has no {lambda}"},
+             {usual + R"(, "options": {"Sigma": 1})", "spide already uses this name"},
+             {usual + R"(, "options": {"tpr": 1})", "spide already uses this name"},
+             {usual + R"(, "options": {"a b": 1})", "an option's name is a letter"},
+             {usual + R"(, "options": {"a": [1]})", "must be a number or a text"},
              {usual + R"(, "timeout": 0)", "timeout must be"},
              {usual + R"(, "timout": 9)", R"(Did you mean "timeout"?)"},
              {usual + R"(, "method": "fixed")", "Keep one"},
@@ -162,7 +169,7 @@ TEST_F(CommandArm, GetsTheDataWithoutTheTruthAndASeedOfItsOwn) {
         "method.sh",
         "ls \"$1\" >listing; cp \"$3\" .; echo \"$4\" >settings; dirname \"$1\" >scratch\n" + one_test);
     const Study study = load(
-        R"("command": ["sh", "method.sh", "{input}", "{output}", "{densities}", "{sigma} {seed} {x}"], "sigma": 30)");
+        R"("command": ["sh", "method.sh", "{input}", "{output}", "{densities}", "{sigma} {seed} {{x}} ${y} {a b}"], "sigma": 30)");
     const DataSet data = study.data_set(study.jobs()[0]);
     const Cohort cohort = simulate_cohort(parse_cohort_parameters(data.assignments), data.seed).cohort;
 
@@ -170,7 +177,7 @@ TEST_F(CommandArm, GetsTheDataWithoutTheTruthAndASeedOfItsOwn) {
 
     ASSERT_EQ(record.error, std::nullopt);
     EXPECT_EQ(read_file(folder / "listing"), "barcodes.tsv\ncells.csv\nfeatures.tsv\nmatrix.mtx.gz\n");
-    EXPECT_EQ(read_file(folder / "settings"), "30 1345018805 {x}\n");
+    EXPECT_EQ(read_file(folder / "settings"), "30 1345018805 {x} ${y} {a b}\n");
     std::vector<double> densities;
     for (CsvReader csv(folder / "densities.csv", {"A", "B", "C"}); csv.next();) {
         for (const char* type : {"A", "B", "C"}) densities.push_back(csv.number(csv.column(type)));
@@ -181,6 +188,32 @@ TEST_F(CommandArm, GetsTheDataWithoutTheTruthAndASeedOfItsOwn) {
     EXPECT_FALSE(fs::exists(scratch));
     const auto tables = study.tables({{record.job, record}});
     EXPECT_EQ(cell(tables, "gene_outcomes", {}, "n_untested"), static_cast<double>(cohort.genes.size() - 1));
+}
+
+TEST_F(CommandArm, HasOptionsThatAGridOrAnEntryVaries) {
+    folder.write("method.sh", "(echo gene,index,niche,p; echo G01,A,B,$3) >$2; echo $4 >>modes");
+    const auto arm = [](std::string_view level) {
+        return fmt::format(
+            R"("command": ["sh", "method.sh", "{{input}}", "{{output}}", "{{level}}", "{{mode}}"],
+                              "options": {{"level": {}, "mode": "plain"}})",
+            level);
+    };
+    const Study study = load(arm("0.5"), R"("grid": {"level": [0.5, 0]},
+                                            "arms": ["twostage", "mine", {"arm": "mine", "mode": "odd"}])");
+    Records records;
+
+    for (const Job& job : study.jobs()) records[job.id] = study.run(job);
+
+    EXPECT_EQ(records.size(), 5U);
+    EXPECT_EQ(read_file(folder / "modes"), "plain\nodd\nplain\nodd\n");
+    for (const auto& [level, any_call] : {std::pair{"0.5", 0}, {"0", 1}}) {
+        EXPECT_EQ(cell(study.tables(records), "power_fdr",
+                       {{"level", level}, {"mode", "odd"}, {"fdr", "0.05"}}, "any_call"),
+                  any_call);
+    }
+    EXPECT_EQ(job_ids(study_of(study.resolved())), job_ids(study));
+    EXPECT_TRUE(study.find(id(arm("0"))));
+    EXPECT_FALSE(study.find(id(arm("0.1"))));
 }
 
 TEST_F(CommandArm, InheritsNoDescriptorSignalMaskOrInput) {

@@ -20,8 +20,9 @@ std::size_t n_selected(const Study& study) {
 }
 
 TEST(Jobs, SeedsAndIdsAreHashesOfAFixedText) {
-    const Study study = study_of(R"({"seed": 7, "families": {"power": {"data": {"beta": 1.5, "S": 10},
-                                     "arms": [{"arm": "fixed", "sigma": [70, 30]}]}}})");
+    const Study study(R"({"seed": 7, "families": {"power": {"data": {"beta": 1.5, "S": 10},
+                                     "arms": [{"arm": "fixed", "sigma": [70, 30]}]}}})",
+                      "", {}, "", {{"scoring", 1}});
 
     const Job& job = study.jobs()[2];
 
@@ -65,7 +66,7 @@ TEST(Jobs, AnOptionThatIsLeftOutOfTheHashChangesNoResult) {
     for (const study::DomainMethod& method : domain.methods) {
         study::Task task{&domain, &method, data, {}, {0.05}, true};
         const auto arrays = [&] {
-            auto all = domain.run(task, Seed{1}, 1).arrays;
+            auto all = domain.run(task, {{}, Seed{1}, 1, {}}).arrays;
             // The t of an untested gene is NaN, which would not equal itself.
             std::ranges::replace_if(
                 all.at("t"), [](float t) { return std::isnan(t); }, 0);

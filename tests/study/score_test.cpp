@@ -60,7 +60,7 @@ TEST(Score, RecordsKeepTheirLayout) {
     const Record record = study::score_fit(data.fit, data.truth, {levels});
 
     using Floats = std::vector<float>;
-    EXPECT_EQ(record.arrays.size(), 3U);
+    EXPECT_EQ(record.arrays.size(), 6U);
     EXPECT_EQ(record.arrays.at("truth"), (Floats{2, 1, 1, 2}));
     EXPECT_EQ(record.arrays.at("tests"),
               (Floats{1, 1, 0, 1, 1, 0, 1, 4, 2, 1, 2, 1, 0, 1, 1, 0, 2, 4, 2, 1}));

@@ -50,7 +50,7 @@ std::string outline(const Table& table) {
     std::string text = table.name + ":";
     for (const Column& column : table.columns) {
         const auto ends = [&](const char* suffix) { return column.name.ends_with(suffix); };
-        if (std::ranges::none_of(std::array{"_sd", "_n", "_median", "_q1", "_q3"}, ends))
+        if (std::ranges::none_of(std::array{"_sd", "_se", "_n", "_median", "_q1", "_q3"}, ends))
             text += " " + column.name;
     }
     return text + " (" + std::to_string(TableView(table).n_rows()) + ")";
@@ -80,14 +80,17 @@ TEST(Tables, HaveThePublishedKeysAndMetricsAndEveryVariedParameter) {
         "paired_differences" + point +
             " df.method fdr sigma versus.design versus versus.df.method versus.sigma"
             " type1 power_raw tpr fdp fdp_all (20)",
+        "estimation" + point +
+            " df.method sigma re.prop beta_ct bias rmse coverage coverage_effects auprc (15)",
         "gene_outcomes" + point + " sigma re.prop beta_ct n_genes n_untested n_failed n_not_converged (15)",
         "power_points" + point + " df.method sigma power_raw (8)",
-        "power_fdr" + point + " df.method fdr sigma tpr fdp n_disc fdp_all any_call (32)",
+        "power_fdr" + point + " df.method fdr sigma tpr fdp n_disc fdp_all any_call neither right_lead (32)",
         "power_by_category" + point + " df.method category fdr sigma tpr power_raw niche_spec (128)",
         ("spatial: family sweep design layout control method df.method power_raw recall_05 niche_specificity "
          "(2)"),
         "timing: family sweep design n_per method fit_seconds test_seconds n_cells n_genes (4)",
-        "combiner: family arm design method df.method combine fdr beta fdp n_disc tpr fdp_all any_call (32)",
+        "combiner: family arm design method df.method combine fdr beta fdp n_disc tpr fdp_all any_call "
+        "neither right_lead (32)",
         "pql_timing: family S n_per method re.prop elapsed tau2 (2)",
         "pql_accuracy: family method re.prop cor (1)",
         "ctresp: family design layout S n_per beta_ct method fdr spurious (4)",
@@ -108,6 +111,8 @@ TEST(Tables, SummariseTheReplicates) {
     EXPECT_DOUBLE_EQ(cell(tables, "null_type1", row, "type1"), mean);
     EXPECT_DOUBLE_EQ(cell(tables, "null_type1", row, "type1_sd"),
                      std::hypot(x[0] - mean, x[1] - mean, x[2] - mean) / std::sqrt(2));
+    EXPECT_DOUBLE_EQ(cell(tables, "null_type1", row, "type1_se"),
+                     std::hypot(x[0] - mean, x[1] - mean, x[2] - mean) / std::sqrt(6));
     EXPECT_EQ(cell(tables, "null_type1", row, "type1_n"), 3);
     EXPECT_EQ(cell(tables, "null_type1", row, "type1_median"), x[1]);
     EXPECT_DOUBLE_EQ(cell(tables, "null_type1", row, "type1_q1"), (x[0] + x[1]) / 2);
@@ -207,11 +212,25 @@ TEST(Tables, FailedJobsHaveTheirRowsAndShortenTheHeadlinesN) {
     EXPECT_TRUE(headline.ends_with("NA (n = 0 of 2)\n")) << headline;
 }
 
+TEST(Tables, NoVariedParameterTakesTheNameOfAMetric) {
+    const Study varied = study_of(small_scenario(
+        R"("replicates": 1, "families": {"power": {"grid": {"n_genes": [96, 112]}, "arms": ["twostage"]}})"));
+    const Records records{{varied.jobs()[1].id, varied.run(varied.jobs()[1])}};
+    std::vector<Table> tables = varied.tables(records);
+    tables.push_back(varied.replicate_table(records));
+
+    for (const Table& table : tables) {
+        for (const Column& column : table.columns)
+            EXPECT_EQ(std::ranges::count(table.columns, column.name, &Column::name), 1) << column.name;
+    }
+    EXPECT_EQ(cell(tables, "gene_outcomes", {}, "n_genes.set"), 112);
+}
+
 TEST(Tables, TheHeadlineHasALineForEachArm) {
     const std::string headline = study().headline(records_of("power"));
 
-    EXPECT_NE(headline.find("power\n  method  df.method  design             sigma  power_raw    tpr    fdp\n"
-                            "  fixed   between    celltype-response  50         0."),
+    EXPECT_NE(headline.find(
+                  "power\n  method  df.method  design             sigma  power_raw    tpr    fdp  neither"),
               std::string::npos)
         << headline;
     EXPECT_EQ(std::ranges::count(headline, '\n'), 7);

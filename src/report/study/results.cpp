@@ -171,7 +171,7 @@ std::string Estimate::text(int decimals) const {
 Estimate estimate_of(const TableView& table, std::size_t row, std::string_view metric) {
     const std::string name(metric);
     const double n = table.number(row, name + "_n");
-    return {table.number(row, name), table.number(row, name + "_se"), n - 1};
+    return {table.number(row, name), table.number(row, name + "_sd") / std::sqrt(n), n - 1};
 }
 
 std::string note_of_short_n(const Results& results, double n) {

@@ -102,7 +102,8 @@ private:
         const Outline::Sweep& sweep = scope.sweep;
         std::vector<std::string> varied;
         for (const Outline::Axis& axis : sweep.axes) {
-            if (axis.values.size() > 1 && axis.name != "beta") varied.push_back(axis.name);
+            if (axis.values.size() > 1 && (axis.name != "beta" || !family.source.empty()))
+                varied.push_back(axis.name);
         }
         for (const std::size_t row :
              select_rows(scope.results, table_, family.name, sweep.name, scope.varied())) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "spide/io/excerpt.hpp"
+#include "study/cohort/domain.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/command/files.hpp"
 #include "study/command/placeholders.hpp"
@@ -43,13 +44,14 @@ void read_words(const JsonNode& node, Command& command) {
     }
 }
 
-Settings read_own_options(const JsonNode& node) {
+Settings read_own_options(const JsonNode& node, CommandRole role) {
     Settings options;
     for (const JsonNode& member : node.members()) {
         const std::string& name = member.key();
         if (!is_placeholder_name(name))
             member.fail("an option's name is a letter, then letters, digits, _ or dots.");
-        if (is_reserved_name(name)) member.fail("spide already uses this name. Give the option another.");
+        if (is_reserved_name(name, cohort_domain(), role == CommandRole::generator))
+            member.fail("spide already uses this name. Give the option another.");
         options.emplace(name, member.value_of({name, "", ValueType::word, 0.0}));
     }
     return options;
@@ -102,7 +104,7 @@ const DomainMethod& command_method() {
 
 Command read_command(const JsonNode& owner, CommandRole role, const std::string& folder) {
     Command command{.words = {}, .timeout = std::get<double>(timeout_parameter().default_value)};
-    if (const auto node = owner.find("options")) command.options = read_own_options(*node);
+    if (const auto node = owner.find("options")) command.options = read_own_options(*node, role);
     if (const auto node = owner.find("command")) {
         read_words(*node, command);
         // A store may hold a command from before unknown placeholders were refused.

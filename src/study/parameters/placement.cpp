@@ -76,10 +76,14 @@ std::size_t match_key(std::string_view given, std::span<const std::string_view> 
     return match_name(given, names, what);
 }
 
-bool is_reserved_name(std::string_view name) {
-    Names names = joined(scenario_homes().keys, {"output", "densities", "replicate", "job", "status",
-                                                 "family", "sweep", "versus", "digest"});
+bool is_reserved_name(std::string_view name, const Domain& domain, bool of_data) {
+    if (find_name(name, names_of(domain.data))) return !of_data;
+    Names names =
+        joined(names_of(domain.options), {"output", "densities", "seed", "replicate", "job", "status",
+                                          "family", "sweep", "versus", "template", "read"});
+    names.insert(names.end(), command_keys.begin(), command_keys.end());
     for (const FamilyKind& kind : family_kinds()) {
+        if (kind.domain != &domain) continue;
         for (const TableSpec& table : kind.tables)
             names = joined(names, joined(names_of(table.keys), names_of(table.metrics)));
     }

@@ -18,7 +18,8 @@ enum class Typed { in_scenario, after_set };
                                     std::string_view what, Typed typed);
 
 /// Whether a key, a parameter, a placeholder or a column of the tables has this name, in any letter case.
-[[nodiscard]] bool is_reserved_name(std::string_view name);
+/// The names of the simulator's parameters are free for an option `of_data`, which stands in for them.
+[[nodiscard]] bool is_reserved_name(std::string_view name, const Domain& domain, bool of_data);
 
 /// Throws InputError if the domain's method of that name ignores one of the options.
 void refuse_ignored(const Domain& domain, std::string_view method, const Settings& options);

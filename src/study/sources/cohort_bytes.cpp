@@ -74,15 +74,10 @@ Cohort cohort_from_bytes(std::string_view bytes) {
     return cohort;
 }
 
-std::uint64_t digest_of(const Cohort& cohort) {
-    const std::string bytes = cohort_to_bytes(cohort);
-    return XXH3_64bits(bytes.data(), bytes.size());
-}
-
 std::uint64_t digest_of(const SimulatedCohort& data) {
     ByteWriter write;
     for (const auto& [gene, pair, effect] : data.truth.effects) write(gene, pair.index, pair.niche, effect);
-    const std::string bytes = write(digest_of(data.cohort)).take();
+    const std::string bytes = write.take() + cohort_to_bytes(data.cohort);
     return XXH3_64bits(bytes.data(), bytes.size());
 }
 

@@ -13,9 +13,7 @@ namespace spide::study {
 [[nodiscard]] std::string cohort_to_bytes(const Cohort& cohort);
 [[nodiscard]] Cohort cohort_from_bytes(std::string_view bytes);
 
-/// A hash of those bytes: the same for the same cohort, from whatever format it was read.
-[[nodiscard]] std::uint64_t digest_of(const Cohort& cohort);
-/// The same with its listed effects.
+/// A hash of those bytes and of the listed effects.
 [[nodiscard]] std::uint64_t digest_of(const SimulatedCohort& data);
 
 }  // namespace spide::study

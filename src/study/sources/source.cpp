@@ -13,8 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string hex(std::uint64_t hash) {
-    return fmt::format("{:016x}", hash);
+/// They reach each rank in one MPI message, which holds at most 2 GiB.
+constexpr std::size_t max_template_bytes = 2'000'000'000;
+
+std::string hex_hash(std::string_view bytes) {
+    return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
 }
 
 std::map<std::string, std::string> read_read_options(const JsonNode& node) {
@@ -48,7 +51,15 @@ std::string load(const CohortSource& source, const Template& chosen, ScenarioFil
                                       chosen.file, cohort.genes.size(), cohort.cells.size(),
                                       cohort.types.size(), cohort.samples.size()));
     std::ranges::move(describe(input.left_out), std::back_inserter(files.notes));
-    digest = hex(digest_of(cohort));
+    // Of the cohort and not of its files, so that their format does not count.
+    const std::string bytes = cohort_to_bytes(cohort);
+    digest = hex_hash(bytes);
+    if (!files.templates.contains(digest) && (files.template_bytes += bytes.size()) > max_template_bytes) {
+        throw InputError(
+            fmt::format("this brings the scenario's templates to {} MB; the limit is {} MB. Use fewer cells, "
+                        "or split the study.",
+                        files.template_bytes / 1'000'000, max_template_bytes / 1'000'000));
+    }
     files.templates[digest] = std::make_shared<const Cohort>(std::move(input.cohort));
     return digest;
 }
@@ -78,7 +89,7 @@ void read_generator_source(const JsonNode& data, const std::string& folder, Coho
     auto& command = source.origin.emplace<Command>(read_command(data, CommandRole::generator, folder));
     std::string text = "generator " + command.digest;
     for (const auto& [option, value] : source.read) text += fmt::format("\n{} {}", option, value);
-    command.digest = source.digest = hex(XXH3_64bits(text.data(), text.size()));
+    command.digest = source.digest = hex_hash(text);
     source.parameters = command.parameters();
 }
 

@@ -48,6 +48,7 @@ struct ScenarioFiles {
     std::map<std::string, std::shared_ptr<const Cohort>> templates{};
     std::map<std::string, std::string>
         digests{};  ///< Of each file and way to read it, so that it is read once.
+    std::size_t template_bytes = 0;
     std::vector<std::filesystem::path> inputs{};  ///< The templates' files.
     std::vector<std::string> notes{};             ///< On what was read and left out.
 };

@@ -51,7 +51,11 @@ Column TableBuilder::key_column(std::size_t key) const {
 
 Table TableBuilder::finish(std::string_view name) && {
     Table table{std::string(name), {}};
-    for (std::size_t key = 0; key < key_names_.size(); ++key) table.columns.push_back(key_column(key));
+    for (std::size_t key = 0; key < key_names_.size(); ++key) {
+        Column& column = table.columns.emplace_back(key_column(key));
+        // Such as n_genes, which is asked for before the filter and counted after it.
+        if (std::ranges::count(value_columns_, column.name, &Column::name) > 0) column.name += ".set";
+    }
     std::ranges::move(value_columns_, std::back_inserter(table.columns));
     return table;
 }
