@@ -53,6 +53,7 @@ Table job_table(const Records& records) {
     };
     return {"jobs",
             {column("job", [](const Record& each) { return to_string(each.job); }),
+             column("source", [](const Record& each) { return each.origin.source; }),
              column("data", [](const Record& each) { return each.origin.data; }),
              column("arm", [](const Record& each) { return each.origin.arm; }),
              column("options", [](const Record& each) { return each.origin.options; }),

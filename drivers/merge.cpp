@@ -49,11 +49,10 @@ ExitCode merge_command(Arguments arguments) {
     auto code = ExitCode::done;
     const auto merge = [&](StoreContents& store, StoreContents other, std::string_view name) {
         for (const std::string& command : merge_stores(store, std::move(other))) {
-            fmt::print(
-                stderr,
-                "The command {:?} changed between the runs of the stores, so its results in {} are left "
-                "out. Resume {} with spide_mpi, which checks the rest and runs what is missing.\n",
-                command, name, out);
+            fmt::print(stderr,
+                       "The {} changed between the runs of the stores, so its results in {} are left "
+                       "out. Resume {} with spide_mpi, which checks the rest and runs what is missing.\n",
+                       command, name, out);
             code = ExitCode::stopped;
         }
     };
@@ -87,9 +86,10 @@ ExitCode merge_command(Arguments arguments) {
 
     fmt::print(stderr, "{}: {}\n", out, count_jobs(study.jobs(), store).summary());
     if (!store.scenario().has_jobs_of(offered)) {
-        fmt::print(stderr,
-                   "Note: {} holds another study, and keeps its tables. That of {} is its scenario {}.\n",
-                   out, paths.front(), store.add(offered) + 1);
+        fmt::print(
+            stderr,
+            "Note: {} keeps its own tables, which show other results. The scenario of {} is its number {}.\n",
+            out, paths.front(), store.add(offered) + 1);
     } else if (const auto note = note_of_other_results(study, store); !note.empty()) {
         fmt::print(stderr, "{}\n", note);
     }

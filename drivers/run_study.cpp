@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <ctime>
 
@@ -55,6 +57,7 @@ public:
             tell(stopped_early);
             return ExitCode::stopped;
         }
+        refuse_unfit_results();
         hold(study_, store_.edit());
         runner_.run(keeping_triplets(), jobs(), store_, arguments_.store.string());
         if (!count_jobs(jobs(), store_.contents()).missing.empty()) return conclude(false);
@@ -71,10 +74,43 @@ public:
 private:
     [[nodiscard]] std::vector<Job> jobs() const { return jobs_to_run(study_, arguments_.shard); }
 
+    /// A result that was fit for one scenario may not be so for the next.
+    void refuse_unfit_results() const {
+        const Records& records = store_.contents().records;
+        for (const Job& job : study_.jobs()) {
+            if (!study_.runs_command(job) || !store_.contents().has_result(job.id)) continue;
+            if (const auto objection = study_.objection(job, records.at(job.id), records))
+                throw InputError(
+                    fmt::format("{}: in {}, {}", arguments_.scenario, study_.label(job), *objection));
+        }
+    }
+
     [[nodiscard]] Study keeping_triplets() const {
         JobSite site = study_.site();
         if (!arguments_.triplets.empty()) site.triplets = std::filesystem::absolute(arguments_.triplets);
         return study_.at(site);
+    }
+
+    /// Removes the files of repeated jobs that did not give their stored result.
+    void refuse_other_triplets(const Study& study, const Records& repeated) const {
+        const auto bits = [](const Record& record) {
+            std::vector<std::uint32_t> all;
+            for (const auto& [name, values] : record.arrays)
+                std::ranges::transform(values, std::back_inserter(all),
+                                       [](float value) { return std::bit_cast<std::uint32_t>(value); });
+            return all;
+        };
+        std::vector<JobId> others;
+        for (const auto& [job, record] : repeated) {
+            if (record.error || bits(record) == bits(store_.contents().records.at(job))) continue;
+            std::filesystem::remove(study.site().triplets_of(job));
+            others.push_back(job);
+        }
+        if (others.empty()) return;
+        throw std::runtime_error(fmt::format(
+            "{} finished jobs, such as {}, now give another result, so their triplets cannot be had. Run the "
+            "study with --triplets from the start, in a new --store.",
+            others.size(), study.label(study.job(others.front()))));
     }
 
     /// For the jobs that earlier runs finished. Returns false if it was stopped.
@@ -91,6 +127,7 @@ private:
         keep_lacking();
         if (lacking.empty()) return true;
         const Records repeated = runner_.repeat(study, lacking, "to write their triplets");
+        refuse_other_triplets(study, repeated);
         if (repeated.size() < lacking.size()) return false;
         keep_lacking();
         if (lacking.empty()) return true;
@@ -114,8 +151,12 @@ private:
                             "old results stay, outside the tables.",
                             name));
         }
-        if (!findings.changed.empty()) study_ = study_.revised(0, findings.editions);
-        return findings;
+        if (findings.changed.empty()) return findings;
+        study_ = study_.revised(0, findings.editions);
+        // Jobs on a changed generator's data said nothing of their method.
+        RepeatFindings further = check_commands(since);
+        further.changed.insert(further.changed.end(), findings.changed.begin(), findings.changed.end());
+        return further;
     }
 
     [[nodiscard]] ExitCode conclude(bool checked) const {

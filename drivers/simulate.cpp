@@ -114,7 +114,8 @@ Blocks parse_blocks(const std::string& text) {
 Request request_of_job(const SimulateArguments& given) {
     const std::string& scenario = given.operands.front();
     Study study = load_study(scenario);
-    if (!given.store.empty()) study = resumed(study, read_store(given.store));
+    const StoreContents store = given.store.empty() ? StoreContents{} : read_store(given.store);
+    study = resumed(study, store);
     const Job* job = study.find(parse_job_id(given.job));
     if (job == nullptr) {
         throw InputError(fmt::format("{} has no job {}. Give the scenario as it was run, and its --store.",
@@ -122,7 +123,8 @@ Request request_of_job(const SimulateArguments& given) {
     }
     std::vector<fs::path> inputs = study.input_files();
     inputs.emplace_back(scenario);
-    return {study.data_set(*job), [study, job] { return study.cohort(*job); }, inputs};
+    const std::uint64_t digest = store.has_result(job->id) ? store.records.at(job->id).data_digest : 0;
+    return {study.data_set(*job), [study, job, digest] { return study.cohort(*job, digest); }, inputs};
 }
 
 Request request_of(const SimulateArguments& given) {

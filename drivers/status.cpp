@@ -60,8 +60,9 @@ void print_other_results(const std::optional<Study>& study, const StoreContents&
     for (const auto& [job, record] : store.records) {
         if (study && study->find(job)) continue;
         const JobOrigin& origin = record.origin;
-        ++counts[origin.data.empty() ? "unknown: stored by release 0.1.0"
-                                     : fmt::format("{} ({})", origin.arm, origin.versions)];
+        ++counts[origin.data.empty()
+                     ? "unknown: stored by release 0.1.0"
+                     : fmt::format("{} ({}) on {}", origin.arm, origin.versions, origin.source)];
         ++total;
     }
     if (total > 0) fmt::print("\nIt also keeps {} jobs outside its tables:\n", total);

@@ -79,12 +79,12 @@ void write_records(Hdf5Writer& file, const Records& records) {
 /// The replicates of one task share a row of /tasks.
 void write_origins(Hdf5Writer& file, const Records& records) {
     using Text = const std::string&;
-    std::map<std::tuple<Text, Text, Text, Text>, std::uint32_t> rows;
+    std::map<std::tuple<Text, Text, Text, Text, Text>, std::uint32_t> rows;
     std::vector<const JobOrigin*> tasks;
     write_column(file, "/replicates/task", records, [&](const auto& entry) {
         const JobOrigin& origin = entry.second.origin;
         const auto [row, is_new] =
-            rows.try_emplace({origin.data, origin.arm, origin.options, origin.versions},
+            rows.try_emplace({origin.source, origin.data, origin.arm, origin.options, origin.versions},
                              static_cast<std::uint32_t>(tasks.size()));
         if (is_new) tasks.push_back(&origin);
         return row->second;
@@ -92,7 +92,8 @@ void write_origins(Hdf5Writer& file, const Records& records) {
     write_column(file, "/replicates/replicate", records,
                  [](const auto& entry) { return entry.second.origin.replicate; });
     file.group("/tasks");
-    for (const auto& column : {std::pair{"/tasks/data", &JobOrigin::data},
+    for (const auto& column : {std::pair{"/tasks/source", &JobOrigin::source},
+                               {"/tasks/data", &JobOrigin::data},
                                {"/tasks/arm", &JobOrigin::arm},
                                {"/tasks/options", &JobOrigin::options},
                                {"/tasks/versions", &JobOrigin::versions}}) {

@@ -232,14 +232,30 @@ DataSet Study::data_set(const Job& job) const {
             task.source ? task.source->label() : ""};
 }
 
-SimulatedCohort Study::cohort(const Job& job) const {
-    return draw_cohort(plan_->tasks.at(job.task), {job.id, data_set(job).seed, job.replicate, site_});
+SimulatedCohort Study::cohort(const Job& job, std::uint64_t data_digest) const {
+    SimulatedCohort data =
+        draw_cohort(plan_->tasks.at(job.task), {job.id, data_set(job).seed, job.replicate, site_});
+    if (data_digest != 0 && digest_of(data) != data_digest)
+        throw std::runtime_error(
+            "the generator has changed, and no longer writes the data that this job had.");
+    return data;
 }
 
 std::optional<std::string> Study::objection(const Job& job, const Record& result,
                                             const Records& records) const {
     const auto group = plan_->tasks_on_same_data.find(job.task);
     if (group == plan_->tasks_on_same_data.end()) return std::nullopt;
+    if (plan_->tasks[job.task].must_be_null && result.metrics.at("n_effects") > 0)
+        return "the generator's truth.csv has effects, but a family of kind null uses it. Give that another "
+               "kind.";
+    for (const std::size_t replicate : {job.replicate - 1, job.replicate + 1}) {
+        if (replicate < 1 || replicate > replicates()) continue;
+        const auto other = records.find(plan_->jobs[plan_->job_index(job.task, replicate)].id);
+        if (other == records.end() || other->second.data_digest != result.data_digest) continue;
+        return fmt::format(
+            "the generator wrote the same data as for replicate {}. Seed it with {{seed}} or {{replicate}}.",
+            replicate);
+    }
     for (const std::uint32_t task : group->second) {
         const Job& other = plan_->jobs[plan_->job_index(task, job.replicate)];
         const auto known = records.find(other.id);

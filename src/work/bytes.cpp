@@ -7,9 +7,9 @@ namespace spide {
 void ByteWriter::put(const Record& record) {
     (*this)(record.job, record.seconds, std::uint8_t{record.error.has_value()});
     if (record.error) put(*record.error);
-    const auto& [data, arm, options, versions, replicate] = record.origin;
+    const auto& [source, data, arm, options, versions, replicate] = record.origin;
     (*this)(record.metrics, record.arrays, record.fingerprint, record.data_digest, record.ended);
-    (*this)(data, arm, options, versions, replicate);
+    (*this)(source, data, arm, options, versions, replicate);
 }
 
 Record ByteReader::next_record_of_format_1() {
@@ -22,8 +22,9 @@ Record ByteReader::next_record_of_format_1() {
 
 void ByteReader::get(Record& record) {
     record = next_record_of_format_1();
-    auto& [data, arm, options, versions, replicate] = record.origin;
-    (*this)(record.fingerprint, record.data_digest, record.ended, data, arm, options, versions, replicate);
+    auto& [source, data, arm, options, versions, replicate] = record.origin;
+    (*this)(record.fingerprint, record.data_digest, record.ended, source, data, arm, options, versions,
+            replicate);
 }
 
 std::string_view ByteReader::take(std::uint64_t count, std::size_t width) {

@@ -110,5 +110,17 @@ TEST_F(ChangedMethods, CannotBeToldFromErraticOnesSoTheUserIsAsked) {
     EXPECT_EQ(n_last_run(), 0);
 }
 
+TEST_F(ChangedMethods, LeaveNoTripletsOfAnotherResult) {
+    write_study(R"(, "repeatable": false)");
+    ASSERT_TRUE(exits(run(spide_mpi), 0));
+    write_module("0");
+
+    const auto ended = run(spide_mpi + Words{"--triplets", "kept"});
+
+    EXPECT_TRUE(exits(ended, 1));
+    EXPECT_TRUE(says(ended.err, "now give another result"));
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / "kept"), {}), 2);
+}
+
 }  // namespace
 }  // namespace spide::test

@@ -128,7 +128,7 @@ TEST_F(History, AMergeOfAnotherStudyLeavesTheOutputItsTables) {
 
     const auto ended = run(spide + Words{"merge", "other.h5", "--out", store});
 
-    EXPECT_TRUE(says(ended.err, "is its scenario 2"));
+    EXPECT_TRUE(says(ended.err, "is its number 2"));
     EXPECT_TRUE(is_complete());
     const auto merged = read_store(store);
     EXPECT_TRUE(same_tables(Study(merged.scenarios.at(1), "").tables(merged.records),

@@ -81,6 +81,32 @@ TEST_F(DataSources, AnEditedTemplateOrGeneratorRunsItsOwnJobsAgain) {
     EXPECT_EQ(n_last_run(), 6);
 }
 
+TEST_F(DataSources, AMergePairsNoArmsThatSawOtherData) {
+    const Words own = spide_mpi + Words{"--family", "own", "--replicates", "1"};
+    ASSERT_TRUE(exits(run(own + Words{"--arm", "slopes", "--store", "a.h5"}), 0));
+    write_module("--seed 1$1");
+    ASSERT_TRUE(exits(run(own + Words{"--arm", "twostage", "--store", "b.h5"}), 0));
+
+    const auto ended = run(spide + Words{"merge", "a.h5", "b.h5", "--out", store});
+
+    EXPECT_TRUE(exits(ended, 75));
+    EXPECT_TRUE(says(ended.err, "The generator sh -c"));
+    const Records records = read_store(store).records;
+    ASSERT_EQ(records.size(), 1U);
+    const Words job{"tiny.json", "--job", to_string(records.begin()->first), "--store", store};
+    EXPECT_TRUE(says(run(spide + Words{"simulate", "--out", "out"} + job).err, "the generator has changed"));
+}
+
+TEST_F(DataSources, ResultsWithEffectsDoNotServeALaterNullFamily) {
+    ASSERT_TRUE(exits(run(spide_mpi + Words{"--family", "own", "--replicates", "1"}), 0));
+    edit(R"("kind": "stress")", R"("kind": "null")");
+
+    const auto ended = run(spide_mpi);
+
+    EXPECT_TRUE(exits(ended, 2));
+    EXPECT_TRUE(says(ended.err, "a family of kind null"));
+}
+
 TEST_F(DataSources, AGeneratorThatGivesTwoArmsOtherDataFailsTheSecond) {
     write_module("--seed $(echo >>count; wc -l <count)");
 

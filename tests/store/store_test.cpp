@@ -57,7 +57,7 @@ TEST_F(Store, KeepsEveryScenarioAndWhatEachJobWas) {
     const HeldScenario first{"{}", {{"ebslopes", 1}}, "/a/study.json", true};
     const HeldScenario second{"{}", {{"ebslopes", 2}}, "/b/study.json", false};
     Record record = example_record(1);
-    record.origin = {"cohort S=8", "ebslopes", "sigma=30", "method=1", 3};
+    record.origin = {"cohort ", "S=8", "ebslopes", "sigma=30", "method=1", 3};
     record.fingerprint = 0.5;
     record.ended = 1e9;
     {
@@ -74,7 +74,8 @@ TEST_F(Store, KeepsEveryScenarioAndWhatEachJobWas) {
     EXPECT_EQ(contents.scenarios[1].file, second.file);
     const Record& read = contents.records.at({1});
     EXPECT_EQ(std::tie(read.fingerprint, read.ended, read.origin.replicate), std::tuple(0.5, 1e9, 3U));
-    EXPECT_EQ(read.origin.data + read.origin.arm + read.origin.options, "cohort S=8ebslopessigma=30");
+    EXPECT_EQ(read.origin.source + read.origin.data + read.origin.arm + read.origin.options,
+              "cohort S=8ebslopessigma=30");
     EXPECT_EQ(Hdf5Reader(path).read<std::string>("/tasks/versions"), std::vector<std::string>{"method=1"});
 }
 

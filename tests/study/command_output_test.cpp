@@ -80,11 +80,11 @@ TEST(CommandOutput, HasAFingerprintThatSeesAnyChangeButRounding) {
     };
     const Record first = record("G1,A,B,1e-30,0.5,1\nG2,A,B,0.2,0.5,1\n");
 
-    EXPECT_FALSE(contradict(first, record("G2,A,B,0.2000000000001,0.5,1\nG1,A,B,1e-30,0.5,1\n")));
+    EXPECT_FALSE(differ_in_result(first, record("G2,A,B,0.2000000000001,0.5,1\nG1,A,B,1e-30,0.5,1\n")));
     for (const char* rows : {"G1,A,B,1e-31,0.5,1\nG2,A,B,0.2,0.5,1", "G2,A,B,1e-30,0.5,1\nG1,A,B,0.2,0.5,1",
                              "G1,A,B,1e-30,NA,1\nG2,A,B,0.2,0.5,1", "G1,A,B,1e-30,0.5,-1\nG2,A,B,0.2,0.5,1",
                              "G1,A,B,1e-30,0.5,1\nG2,A,B,0.201,0.5,1", "G1,A,B,1e-30,0.5,1"}) {
-        EXPECT_TRUE(contradict(first, record(rows))) << rows;
+        EXPECT_TRUE(differ_in_result(first, record(rows))) << rows;
     }
 }
 

@@ -216,6 +216,23 @@ TEST_F(CommandArm, HasOptionsThatAGridOrAnEntryVaries) {
     EXPECT_FALSE(study.find(id(arm("0.1"))));
 }
 
+TEST_F(CommandArm, RunsAgainForAFileThatAnOptionNames) {
+    const auto study_with = [&](const std::string& second) {
+        folder.write("second.sh", second);
+        return load(
+            R"("command": ["sh", "{script}.sh", "{input}", "{output}"], "options": {"script": "method"})",
+            R"("arms": ["mine"], "grid": {"script": ["method", "second"]})");
+    };
+    const Study before = study_with(one_test);
+
+    const Study after = study_with(one_test + "# edited");
+
+    EXPECT_EQ(after.jobs()[0].id, before.jobs()[0].id);
+    EXPECT_NE(after.jobs()[1].id, before.jobs()[1].id);
+    EXPECT_EQ(job_ids(study_of(after.resolved())), job_ids(after));
+    EXPECT_TRUE(before.run(before.jobs()[1]).error.value_or("").starts_with(R"("second.sh" is no longer)"));
+}
+
 TEST_F(CommandArm, InheritsNoDescriptorSignalMaskOrInput) {
     const spawn::Descriptor inheritable(::open((folder / "method.sh").c_str(), O_RDONLY));
     sigset_t blocked;

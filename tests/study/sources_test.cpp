@@ -46,9 +46,9 @@ protected:
     }
 
     /// Of a job whose generator goes on with this script.
-    [[nodiscard]] std::string error_of(const std::string& script, const std::string& kind = "power") const {
+    [[nodiscard]] std::string error_of(const std::string& script) const {
         folder.write("generate.sh", "cp -r made $1; cd $1\n" + script);
-        const Study study = load(copies, fmt::format(R"("kind": "{}")", kind));
+        const Study study = load(copies);
         return study.run(study.jobs()[0]).error.value_or("");
     }
 
@@ -216,9 +216,11 @@ TEST_F(Sources, AGeneratorThatGoesWrongFailsItsJobWithTheCause) {
               "the generator exited with code 4. Its error output ends:\n    no memory"},
              {"ulimit -c 0; kill -SEGV $$", "the generator died of signal 11"},
              {"rm -r $1", "the generator made no folder at {output}"},
-             {"rm matrix*", "the generator wrote a malformed cohort."},
+             {"rm matrix*", "the generator wrote a cohort that cannot be used."},
              {"echo 1 2 >matrix.mtx.gz", "cohort/matrix.mtx.gz"},
-             {"sed -i '$d' cells.csv", "the generator wrote a malformed cohort."},
+             {"sed -i '$d' cells.csv", "the generator wrote a cohort that cannot be used."},
+             {"sed -i 's/Non-responder/Control/; s/Responder/case/' cells.csv",
+              R"(could be "case", which sorts first)"},
              {"rm truth.csv", "There is no cohort/truth.csv"},
              {"echo Nope,A,B,1 >>truth.csv", R"(truth.csv, line 3: column "gene" holds "Nope")"},
              {"echo G02,A,Z,1 >>truth.csv", R"(line 3: column "niche" holds "Z")"},
@@ -228,9 +230,21 @@ TEST_F(Sources, AGeneratorThatGoesWrongFailsItsJobWithTheCause) {
         const std::string error = error_of(script);
         EXPECT_NE(error.find(cause), std::string::npos) << script << " gave: " << error;
     }
-    EXPECT_NE(error_of("", "null").find("a family of kind null"), std::string::npos);
     EXPECT_EQ(error_of(R"(printf '\357\273\277Gene;Index;Niche;Effect\r\n\r\ng01;a;b;0,5\r\n' >truth.csv)"),
               "");
+}
+
+TEST_F(Sources, AGeneratorMayNeitherRepeatItsDataNorGiveANullFamilyEffects) {
+    const Study power = load(copies);
+    const Record first = power.run(power.jobs()[0]);
+    const Study null = load(copies, R"("kind": "null")");
+    const auto objection = [&](const Study& study, const Job& job) {
+        return study.objection(job, power.run(job), {{first.job, first}}).value_or("");
+    };
+
+    EXPECT_EQ(objection(power, power.jobs()[1]), "");
+    EXPECT_NE(objection(power, power.jobs()[2]).find("the same data as"), std::string::npos);
+    EXPECT_NE(objection(null, null.jobs()[1]).find("a family of kind null"), std::string::npos);
 }
 
 TEST_F(Sources, ThatCannotWorkAreRefusedWithTheRemedy) {

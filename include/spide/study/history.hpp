@@ -29,7 +29,7 @@ void hold(const Study& study, StoreContents& store);
 void describe_records(const Study& study, Records& records);
 
 /// As StoreContents::merge, but where the two show that a user's command has changed, `other`'s results of it
-/// are left out. Returns those commands.
+/// are left out. Returns each, as "command ..." or "generator ...".
 [[nodiscard]] std::set<std::string> merge_stores(StoreContents& store, StoreContents other);
 
 /// Makes the scenario the current one if it is an edit of the same file, or leaves out none of the results

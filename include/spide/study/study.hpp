@@ -95,14 +95,16 @@ public:
     /// Such as "power: intercept, S=10, replicate 3".
     [[nodiscard]] std::string label(const Job& job) const override;
     [[nodiscard]] JobOrigin origin(const Job& job) const override;
-    /// To a job whose generator gave it other data than it gave the same replicate of another arm.
+    /// To generated data that differ between arms, repeat between replicates, or have effects in a null
+    /// family.
     [[nodiscard]] std::optional<std::string> objection(const Job& job, const Record& result,
                                                        const Records& records) const override;
     /// The names of the families that use the job.
     [[nodiscard]] std::vector<std::string> families(const Job& job) const;
     [[nodiscard]] DataSet data_set(const Job& job) const;
-    /// The data of a job on cohorts, from whatever source.
-    [[nodiscard]] SimulatedCohort cohort(const Job& job) const;
+    /// The data of a job on cohorts, from whatever source. It fails unless they have its record's
+    /// `data_digest`.
+    [[nodiscard]] SimulatedCohort cohort(const Job& job, std::uint64_t data_digest = 0) const;
     /// As its method or as its generator.
     [[nodiscard]] bool runs_command(const Job& job) const;
     [[nodiscard]] std::vector<CommandJobs> repeatable_commands() const;

@@ -20,7 +20,8 @@ struct JobId {
 
 /// What a job was, in words, so that a record can be understood without the program that made it.
 struct JobOrigin {
-    std::string data;  ///< Empty if the origin is unknown.
+    std::string source;  ///< Of its data.
+    std::string data;    ///< Empty if the origin is unknown.
     std::string arm;
     std::string options;
     std::string versions;  ///< Of each part of the code that decides the result.
@@ -51,10 +52,10 @@ using Records = std::map<JobId, Record>;
     return a.data_digest != 0 && b.data_digest != 0 && a.data_digest != b.data_digest;
 }
 
-/// Whether two records of one job show that a user's program has changed. The margin passes the rounding
+/// Whether two records of one job show that a user's method has changed. The margin passes the rounding
 /// that another CPU or another number of threads may bring.
-[[nodiscard]] inline bool contradict(const Record& a, const Record& b) {
-    return std::abs(a.fingerprint - b.fingerprint) > 1e-6 || differ_in_data(a, b);
+[[nodiscard]] inline bool differ_in_result(const Record& a, const Record& b) {
+    return std::abs(a.fingerprint - b.fingerprint) > 1e-6 && !differ_in_data(a, b);
 }
 
 }  // namespace spide

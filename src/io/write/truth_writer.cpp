@@ -22,7 +22,8 @@ void end_with_unknowns(CsvWriter& csv) {
 }
 
 void end_with_gene(CsvWriter& csv, const Cohort& cohort, const GeneTruth& gene) {
-    if (std::isnan(gene.mean)) return end_with_unknowns(csv);
+    if (std::isnan(gene.mean))
+        return csv.row("NA", "NA", "NA", "NA", "NA", int{gene.effect == GeneEffect::flat}, "NA");
     constexpr std::array categories{"marker", "housekeeping", "background"};
     constexpr std::array stresses{"none", "shared", "level", "density", "potential"};
     csv.row(categories.at(static_cast<std::size_t>(gene.category)),

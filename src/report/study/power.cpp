@@ -146,7 +146,7 @@ Section power_section(const Results& results) {
         add_chart(section, scope, power_chart(scope), {&joined, 1});
         if (scope.along() == "layout") add_chart(section, scope, specificity_chart(scope));
         add_chart(section, scope, unjudged_chart(scope));
-        add_chart(section, scope, category_chart(scope));
+        if (scope.family.source.empty()) add_chart(section, scope, category_chart(scope));
         if (&scope.sweep != &scope.family.sweeps.back()) continue;
 
         Outline::Sweep whole;

@@ -112,7 +112,7 @@ private:
             if (!entry) continue;
             std::string scenario = prefix + table_.text(row, "scenario");
             if (!varied.empty()) scenario += ", " + describe(keys_of(table_, row, varied));
-            const std::string beta = family.source.empty() ? table_.text(row, "beta") : "0";
+            const std::string beta = family.source.empty() ? table_.text(row, "beta") : "NA";
             rows_[{place_of(betas_, beta), place_of(scenarios_, scenario),
                    place_of(arms_, entry_label(*entry))}] = row;
         }

@@ -67,6 +67,7 @@ Record JobData::scored(std::span<const TypePair> pairs, bool estimates_slopes,
     Record record = score_with(options);
     record.metrics["n_cells"] = static_cast<double>(cohort.cells.size());
     record.data_digest = digest_;
+    if (task_.generator()) record.metrics["n_effects"] = static_cast<double>(truth.effects.size());
     return record;
 }
 

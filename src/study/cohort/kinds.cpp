@@ -29,10 +29,10 @@ std::vector<Metric> beside_fdp() {
     return {neither(), right_lead()};
 }
 
-/// Whether it is known that a row's data have no effect.
-bool plants_nothing(const Row& row) {
+/// What a generator plants is not known beforehand.
+const char* null_or_alt(const Row& row) {
     const auto is_zero = [&](std::string_view size) { return !row.find(size) || row.number(size) == 0; };
-    return !row.task->generator() && is_zero("beta") && is_zero("effect");
+    return row.task->generator() ? "generated" : is_zero("beta") && is_zero("effect") ? "null" : "alt";
 }
 
 /// What all kinds have in common. `tested` are the keys of the test options that the kind shows.
@@ -101,8 +101,7 @@ FamilyKind power_kind() {
 }
 
 FamilyKind combiner_kind() {
-    const Key arm{
-        "arm", [](const Row& row) -> std::vector<Value> { return {plants_nothing(row) ? "null" : "alt"}; }};
+    const Key arm{"arm", [](const Row& row) -> std::vector<Value> { return {null_or_alt(row)}; }};
     const Keys tested{each_df_method(), each_combiner()};
     return kind(
         "combiner", tested,

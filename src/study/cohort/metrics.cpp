@@ -124,7 +124,9 @@ Key each_combiner() {
 }
 
 Key each_category() {
-    return {"category", [](const Row&) {
+    return {"category", [](const Row& row) -> std::vector<Value> {
+                // Only the simulator's genes have categories.
+                if (row.task->source) return {"all"};
                 std::vector<Value> values;
                 values.reserve(categories.size());
                 for (const std::string_view category : categories) values.emplace_back(std::string(category));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,7 +41,7 @@ struct Command {
     bool repeatable = true;  ///< Whether the same job gives the same result, so that a change can be seen.
     /// Of the content of each file that decides its results, by the name that the scenario gives the file.
     /// The resolved scenario holds them, so that a store needs none of the files.
-    std::map<std::string, std::string> hashes{};
+    FileHashes hashes{};
     Settings options{};    ///< Its own, with their defaults. Each has a placeholder of its name.
     std::string digest{};  ///< A hash of all that decides its results, but for the options.
 

@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "spide/io/excerpt.hpp"
+#include "study/command/placeholders.hpp"
 
 namespace spide::study {
 namespace {
@@ -76,6 +77,19 @@ std::string hash_of(const fs::path& path) {
     return fmt::format("{:016x}", XXH3_64bits_digest(state.get()));
 }
 
+/// A word names a file by itself, or by what follows its first =.
+std::array<std::string, 2> readings_of(const std::string& word) {
+    return {word, word.substr(word.find('=') + 1)};
+}
+
+std::optional<std::string> file_named_by(const std::string& word, const fs::path& folder) {
+    for (const std::string& name : readings_of(word)) {
+        if (is_file(folder / name)) return name;
+    }
+    if (looks_like_script(word)) refuse_missing(word, folder);
+    return std::nullopt;
+}
+
 /// The file that a key of Command::hashes stands for.
 fs::path locate(const std::string& name, const Command& command, const fs::path& folder) {
     return name == command.words.front() ? find_program(command, folder) : folder / name;
@@ -99,17 +113,10 @@ fs::path find_program(const Command& command, const fs::path& folder) {
     throw InputError(fmt::format("the program {} is not on PATH. {}", excerpt(program), remedy));
 }
 
-std::map<std::string, std::string> hash_files(const Command& command, const fs::path& folder) {
+FileHashes hash_files(const Command& command, const fs::path& folder) {
     std::vector<std::string> names;
     for (const std::string& word : std::span(command.words).subspan(1)) {
-        const std::string value = word.substr(word.find('=') + 1);
-        if (is_file(folder / word)) {
-            names.push_back(word);
-        } else if (is_file(folder / value)) {
-            names.push_back(value);
-        } else if (looks_like_script(word)) {
-            refuse_missing(word, folder);
-        }
+        if (auto name = file_named_by(word, folder)) names.push_back(*std::move(name));
     }
     const std::string& program = command.words.front();
     const auto found = is_path(program) ? std::nullopt : search_path(program);
@@ -119,13 +126,30 @@ std::map<std::string, std::string> hash_files(const Command& command, const fs::
         names.push_back(name);
     }
 
-    std::map<std::string, std::string> hashes;
+    FileHashes hashes;
     for (const std::string& name : names) hashes[name] = hash_of(locate(name, command, folder));
     return hashes;
 }
 
-FileWatch::FileWatch(const Command& command, const fs::path& folder) {
-    for (const auto& [name, hash] : command.hashes) {
+FileHashes hash_option_files(const Command& command, const Settings& settings, const fs::path& folder,
+                             FileHashes& known) {
+    FileHashes hashes;
+    const std::vector<std::string> words = arguments_of(command, {}, settings);
+    for (std::size_t i = 1; i < words.size(); ++i) {
+        if (words[i] == command.words[i]) continue;
+        if (const auto name = folder.empty() ? std::nullopt : file_named_by(words[i], folder)) {
+            if (!known.contains(*name)) known[*name] = hash_of(folder / *name);
+        }
+        for (const std::string& name : readings_of(words[i])) {
+            if (const auto found = known.find(name); found != known.end()) hashes.insert(*found);
+        }
+    }
+    return hashes;
+}
+
+FileWatch::FileWatch(const Command& command, FileHashes option_files, const fs::path& folder) {
+    option_files.insert(command.hashes.begin(), command.hashes.end());
+    for (const auto& [name, hash] : option_files) {
         const fs::path path = locate(name, command, folder);
         files_.push_back({name, path, stamp_of(path)});
         if (hash_of(path) == hash) continue;

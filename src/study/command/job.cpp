@@ -56,7 +56,7 @@ CommandOutput read_output(const CommandRun& run, const fs::path& path, const Coh
 
 Record run_command_job(const Task& task, const JobContext& job) {
     const Command& command = *task.command;
-    CommandRun run(command, CommandRole::method, job.site);
+    CommandRun run(command, CommandRole::method, task.option_files, job.site);
     const fs::path input = run.folder() / (command.input == InputFormat::h5ad ? "input.h5ad" : "input");
     const fs::path densities = run.folder() / "densities.csv";
     const fs::path output = run.folder() / "output.csv";

@@ -24,11 +24,12 @@ const std::string& folder_of(const JobSite& site) {
 
 }  // namespace
 
-CommandRun::CommandRun(const Command& command, CommandRole role, const JobSite& site)
+CommandRun::CommandRun(const Command& command, CommandRole role, const FileHashes& option_files,
+                       const JobSite& site)
     : command_(command),
       role_(role),
       site_(site),
-      watch_(command, folder_of(site)),
+      watch_(command, option_files, folder_of(site)),
       folder_(site.keep.empty() ? workspace_.path() : fs::absolute(site.keep)) {}
 
 void CommandRun::run(Replacements values, const Settings& settings) {

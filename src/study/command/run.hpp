@@ -13,7 +13,7 @@ namespace spide::study {
 /// std::runtime_error.
 class CommandRun {
 public:
-    CommandRun(const Command& command, CommandRole role, const JobSite& site);
+    CommandRun(const Command& command, CommandRole role, const FileHashes& option_files, const JobSite& site);
 
     /// For its input and output: the scratch folder, or JobSite::keep.
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "spide/error.hpp"
 
@@ -85,17 +86,32 @@ void describe_records(const Study& study, Records& records) {
 }
 
 std::set<std::string> merge_stores(StoreContents& store, StoreContents other) {
-    // A command's versions cover its words and files.
-    std::set<std::string> versions;
+    using DataSetKey = std::tuple<std::string_view, std::string_view, std::uint32_t>;
+    const auto data_set = [](const JobOrigin& origin) {
+        return DataSetKey{origin.source, origin.data, origin.replicate};
+    };
+    std::map<DataSetKey, const Record*> generated;
+    for (const auto& [job, record] : store.records) {
+        if (record.data_digest != 0) generated.emplace(data_set(record.origin), &record);
+    }
+    std::set<std::string> sources;
+    std::set<std::string> versions;  // A command's cover its words and files.
     std::set<std::string> commands;
     for (const auto& [job, record] : other.records) {
-        const auto known = store.records.find(job);
-        if (known == store.records.end() || !contradict(known->second, record)) continue;
-        versions.insert(record.origin.versions);
-        commands.insert(record.origin.arm);
+        const auto same_data = generated.find(data_set(record.origin));
+        const auto same_job = store.records.find(job);
+        if (same_data != generated.end() && differ_in_data(*same_data->second, record)) {
+            sources.insert(record.origin.source);
+            commands.insert(record.origin.source);
+        } else if (same_job != store.records.end() && differ_in_result(same_job->second, record)) {
+            versions.insert(record.origin.versions);
+            commands.insert("command " + record.origin.arm);
+        }
     }
-    std::erase_if(other.records,
-                  [&](const auto& entry) { return versions.contains(entry.second.origin.versions); });
+    std::erase_if(other.records, [&](const auto& entry) {
+        return sources.contains(entry.second.origin.source) ||
+               versions.contains(entry.second.origin.versions);
+    });
     store.merge(std::move(other));
     return commands;
 }

@@ -17,7 +17,7 @@ struct Witness {
     Job job;
 
     [[nodiscard]] bool differs(const Records& a, const Records& b) const {
-        return (command->is_generator ? differ_in_data : contradict)(a.at(job.id), b.at(job.id));
+        return (command->is_generator ? differ_in_data : differ_in_result)(a.at(job.id), b.at(job.id));
     }
 };
 

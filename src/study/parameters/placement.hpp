@@ -7,8 +7,8 @@
 /// Settings that are well formed, but given where they do not belong.
 namespace spide::study {
 
-inline constexpr std::array<std::string_view, 8> scenario_keys{"$schema", "description", "seed", "replicates",
-                                                               "fdr",     "data",        "arms", "families"};
+inline constexpr std::array<std::string_view, 9> scenario_keys{
+    "$schema", "hashes", "description", "seed", "replicates", "fdr", "data", "arms", "families"};
 inline constexpr std::array<std::string_view, 5> family_keys{"kind", "data", "grid", "sweeps", "arms"};
 
 enum class Typed { in_scenario, after_set };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +17,9 @@ namespace spide::study {
 struct CohortSource;
 struct Command;
 struct Domain;
+
+/// A hash of each file's content, by the name that the scenario gives the file.
+using FileHashes = std::map<std::string, std::string>;
 
 /// What planning knows of a method.
 struct DomainMethod {
@@ -48,6 +53,7 @@ struct Task {
     const Command* command = nullptr;      ///< If set, it runs in place of Domain::run.
     const CohortSource* source = nullptr;  ///< If set, it gives the data in place of the simulator.
     bool must_be_null = false;  ///< Whether a table takes every call for false. No part of its identity.
+    FileHashes option_files{};  ///< That its commands name through their options.
     TaskVersions versions{};
 
     /// Those that `data` may hold.

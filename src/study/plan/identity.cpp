@@ -27,6 +27,7 @@ TaskIdentity::TaskIdentity(const Task& task, std::uint64_t study_seed)
                             fmt::join(task.fdr, ","), task.keep_statistics ? " statistics" : "")) {
     if (task.command) analysis_ += fmt::format("command {}\n", task.command->digest);
     if (task.versions.edition > 1) analysis_ += fmt::format("edition {}\n", task.versions.edition);
+    for (const auto& [name, hash] : task.option_files) analysis_ += fmt::format("file {} {}\n", name, hash);
     if (task.source) data_ += fmt::format("{} {}\n", task.source->name(), task.source->digest);
     if (task.generator()) analysis_ += fmt::format("generator edition {}\n", task.versions.generator_edition);
 }
@@ -53,19 +54,21 @@ void assign_versions(Task& task, const Versions& given, Versions& used) {
 }
 
 JobOrigin origin_of(const Task& task, std::uint64_t study_seed, std::uint32_t replicate) {
-    std::vector<std::string> data{task.source ? task.source->label() : std::string(task.domain->name),
-                                  fmt::format("seed={}", study_seed)};
-    std::ranges::move(to_assignments(task.data), std::back_inserter(data));
+    const auto in_words = [](const auto& items) { return fmt::to_string(fmt::join(items, " ")); };
+    std::vector<std::string> data = to_assignments(task.data);
+    data.insert(data.begin(), fmt::format("seed={}", study_seed));
     const auto& [simulator, method, scoring, edition, generator_edition] = task.versions;
-    JobOrigin origin{fmt::to_string(fmt::join(data, " ")), std::string(task.method->name),
-                     fmt::to_string(fmt::join(to_assignments(task.options), " ")),
-                     fmt::format("simulator={} method={} scoring={}", simulator, method, scoring), replicate};
-    if (task.command) {
-        origin.arm = fmt::to_string(fmt::join(task.command->words, " "));
-        origin.versions += fmt::format(" files={} edition={}", task.command->digest, edition);
-    }
-    if (task.source) origin.versions += fmt::format(" {}={}", task.source->name(), task.source->digest);
-    if (task.generator()) origin.versions += fmt::format(" generator_edition={}", generator_edition);
+    JobOrigin origin{.source = fmt::format("{} simulator", task.domain->name),
+                     .data = in_words(data),
+                     .arm = task.command ? in_words(task.command->words) : std::string(task.method->name),
+                     .options = in_words(to_assignments(task.options)),
+                     .versions = fmt::format("simulator={} method={} scoring={}", simulator, method, scoring),
+                     .replicate = replicate};
+    if (task.source) origin.source = fmt::format("{} digest={}", task.source->label(), task.source->digest);
+    if (task.generator()) origin.source += fmt::format(" edition={}", generator_edition);
+    if (task.command) origin.versions += fmt::format(" files={} edition={}", task.command->digest, edition);
+    for (const auto& [name, hash] : task.option_files)
+        (task.generator() ? origin.data : origin.options) += fmt::format(" {}={}", name, hash);
     return origin;
 }
 

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "spide/error.hpp"
-#include "study/command/command.hpp"
+#include "study/command/files.hpp"
 #include "study/plan/identity.hpp"
 
 namespace spide::study {
@@ -175,6 +175,24 @@ void assign_partners(Plan& plan) {
     }
 }
 
+void assign_option_files(Plan& plan) {
+    ScenarioFiles& files = plan.scenario.files;
+    for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
+        Task& task = plan.tasks[i];
+        try {
+            if (task.command)
+                task.option_files =
+                    hash_option_files(*task.command, task.options, files.folder, files.option_files);
+            if (task.generator())
+                task.option_files.merge(
+                    hash_option_files(*task.generator(), task.data, files.folder, files.option_files));
+        } catch (const InputError& error) {
+            throw InputError(
+                fmt::format("$.families.{}: {}", plan.cases_of_task[i].front()->label(), error.what()));
+        }
+    }
+}
+
 void make_jobs(Plan& plan) {
     const std::size_t replicates = plan.scenario.replicates;
     if (replicates > max_jobs / plan.tasks.size()) {
@@ -245,6 +263,7 @@ Plan::Plan(Scenario checked, const Versions& given) : scenario(std::move(checked
     assign_partners(*this);
     group_generated_tasks(*this);
     for (Task& task : tasks) assign_versions(task, given, versions);
+    assign_option_files(*this);
     make_jobs(*this);
     resolved = write_scenario(scenario);
     if (resolved.size() > max_scenario_bytes) {

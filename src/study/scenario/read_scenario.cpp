@@ -219,6 +219,10 @@ void read_data(const JsonNode& node, const Common& common, ScenarioFiles& files,
     if (!family.source || !family.source->generator()) family.data = overlaid(family.data, family.kind->data);
     if (data) {
         const Names keys = own_source ? source_keys(*own_source) : Names{};
+        for (const char* key : {"blocks", "read"}) {
+            if (const auto stray = data->find(key); stray && family.source && !own_source)
+                stray->fail("this belongs beside the source that it is about. Name that in this family too.");
+        }
         std::ignore = members_of_data(*data, family, joined(names_of(parameters), keys), "data parameter");
         family.data = overlaid(family.data, read_settings(*data, parameters, "data parameter", keys));
     }
@@ -317,6 +321,8 @@ Scenario read_scenario(std::string_view text, ScenarioFiles files) {
             scenario.replicates = member.whole_number(1, max_jobs);
         } else if (member.key() == "fdr") {
             scenario.fdr = read_fdr(member);
+        } else if (member.key() == "hashes" && files.folder.empty()) {
+            for (const JsonNode& file : member.members()) files.option_files.emplace(file.key(), file.text());
         } else if (member.key() == "arms") {
             for (const JsonNode& arm : member.members()) scenario.arms.push_back(read_arm(arm, files.folder));
         }

@@ -189,6 +189,7 @@ std::string study::write_scenario(const Scenario& scenario) {
     root["fdr"] = scenario.fdr;
     for (const Arm& arm : scenario.arms) root["arms"][arm.name] = arm_json(arm);
     for (const Family& family : scenario.families) root["families"][family.name] = family_json(family);
+    if (!scenario.files.option_files.empty()) root["hashes"] = scenario.files.option_files;
     return root.dump(indent) + "\n";
 }
 
@@ -233,6 +234,7 @@ std::string scenario_schema() {
     schema.update(object_of({
         {"$schema", text},
         {"description", text},
+        {"hashes", with(named(text), "description", "Of the files that options name; spide fills it in")},
         {"seed", {{"type", "integer"}, {"minimum", 0}, {"default", defaults.seed}}},
         {"replicates", with(range_schema("integer", {1, max_jobs}), "default", defaults.replicates)},
         {"fdr", with(with(list_of(range_schema("number", fdr_range)), "maxItems", max_fdr_levels), "default",

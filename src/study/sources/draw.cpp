@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "io/text/spelling.hpp"
+#include "spide/io/excerpt.hpp"
 #include "spide/study/sources.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/command/run.hpp"
@@ -20,12 +22,25 @@ struct GeneratorCall {
     Settings options;
     std::uint64_t seed = 0;
     std::uint64_t replicate = 0;
+    FileHashes option_files{};
 };
+
+/// The truth has a sign, so the alphabet must not decide against the conditions' names.
+void check_reference(const Cohort& cohort, const CohortReadOptions& options) {
+    constexpr std::array usual{"baseline", "control",  "ctrl", "healthy",   "nonresponder",
+                               "normal",   "placebo",  "pre",  "reference", "untreated",
+                               "vehicle",  "wildtype", "wt"};
+    if (!options.reference_condition.empty() || !options.tested_condition.empty()) return;
+    if (std::ranges::count(usual, folded(cohort.tested_condition)) == 0) return;
+    throw InputError(fmt::format(
+        R"(Its reference condition could be {}, which sorts first, or {}. Name it with --reference, or under "read".)",
+        excerpt(cohort.reference_condition), excerpt(cohort.tested_condition)));
+}
 
 /// `read_options` says how to read its output, given the folder that holds it.
 SimulatedCohort generate(const GeneratorCall& call,
                          const std::function<CohortReadOptions(const fs::path&)>& read_options) {
-    CommandRun run(call.command, CommandRole::generator, call.site);
+    CommandRun run(call.command, CommandRole::generator, call.option_files, call.site);
     const fs::path output = run.folder() / "cohort";
     run.run({{placeholder::output, output},
              {placeholder::seed, std::to_string(call.seed)},
@@ -35,13 +50,15 @@ SimulatedCohort generate(const GeneratorCall& call,
         run.fail(
             fmt::format("made no folder at {}. It must write a cohort folder there.", placeholder::output));
     try {
-        CohortInput input = read_cohort(output, read_options(output));
+        const CohortReadOptions options = read_options(output);
+        CohortInput input = read_cohort(output, options);
         // Its truth would not be that of the cells that remain.
         if (!input.left_out.empty()) throw InputError(describe(input.left_out).front());
         Truth truth = read_truth(output / "truth.csv", input.cohort);
+        if (!truth.effects.empty()) check_reference(input.cohort, options);
         return {std::move(input.cohort), std::move(truth)};
     } catch (const InputError& error) {
-        run.fail(fmt::format("wrote a malformed cohort. {}", error.what()));
+        run.fail(fmt::format("wrote a cohort that cannot be used. {}", error.what()));
     }
 }
 
@@ -74,16 +91,9 @@ SimulatedCohort study::draw_cohort(const Task& task, const JobContext& job) {
             throw std::logic_error("only a study that was read from its scenario has its template");
         return plant_in_template(*real->cohort, template_fields().build(task.data), job.seed);
     }
-    SimulatedCohort data =
-        generate({*task.source->generator(), job.site, task.data,
-                  command_seed(job.seed, CommandRole::generator), job.replicate},
-                 [&](const fs::path& folder) { return task.source->read_options_in(folder); });
-    if (task.must_be_null && !data.truth.effects.empty()) {
-        throw std::runtime_error(
-            "the generator's truth.csv has effects, but a family of kind null uses it. Give that another "
-            "kind.");
-    }
-    return data;
+    return generate({*task.source->generator(), job.site, task.data,
+                     command_seed(job.seed, CommandRole::generator), job.replicate, task.option_files},
+                    [&](const fs::path& folder) { return task.source->read_options_in(folder); });
 }
 
 }  // namespace spide

@@ -47,7 +47,8 @@ struct ScenarioFiles {
     /// By digest: those that were read, or that rank 0 has sent.
     std::map<std::string, std::shared_ptr<const Cohort>> templates{};
     std::map<std::string, std::string>
-        digests{};  ///< Of each file and way to read it, so that it is read once.
+        digests{};              ///< Of each file and way to read it, so that it is read once.
+    FileHashes option_files{};  ///< Those of all tasks. Planning fills it in, and the resolved text holds it.
     std::size_t template_bytes = 0;
     std::vector<std::filesystem::path> inputs{};  ///< The templates' files.
     std::vector<std::string> notes{};             ///< On what was read and left out.
