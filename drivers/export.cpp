@@ -17,14 +17,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Usage usage{.synopsis = "spide export STORE --out DIR [--scenario N] [--force]",
-                      .description =
-                          "Writes each table of a study as DIR/<table>.csv, the values behind them as\n"
-                          "DIR/replicates.csv, and what each job in the store was as DIR/jobs.csv.\n"
-                          "It may be used while the study runs.",
-                      .example = "spide export results/all.h5 --out results/all",
-                      .min_operands = 1,
-                      .max_operands = 1};
+constexpr Usage export_usage{
+    .synopsis = "spide export STORE --out DIR [--scenario N] [--force]",
+    .description =
+        "Writes each table of a study as DIR/<table>.csv, the values behind them as\n"
+        "DIR/replicates.csv, and what each job in the store was as DIR/jobs.csv.\n"
+        "It may be used while the study runs.",
+    .example = "spide export results/all.h5 --out results/all",
+    .min_operands = 1,
+    .max_operands = 1};
 
 void write_table(const Table& table, const fs::path& path) {
     CsvWriter csv(path);
@@ -106,7 +107,7 @@ ExitCode export_command(Arguments arguments) {
     add("out", po::value(&out)->required()->value_name("DIR"), "the folder to write to");
     add("force", po::bool_switch(&force), "replace existing files of the same names");
     add_scenario_option(options, scenario);
-    const auto path = parse(arguments, usage, options).front();
+    const auto path = parse(arguments, export_usage, options).front();
 
     std::string summary;
     const auto tables = tables_of(open_store(path, scenario), path, summary);

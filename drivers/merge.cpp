@@ -12,7 +12,7 @@
 namespace spide::cli {
 namespace {
 
-constexpr Usage usage{
+constexpr Usage merge_usage{
     .synopsis = "spide merge STORE... --out STORE [--salvage]",
     .description =
         "Joins the results and scenarios of several stores, such as the shards of one study.\n"
@@ -44,7 +44,7 @@ ExitCode merge_command(Arguments arguments) {
     auto add = options.add_options();
     add("out", po::value(&out)->required()->value_name("STORE"), "the store to write or add to");
     add("salvage", po::bool_switch(&salvage), "take all that is intact from a damaged store");
-    const auto paths = parse(arguments, usage, options);
+    const auto paths = parse(arguments, merge_usage, options);
 
     auto code = ExitCode::done;
     const auto merge = [&](StoreContents& store, StoreContents other, std::string_view name) {

@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 constexpr const char* labels_file = "labels.csv";
 constexpr const char* top_file = "top_features.csv";
 
-SegmentMethod choose_method(const std::string& name) {
+SegmentMethod choose_segmenter(const std::string& name) {
     if (boost::iequals(name, "ssc")) return SegmentMethod::ssc;
     if (boost::iequals(name, "skm")) return SegmentMethod::skm;
     throw InputError(fmt::format("there is no method {}. Give --method ssc or skm.", excerpt(name)));
@@ -105,7 +105,7 @@ ExitCode segment_command(Arguments arguments) {
                "spide segment brain.imzML --out brain --method ssc --set k=6 --set s=2,4,8", 1, 1},
               options);
 
-    const SegmentMethod method = choose_method(method_name);
+    const SegmentMethod method = choose_segmenter(method_name);
     const SegmentSettings settings = parse_segment_settings(method_name, assignments);
     if (method != SegmentMethod::ssc && !settings.init.empty()) {
         throw InputError("only ssc starts from given labels. Leave out init, or choose --method ssc.");

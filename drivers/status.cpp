@@ -14,13 +14,14 @@
 namespace spide::cli {
 namespace {
 
-constexpr Usage usage{.synopsis = "spide status STORE [--all]",
-                      .description =
-                          "Says which jobs of a study are done, missing and failed, and why, and lists the\n"
-                          "scenarios that the store has held. It may be used while the study runs.",
-                      .example = "spide status results/all.h5",
-                      .min_operands = 1,
-                      .max_operands = 1};
+constexpr Usage status_usage{
+    .synopsis = "spide status STORE [--all]",
+    .description =
+        "Says which jobs of a study are done, missing and failed, and why, and lists the\n"
+        "scenarios that the store has held. It may be used while the study runs.",
+    .example = "spide status results/all.h5",
+    .min_operands = 1,
+    .max_operands = 1};
 
 constexpr std::size_t default_lines = 10;
 
@@ -108,7 +109,7 @@ ExitCode status_command(Arguments arguments) {
     bool all = false;
     po::options_description options;
     options.add_options()("all", po::bool_switch(&all), "list every job without a result, and every run");
-    const auto path = parse(arguments, usage, options).front();
+    const auto path = parse(arguments, status_usage, options).front();
     const auto max_lines = all ? std::numeric_limits<std::size_t>::max() : default_lines;
 
     const StoreContents store = open_store(path);

@@ -26,7 +26,7 @@ Hdf5Node choose_matrix(const Hdf5Node& root, const std::string& genome) {
     return root.at(genome.empty() ? groups.front() : genome);
 }
 
-Features read_features(const Hdf5Node& group) {
+Features read_feature_group(const Hdf5Node& group) {
     const bool current = group.find("features").has_value();
     Features features{group.file(), group.at(current ? "features/name" : "gene_names").texts(max_genes),
                       group.at(current ? "features/id" : "genes").texts(max_genes)};
@@ -45,7 +45,7 @@ CountSource open_tenx(const Hdf5Node& root, const std::string& genome) {
     CountSource source;
     source.format = CohortFormat::tenx_h5;
     source.matrix = group.name();
-    source.features = read_features(group);
+    source.features = read_feature_group(group);
     source.cell_ids = group.at("barcodes").texts(max_cells);
     source.cell_id_file = root.file();
 
