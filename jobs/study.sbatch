@@ -5,6 +5,7 @@
 #
 # SPIDE_MPI names the program: by default build/spide_mpi, or else spide_mpi on the PATH.
 # SPIDE_MAX_REQUEUES bounds the restarts (20).
+# array.sh puts --shards=OFFSET/N before the scenario, so that task I of an array runs shard OFFSET + I of N.
 #
 #SBATCH --job-name=spide
 #SBATCH --ntasks=256
@@ -20,20 +21,42 @@ set -u
 : "${SPIDE_MPI:?spide_mpi is neither in build/ nor on the PATH. Set this variable to it.}"
 
 job=$SLURM_JOB_ID
-shard=()
-if [[ -v SPIDE_SHARDS ]]; then
+if [[ ${1:-} =~ ^--shards=([0-9]+)/([0-9]+)$ ]]; then
     # One task of an array has the id of the whole array, and must not requeue the others.
     job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
-    shard=(--shard "$SLURM_ARRAY_TASK_ID/$SPIDE_SHARDS")
+    set -- "${@:2}" --shard "$((BASH_REMATCH[1] + SLURM_ARRAY_TASK_ID))/${BASH_REMATCH[2]}"
 fi
+
+# srun returns 1 once any process has been killed for lack of memory, whether that ended the run or only
+# one job's process. So rank 0 leaves its own status in a file, where possible one that all nodes see.
+status_file=$(mktemp "$PWD/.spide-status.XXXXXX" 2>/dev/null || mktemp) || exit
+trap 'rm -f "$status_file"' EXIT
+
+# run_rank STATUS_FILE COMMAND...
+# shellcheck disable=SC2317 # The shells that srun starts call it.
+run_rank() {
+    ((SLURM_PROCID == 0)) || exec "${@:2}"
+    # Slurm may signal only the tasks, and not their children.
+    trap 'interrupted=true; kill -USR1 $! 2>/dev/null' USR1
+    "${@:2}" &
+    local status interrupted=true
+    while $interrupted; do
+        interrupted=false
+        wait $!
+        status=$?
+    done
+    echo "$status" >"$1"
+    return "$status"
+}
 
 # "B:" sends the warning to this shell alone, which hears it only while in `wait`.
 warned=false
 trap 'warned=true' USR1
 
-# Open MPI needs PMIx, and srun does not inherit --cpus-per-task from sbatch.
-srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit \
-    "$SPIDE_MPI" "$@" "${shard[@]}" &
+# Open MPI needs PMIx. From sbatch, srun inherits --export=NONE but not --cpus-per-task. Its own errors,
+# such as an unknown --mpi, count as bad input.
+SLURM_EXIT_ERROR=2 srun --mpi="${SLURM_MPI_TYPE:-pmix}" --export=ALL --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+    --kill-on-bad-exit "$BASH" -c "$(declare -f run_rank); run_rank \"\$@\"" spide "$status_file" "$SPIDE_MPI" "$@" &
 step=$!
 wait "$step"
 status=$?
@@ -46,6 +69,13 @@ if $warned; then
     wait "$step"
     status=$?
     kill "$watchdog"
+fi
+
+if [[ -s $status_file ]]; then
+    status=$(<"$status_file")
+elif ((status == 1)); then
+    # Rank 0 did not live to report, so this 1 stands for a SIGKILL.
+    status=137
 fi
 
 # 0, 1 and 2 are final. After a stop (75) or a crash, the next run gets further. A job that was

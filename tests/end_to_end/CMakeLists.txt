@@ -28,3 +28,4 @@ target_compile_definitions(test_end_to_end PRIVATE RENAME_FAULT_LIBRARY="$<TARGE
 
 add_test(NAME end_to_end.Skips COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/skips_test.sh
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME end_to_end.JobScripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/jobs_test.sh)

@@ -15,24 +15,7 @@ mv first "$prefix"
 share=$prefix/share/spide
 [[ -s $prefix/share/doc/spide/docs/install.md && -s $share/tools/examples/own-methods.json ]]
 
-# Slurm's stand-ins run each task at once, and from a copy of the script as Slurm does.
-mkdir slurm
-cat >slurm/srun <<'END'
-#!/usr/bin/env bash
-while [[ $1 == --* ]]; do shift; done
-exec "$@"
-END
-cat >slurm/sbatch <<'END'
-#!/usr/bin/env bash
-while [[ $1 == --* ]]; do shift; done
-cp "$1" spooled
-for ((task = 1; task <= ${SPIDE_SHARDS:-1}; task++)); do
-    SLURM_JOB_ID=1 SLURM_ARRAY_JOB_ID=1 SLURM_ARRAY_TASK_ID=$task bash spooled "${@:2}" >&2 || exit
-done
-echo 1
-END
-chmod +x slurm/*
-PATH=$scratch/slurm:$prefix/bin:$PATH "$share/jobs/array.sh" 2 "$share/scenarios/quick.json" \
+PATH=$tests/slurm:$prefix/bin:$PATH "$share/jobs/array.sh" 2 "$share/scenarios/quick.json" \
     --family ctresp --replicates 1 --threads 1
 "$prefix/bin/spide" report results/quick.h5
 [[ -s results/quick.html ]]
