@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <new>
 
+#include "numerics/memory_limit.hpp"
 #include "spide/error.hpp"
 
 namespace spide {
@@ -15,12 +15,11 @@ Image::Image(std::vector<Pixel> pixels, std::vector<std::string> features)
     : pixels_(std::move(pixels)), features_(std::move(features)), values_(nullptr, Unmap{0}) {
     const std::size_t n_bytes = n_pixels() * n_tiles() * sizeof(Lanes<float>);
     if (n_bytes == 0) return;
-    const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    if (n_bytes > memory) {
-        throw InputError(fmt::format(
-            "an image of {} pixels and {} features takes {:.1f} GB, and this machine has {:.1f} GB. Keep "
-            "fewer features or pixels.",
-            n_pixels(), n_features(), static_cast<double>(n_bytes) / 1e9, static_cast<double>(memory) / 1e9));
+    if (const auto shortage = memory_shortage(n_bytes)) {
+        throw InputError(
+            fmt::format("an image of {} pixels and {} features takes {}. Keep fewer features or "
+                        "pixels, or use more memory.",
+                        n_pixels(), n_features(), *shortage));
     }
     // Fresh pages are zero without a pass over them, and each is faulted in by the thread that fills it.
     void* pages = mmap(nullptr, n_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

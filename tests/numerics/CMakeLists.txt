@@ -5,6 +5,6 @@ target_link_libraries(spide_simd_probes PRIVATE spide::core hwy::hwy)
 target_compile_definitions(spide_simd_probes PRIVATE $<TARGET_PROPERTY:spide_core,COMPILE_DEFINITIONS>)
 target_compile_options(spide_simd_probes PRIVATE -ffp-contract=off)
 
-spide_add_tests(numerics lane_systems_test.cpp lane_arrays_test.cpp parallel_test.cpp random_test.cpp
-                selection_test.cpp simd_math_test.cpp simd_test.cpp small_matrix_test.cpp)
+spide_add_tests(numerics lane_systems_test.cpp lane_arrays_test.cpp memory_limit_test.cpp parallel_test.cpp
+                random_test.cpp selection_test.cpp simd_math_test.cpp simd_test.cpp small_matrix_test.cpp)
 target_link_libraries(test_numerics PRIVATE spide_simd_probes)

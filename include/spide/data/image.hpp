@@ -33,7 +33,7 @@ inline constexpr double max_intensity = 1e15;
 /// Different spectra may be written from different threads.
 class Image {
 public:
-    /// All zero. Throws InputError if the image is larger than this machine's memory.
+    /// All zero. Throws InputError if the image is larger than the memory that this process may use.
     Image(std::vector<Pixel> pixels, std::vector<std::string> features);
 
     [[nodiscard]] std::size_t n_pixels() const { return pixels_.size(); }

@@ -1,10 +1,10 @@
 #include "io/counts/count_sink.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <numeric>
 
+#include "numerics/memory_limit.hpp"
 #include "spide/error.hpp"
 
 namespace spide {
@@ -23,13 +23,9 @@ std::vector<std::uint32_t> CountSink::new_numbers(const Subset& selection) {
 
 CountSink::CountSink(const std::filesystem::path& path, const Subset& features, const Subset& cells)
     : genes_(new_numbers(features)), columns_(new_numbers(cells)) {
-    const auto needed = static_cast<double>(features.kept.size() * cells.kept.size());
-    const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    if (needed > memory) {
-        throw InputError(
-            fmt::format("{}: {} genes × {} cells need {:.0f} GB, and this machine has {:.0f} GB. "
-                        "Keep fewer genes, or use a larger machine.",
-                        path.string(), features.kept.size(), cells.kept.size(), needed / 1e9, memory / 1e9));
+    if (const auto shortage = memory_shortage(features.kept.size() * cells.kept.size())) {
+        throw InputError(fmt::format("{}: {} genes × {} cells need {}. Keep fewer genes, or use more memory.",
+                                     path.string(), features.kept.size(), cells.kept.size(), *shortage));
     }
     counts_ = CountMatrix(features.kept.size(), cells.kept.size());
 }

@@ -22,7 +22,7 @@ struct Subset {
 /// Gathers the entries of a file's matrix, in any order, into a CountMatrix of the selected part.
 class CountSink {
 public:
-    /// Throws InputError, naming `path`, if the counts cannot fit the machine's memory.
+    /// Throws InputError, naming `path`, if the counts cannot fit the memory that this process may use.
     CountSink(const std::filesystem::path& path, const Subset& features, const Subset& cells);
 
     /// Adds to the entry, and returns what it held. If the sum exceeds max_count, the caller must give up.
