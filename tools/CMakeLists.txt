@@ -23,3 +23,4 @@ target_link_libraries(benchmark_readers PRIVATE spide_test_support benchmark::be
 add_library(fuzz_targets OBJECT fuzz/targets.cpp)
 target_link_libraries(fuzz_targets PRIVATE spide_test_support PkgConfig::lzf)
 target_compile_options(fuzz_targets PRIVATE -O0)
+add_subdirectory(cluster)

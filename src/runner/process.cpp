@@ -5,13 +5,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <string>
 #include <thread>
 
+#include "runner/binding_request.hpp"
 #include "spawn/affinity.hpp"
 #include "spawn/host_name.hpp"
 
@@ -21,6 +25,14 @@ namespace {
 const auto program_start = std::chrono::steady_clock::now();
 
 std::atomic<bool> stop_flag{false};
+
+/// Of PMIx, of PMI, and of PMI over a port.
+constexpr std::array rank_variables{"PMIX_RANK", "PMI_RANK", "PMI_ID"};
+
+/// The first that is set counts: the daemons of an mpirun may themselves be the tasks of a Slurm step.
+/// MPICH's port mode gives only the ranks on this host.
+constexpr std::array size_variables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MPI_LOCALNRANKS",
+                                    "SLURM_STEP_NUM_TASKS"};
 
 bool is_set(const char* variable) {
     return std::getenv(variable) != nullptr;
@@ -32,17 +44,34 @@ std::uint32_t number_in(const char* variable) {
     return text == nullptr ? 0 : static_cast<std::uint32_t>(std::clamp(std::atol(text), 0L, 1L << 20));
 }
 
-/// Only mpirun sets this; its daemon on each host is the parent of the ranks there.
+/// Only Open MPI's mpirun sets this; its daemon on each host is the parent of the ranks there.
 bool started_by_mpirun() {
     return is_set("OMPI_COMM_WORLD_SIZE");
+}
+
+/// Open MPI 5 tells a rank nothing of how its binding came about, so this reads what mpirun was told.
+bool sees_binding_request() {
+    const auto launcher = fmt::format("/proc/{}/", ::getppid());
+    for (const auto& path : {launcher + "cmdline", launcher + "environ", std::string("/proc/self/environ")}) {
+        std::ifstream file(path);
+        for (std::string word; std::getline(file, word, '\0');) {
+            if (is_binding_request(word)) return true;
+        }
+    }
+    return false;
 }
 
 }  // namespace
 
 bool has_launcher() {
-    // A step of several tasks with no process manager is a mistake, which MPI_Init explains.
-    return started_by_mpirun() || is_set("PMIX_RANK") || is_set("PMI_RANK") ||
-           number_in("SLURM_STEP_NUM_TASKS") > 1;
+    return started_by_mpirun() || std::ranges::any_of(rank_variables, is_set) || is_one_of_several();
+}
+
+bool is_one_of_several() {
+    if (std::ranges::any_of(rank_variables, [](const char* name) { return number_in(name) > 0; }))
+        return true;
+    const auto* size = std::ranges::find_if(size_variables, is_set);
+    return size != size_variables.end() && number_in(*size) > 1;
 }
 
 double uptime() {
@@ -57,10 +86,7 @@ RankPlace place() {
             .cpus = {cpus.begin(), cpus.end()},
             .launcher_cpus = {offered.begin(), offered.end()},
             .allocated_cpus = std::min(number_in("SLURM_CPUS_ON_NODE"), std::thread::hardware_concurrency()),
-            .bound_by_default = started_by_mpirun() && is_set("OMPI_MCA_orte_bound_at_launch") &&
-                                !is_set("OMPI_MCA_hwloc_base_binding_policy") &&
-                                !is_set("OMPI_MCA_hwloc_base_cpu_list") &&
-                                !is_set("OMPI_MCA_rmaps_base_mapping_policy") && omp_get_num_places() == 0};
+            .bound_by_default = started_by_mpirun() && !sees_binding_request() && omp_get_num_places() == 0};
 }
 
 void unbind() {

@@ -11,6 +11,9 @@ namespace spide::process {
 /// Whether an MPI launcher started it.
 [[nodiscard]] bool has_launcher();
 
+/// Whether the launcher says that it started others with it, whatever MPI makes of them.
+[[nodiscard]] bool is_one_of_several();
+
 /// Seconds since the program began.
 [[nodiscard]] double uptime();
 

@@ -47,6 +47,8 @@ ThreadPlan plan_threads(std::span<const RankPlace> places, const ThreadRequest& 
     std::map<std::string, std::vector<std::size_t>> ranks_of_host;
     for (std::size_t rank = 0; rank < places.size(); ++rank) ranks_of_host[places[rank].host].push_back(rank);
 
+    // Only the ranks on mpirun's own host may see what it was asked for.
+    const bool bound_by_default = std::ranges::all_of(places, &RankPlace::bound_by_default);
     ThreadPlan plan{std::vector<RankThreads>(places.size()), {}};
     std::size_t n_offered = 0;
     std::size_t n_busy = 0;
@@ -57,7 +59,7 @@ ThreadPlan plan_threads(std::span<const RankPlace> places, const ThreadRequest& 
         for (const auto rank : ranks) host.push_back(places[rank]);
         auto shares = share_cpus(host, &RankPlace::cpus);
         const bool unbind =
-            request.exactly && host.front().bound_by_default && *request.exactly > std::ranges::min(shares);
+            request.exactly && bound_by_default && *request.exactly > std::ranges::min(shares);
         if (unbind) shares = share_cpus(host, &RankPlace::launcher_cpus);
         n_offered += offered_cpus(host);
         for (std::size_t i = 0; i < ranks.size(); ++i) {

@@ -68,5 +68,12 @@ TEST(Threads, AnExactRequestLiftsOnlyTheDefaultBinding) {
     EXPECT_FALSE(plan_threads({&place, 1}, {1, 1}).ranks[0].unbind);
 }
 
+TEST(Threads, ABindingThatOneHostSawRequestedHoldsOnAll) {
+    auto far = rank(0, 1, "b");
+    far.bound_by_default = true;
+
+    EXPECT_FALSE(plan_threads(std::vector{rank(0, 1), far}, {16, 1}).ranks[1].unbind);
+}
+
 }  // namespace
 }  // namespace spide

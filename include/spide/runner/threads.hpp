@@ -15,7 +15,7 @@ struct RankPlace {
     std::vector<std::uint32_t> cpus;           ///< Its affinity mask.
     std::vector<std::uint32_t> launcher_cpus;  ///< The mask of the mpirun that bound it, or else its own.
     std::uint32_t allocated_cpus = 0;          ///< What Slurm has granted on this host; 0 outside Slurm.
-    bool bound_by_default = false;             ///< By Open MPI, though the user asked for no binding.
+    bool bound_by_default = false;             ///< By Open MPI, and this rank sees no request for that.
 };
 
 struct ThreadRequest {

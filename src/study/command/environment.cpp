@@ -16,8 +16,8 @@ std::vector<std::string> command_environment(std::vector<std::string> own, std::
         set.push_back(fmt::format("{}={}", name, n_threads));
     }
 
-    std::vector<std::string> dropped{"OMPI_",  "ORTE_",  "PMIX_",   "PMI_",
-                                     "HYDRA_", "SLURM_", "SLURMD_", "SRUN_"};
+    std::vector<std::string> dropped{"OMPI_", "ORTE_",     "PRTE_",  "PMIX_",   "PMI_", "HYDRA_",
+                                     "HYDI_", "MPI_LOCAL", "SLURM_", "SLURMD_", "SRUN_"};
     for (const std::string& variable : set) dropped.push_back(variable.substr(0, variable.find('=') + 1));
     std::erase_if(own, [&](const std::string& variable) {
         return std::ranges::any_of(dropped,
