@@ -35,7 +35,6 @@ trap 'rm -f "$status_file"' EXIT
 # run_rank STATUS_FILE COMMAND...
 # shellcheck disable=SC2317 # The shells that srun starts call it.
 run_rank() {
-    ((SLURM_PROCID == 0)) || exec "${@:2}"
     # Slurm may signal only the tasks, and not their children.
     trap 'interrupted=true; kill -USR1 $! 2>/dev/null' USR1
     "${@:2}" &
@@ -45,7 +44,8 @@ run_rank() {
         wait $!
         status=$?
     done
-    echo "$status" >"$1"
+    # A bad launch ends every rank with 2, and the first to end has the others killed.
+    if ((SLURM_PROCID == 0 || status == 2)); then echo "$status" >>"$1"; fi
     return "$status"
 }
 
@@ -71,8 +71,8 @@ if $warned; then
     kill "$watchdog"
 fi
 
-if [[ -s $status_file ]]; then
-    status=$(<"$status_file")
+if read -r reported <"$status_file"; then
+    status=$reported
 elif ((status == 1)); then
     # Rank 0 did not live to report, so this 1 stands for a SIGKILL.
     status=137

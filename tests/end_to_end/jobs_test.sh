@@ -42,7 +42,10 @@ for step in plain oom; do
     expect "$(outcome 'kill -KILL $$')" '137, requeued 7'
 done
 unset SLURM_STAND_IN_STEP
-expect "$(SLURM_STAND_IN_STEP=killed outcome 'exit 0')" '137, requeued 7'
+
+# Where rank 0 was killed, another rank can only tell of bad input.
+expect "$(SLURM_STAND_IN_STEP=killed outcome 'exit 1')" '137, requeued 7'
+expect "$(SLURM_STAND_IN_STEP=killed outcome 'exit 2')" 2
 
 # Another try would not help, or is not wanted.
 expect "$(SLURM_STAND_IN_STEP=refused outcome 'exit 0')" 2
