@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "runner/process.hpp"
+#include "runner/mpi_start.hpp"
 
 namespace spide {
 namespace {
@@ -34,12 +34,10 @@ struct World::Transfer {
     }
 };
 
-World::World() : uses_mpi_(process::has_launcher()) {
+World::World() : uses_mpi_(start_mpi()) {
     if (!uses_mpi_) return;
-    int provided = 0;
     int rank = 0;
     int size = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     rank_ = static_cast<std::size_t>(rank);

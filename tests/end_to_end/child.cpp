@@ -12,6 +12,24 @@
 #include <thread>
 
 namespace spide::test {
+namespace {
+
+std::vector<pid_t> children_of(pid_t pid) {
+    std::vector<pid_t> found;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+        std::string stat;
+        if (!std::getline(std::ifstream(entry.path() / "stat"), stat) || stat.find(')') == std::string::npos)
+            continue;
+        char state = 0;
+        pid_t parent = 0;
+        std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent;
+        if (parent == pid) found.push_back(std::stoi(stat));
+    }
+    std::ranges::sort(found);
+    return found;
+}
+
+}  // namespace
 
 Words operator+(Words first, const Words& second) {
     first.insert(first.end(), second.begin(), second.end());
@@ -52,18 +70,15 @@ Child::~Child() {
 }
 
 std::vector<pid_t> Child::children() const {
-    std::vector<pid_t> found;
-    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-        std::string stat;
-        if (!std::getline(std::ifstream(entry.path() / "stat"), stat) || stat.find(')') == std::string::npos)
-            continue;
-        char state = 0;
-        pid_t parent = 0;
-        std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent;
-        if (parent == pid_) found.push_back(std::stoi(stat));
-    }
-    std::ranges::sort(found);
-    return found;
+    return children_of(pid_);
+}
+
+std::vector<pid_t> Child::ranks() const {
+    const auto found = children();
+    std::string name;
+    if (found.size() == 1) std::ifstream("/proc/" + std::to_string(found.front()) + "/comm") >> name;
+    // MPICH starts the ranks of a host through a proxy.
+    return name == "hydra_pmi_proxy" ? children_of(found.front()) : found;
 }
 
 std::string Child::err() const {

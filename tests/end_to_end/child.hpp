@@ -33,6 +33,8 @@ public:
     [[nodiscard]] pid_t pid() const { return pid_; }
     /// The processes that it has started, oldest first.
     [[nodiscard]] std::vector<pid_t> children() const;
+    /// The same for the ranks, if it is an MPI launcher.
+    [[nodiscard]] std::vector<pid_t> ranks() const;
     [[nodiscard]] std::string err() const;
     [[nodiscard]] bool is_running();
     /// Returns false if the program ends first.

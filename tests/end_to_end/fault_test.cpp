@@ -47,7 +47,7 @@ protected:
             child.wait_until([&] { return has_file(".lease") && !child.err().empty(); });
         if (moment >= last_save) child.wait_until([&] { return n_started() >= enough_jobs; });
         if (moment == start_up || moment == among_jobs) std::this_thread::sleep_for(delay);
-        auto victims = command.front() == stand_in.front() ? std::vector<pid_t>{} : child.children();
+        auto victims = command.front() == stand_in.front() ? std::vector<pid_t>{} : child.ranks();
         victims.push_back(child.pid());
         auto victim = victims[choice % victims.size()];
         if (moment == first_save || moment == last_save) {
@@ -59,7 +59,8 @@ protected:
         if (child.is_running()) ::kill(victim, SIGKILL);
         const auto ended = child.wait();
         EXPECT_TRUE(ended.code != 2 && ended.err.find("spide_mpi: ") == std::string::npos) << ended.err;
-        return ended.code == 128 + SIGKILL;
+        // MPICH's mpiexec returns the bare number of a rank's signal.
+        return ended.code == 128 + SIGKILL || ended.code == SIGKILL;
     }
 };
 

@@ -36,9 +36,12 @@ TEST_F(Launchers, ThreadsLiftOnlyABindingThatNobodyAskedFor) {
     // With one thread too many, a notice says how many cores the rank has.
     const auto n_cpus = spawn::own_cpus().size();
     const auto command = spide_mpi + Words{"--replicates", "1", "--threads", std::to_string(n_cpus + 1)};
+    // Open MPI 5 binds no rank once it may oversubscribe.
+    auto launcher = mpirun(1);
+    std::erase_if(launcher, [](const std::string& word) { return word.ends_with(":oversubscribe"); });
 
-    const auto by_default = run(mpirun(1) + command);
-    const auto as_asked = run(mpirun(1) + Words{"--bind-to", "hwthread"} + command);
+    const auto by_default = run(launcher + command);
+    const auto as_asked = run(launcher + Words{"--bind-to", "hwthread"} + command);
 
     EXPECT_TRUE(says(by_default.err, fmt::format("threads share {} core", n_cpus)));
     EXPECT_TRUE(says(as_asked.err, "threads share 1 core."));

@@ -134,7 +134,7 @@ TEST_F(OwnMethods, GetTheRanksThreadsAndNothingOfTheMpiJob) {
         const std::string variables = "\n" + read_file(entry.path());
         EXPECT_TRUE(says(variables, "\nOMP_NUM_THREADS=3\n"));
         EXPECT_TRUE(says(variables, "\nMINE=kept\n"));
-        for (const char* start : {"\nOMPI_", "\nPMIX_", "\nSLURM_"})
+        for (const char* start : {"\nOMPI_", "\nPRTE_", "\nPMI", "\nHYDI_", "\nSLURM_"})
             EXPECT_EQ(variables.find(start), std::string::npos) << start;
     }
     // Both jobs, and their repetitions.

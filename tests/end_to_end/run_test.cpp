@@ -183,7 +183,7 @@ TEST_F(Running, Sigusr1ToMpirunOrToOneRankStopsWith75) {
                     Words{"STAND_IN_SLEEP_MS=100"} + mpirun(2) + stand_in + Words{"--replicates", "200"});
         ASSERT_TRUE(child.wait_until([&] { return fs::exists(folder / "results/tiny.h5.journal"); }));
 
-        ::kill(to_rank ? child.children().at(1) : child.pid(), SIGUSR1);
+        ::kill(to_rank ? child.ranks().at(1) : child.pid(), SIGUSR1);
 
         ASSERT_TRUE(exits(child.wait(), 75));
         EXPECT_GE(n_last_run(), 2);

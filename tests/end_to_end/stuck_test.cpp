@@ -22,7 +22,7 @@ protected:
         const auto log = folder / "log";
         ASSERT_TRUE(child.wait_until(
             [&] { return std::filesystem::exists(log) && std::ranges::count(read_file(log), '\n') >= 2; }));
-        ::kill(child.children().at(1), SIGSTOP);
+        ::kill(child.ranks().at(1), SIGSTOP);
     }
 
     Words slow{"STAND_IN_SLEEP_MS=100", "STAND_IN_LOG=log"};
@@ -59,7 +59,7 @@ TEST_F(Stuck, AStoppedRankHoldsUpNeitherTheWallTimeNorSigusr1) {
         Child child(folder.path(), slow + mpirun(2) + stand_in + limit);
         stop_second_rank(child);
 
-        if (by_signal) ::kill(child.children().at(0), SIGUSR1);
+        if (by_signal) ::kill(child.ranks().at(0), SIGUSR1);
         const auto ended = child.wait();
 
         ASSERT_TRUE(exits(ended, 75));
@@ -91,7 +91,7 @@ TEST_F(Stuck, ARankThatWakesUpAgainIsHeardOnce) {
     stop_second_rank(child);
     ASSERT_TRUE(child.wait_until([&] { return child.err().find("stopped answering") != std::string::npos; }));
 
-    ::kill(child.children().at(1), SIGCONT);
+    ::kill(child.ranks().at(1), SIGCONT);
 
     ASSERT_TRUE(exits(child.wait(), 0));
     EXPECT_EQ(n_last_run(), 80);

@@ -11,19 +11,19 @@ Words mpirun(int n_ranks) {
     // Settings are variables, which an MPI that they are not meant for ignores. Naming the transport spares
     // Open MPI a search for fast networks, and 0 a pause before it kills. LeakSanitizer needs whole stacks to
     // know a leak in one of Open MPI's plugins, which are unloaded by then.
-    const Words settings{"OMPI_ALLOW_RUN_AS_ROOT=1",
-                         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                         "OMPI_MCA_pml=ob1",
-                         "OMPI_MCA_btl=self,vader",
-                         "OMPI_MCA_odls_base_sigkill_timeout=0",
-                         "PRTE_MCA_odls_base_sigkill_timeout=0",
-                         "ASAN_OPTIONS=fast_unwind_on_malloc=0"};
-    // Open MPI 5 binds no rank once it may oversubscribe, so a single one goes without.
-    const Words oversubscribe{"OMPI_MCA_rmaps_base_oversubscribe=1",
-                              "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe"};
     const char* other_launcher = std::getenv("SPIDE_MPIEXEC");
-    return settings + (n_ranks > 1 ? oversubscribe : Words{}) +
-           Words{other_launcher == nullptr ? MPIEXEC_PROGRAM : other_launcher, "-n", std::to_string(n_ranks)};
+    return {"OMPI_ALLOW_RUN_AS_ROOT=1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+            "OMPI_MCA_rmaps_base_oversubscribe=1",
+            "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+            "OMPI_MCA_pml=ob1",
+            "OMPI_MCA_btl=self,vader",
+            "OMPI_MCA_odls_base_sigkill_timeout=0",
+            "PRTE_MCA_odls_base_sigkill_timeout=0",
+            "ASAN_OPTIONS=fast_unwind_on_malloc=0",
+            other_launcher == nullptr ? MPIEXEC_PROGRAM : other_launcher,
+            "-n",
+            std::to_string(n_ranks)};
 }
 
 testing::AssertionResult says(const std::string& text, std::string_view expected) {

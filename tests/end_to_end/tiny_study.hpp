@@ -8,7 +8,7 @@
 
 namespace spide::test {
 
-/// mpirun as any user can run it on any number of cores.
+/// mpirun as any user can run it on any number of cores: the build's, or the one that SPIDE_MPIEXEC names.
 [[nodiscard]] Words mpirun(int n_ranks);
 
 [[nodiscard]] testing::AssertionResult says(const std::string& text, std::string_view expected);
