@@ -92,6 +92,12 @@ bool Crew::is_silent(std::size_t worker) const {
            clock_ - member.last_heard > silent_seconds;
 }
 
+bool Crew::has_busy_worker() const {
+    return std::ranges::any_of(members_, [](const Member& member) {
+        return member.state == State::setting_up || member.state == State::working;
+    });
+}
+
 std::optional<std::size_t> Crew::dismiss() {
     // Ranks wait for each other in MPI_Finalize, so none is dismissed unless all can be.
     members_[0].state = State::present;

@@ -50,6 +50,8 @@ public:
     [[nodiscard]] std::vector<Report> collect();
     /// Whether it owes a message, and has missed several heartbeats.
     [[nodiscard]] bool is_silent(std::size_t worker) const;
+    /// Whether any has yet to finish what it was given.
+    [[nodiscard]] bool has_busy_worker() const;
 
     /// Dismisses the other ranks, busy or not. If one does not answer, it dismisses none and returns that
     /// one.

@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <set>
 
@@ -11,6 +12,12 @@ namespace spide {
 namespace {
 
 constexpr int tag = 0;
+
+#ifdef MPICH_VERSION
+constexpr bool is_mpich = true;
+#else
+constexpr bool is_mpich = false;
+#endif
 
 bool probe(MPI_Status& status) {
     // Open MPI looks for a match first and reads the network second, so one call misses what has just come.
@@ -81,7 +88,12 @@ void World::finalize() {
     MPI_Finalize();
 }
 
+bool World::needs_exit_handlers() const {
+    return uses_mpi_ && is_mpich;
+}
+
 void World::abort(int code) {
+    std::fflush(nullptr);
     MPI_Abort(MPI_COMM_WORLD, code);
     std::_Exit(code);
 }

@@ -54,6 +54,9 @@ public:
 
     /// Every rank must call it, having taken in all that was sent to it.
     void finalize();
+    /// Whether the launcher loses the exit code if a rank skips its exit handlers, even after finalize().
+    /// MPICH takes leave of its launcher in one.
+    [[nodiscard]] bool needs_exit_handlers() const;
     /// Ends all ranks, and gives the launcher this exit code.
     [[noreturn]] static void abort(int code);
 
