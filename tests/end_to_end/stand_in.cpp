@@ -2,9 +2,9 @@
 //
 //   STAND_IN_SLEEP_MS   each job first sleeps this long
 //   STAND_IN_CANNED     if set, only the first replicate of each task is computed, and then copied
-//   STAND_IN_FAULT      throw, segv, kill, exit or hang: what the jobs in STAND_IN_JOBS do instead of their
-//   work STAND_IN_ONCE       if set, a folder that only the first of those jobs makes, and only that job
-//   misbehaves STAND_IN_LOG        a file to which the id of each job is appended as it starts
+//   STAND_IN_FAULT      throw, segv, kill, exit or hang: what the jobs in STAND_IN_JOBS do instead
+//   STAND_IN_ONCE       if set, a folder that the first of those jobs makes; only that job misbehaves
+//   STAND_IN_LOG        a file to which the id of each job is appended as it starts
 
 #include <sys/prctl.h>
 #include <unistd.h>
