@@ -98,16 +98,18 @@ bool Crew::has_busy_worker() const {
     });
 }
 
-std::optional<std::size_t> Crew::dismiss() {
-    // Ranks wait for each other in MPI_Finalize, so none is dismissed unless all can be.
+std::optional<std::size_t> Crew::call_roll() {
     members_[0].state = State::present;
     for (std::size_t rank = 1; rank < size(); ++rank) tell(rank, {Kind::roll_call}, State::called);
     deadline_ = std::max(deadline_, process::uptime() + ending_seconds) + ending_seconds;
     await(State::called);
     const auto absent = std::ranges::find(members_, State::called, &Member::state);
     if (absent != members_.end()) return static_cast<std::size_t>(absent - members_.begin());
-    for (std::size_t rank = 1; rank < size(); ++rank) tell(rank, {Kind::dismissal}, State::present);
     return std::nullopt;
+}
+
+void Crew::dismiss() {
+    for (std::size_t rank = 1; rank < size(); ++rank) tell(rank, {Kind::dismissal}, State::present);
 }
 
 void Crew::tell(std::size_t worker, Letter letter, State next) {

@@ -53,9 +53,11 @@ public:
     /// Whether any has yet to finish what it was given.
     [[nodiscard]] bool has_busy_worker() const;
 
-    /// Dismisses the other ranks, busy or not. If one does not answer, it dismisses none and returns that
-    /// one.
-    [[nodiscard]] std::optional<std::size_t> dismiss();
+    /// Ends the work, and returns a rank that does not answer, if there is one.
+    [[nodiscard]] std::optional<std::size_t> call_roll();
+    /// Dismisses the other ranks, busy or not. They wait for each other in MPI_Finalize, so all must have
+    /// answered the roll call.
+    void dismiss();
 
 private:
     enum class State { unheard, free, setting_up, working, called, present };

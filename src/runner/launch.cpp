@@ -21,13 +21,15 @@ int take_part(World& world, WorkerThread& worker, const std::function<int(Crew&)
     }
     Crew crew(world, worker);
     const int code = lead(crew);
-    // A rank that is dismissed in the middle of a job skips its exit handlers.
-    if (crew.has_busy_worker() && world.needs_exit_handlers()) World::abort(code);
-    if (const auto absent = crew.dismiss()) {
+    const bool leaves_job = crew.has_busy_worker();
+    if (const auto absent = crew.call_roll()) {
         say(fmt::format("{} does not answer, so MPI is asked to end all ranks, with exit code {}.",
                         crew.name(*absent), code));
         World::abort(code);
     }
+    // A rank that is dismissed in the middle of a job skips its exit handlers.
+    if (leaves_job && world.needs_exit_handlers()) World::abort(code);
+    crew.dismiss();
     return code;
 }
 
