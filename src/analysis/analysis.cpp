@@ -126,9 +126,14 @@ Analysis analyse(const Cohort& cohort, const Procedure& procedure, const Analysi
     analysis.tests = test_triplets(analysis.fit, procedure.test, options.fdr);
     analysis.pooled = test_pooled(analysis.fit);
     analysis.leading = leading_triplets(analysis.tests, options.n_leading);
+    analysis.unmeasured = find_unmeasured(cohort);
 
     std::vector contributions(cohort.types.size(), std::vector<Contribution>(n_samples));
-    for (const Cell& cell : cohort.cells) ++contributions[cell.type][cell.sample].n_cells;
+    for (const Cell& cell : cohort.cells) {
+        Contribution& given = contributions[cell.type][cell.sample];
+        ++given.n_cells;
+        given.has_counts = analysis.unmeasured.has_counts[cell.type][cell.sample];
+    }
     for (const IndexPairs& index : index_pairs(analysis.fit)) {
         std::size_t n_slopes = 0;
         if (procedure.method.has_patient_slopes) {

@@ -10,6 +10,8 @@ std::string_view name_of(Participation participation) {
             return "usable";
         case Participation::too_few_cells:
             return "too_few_cells";
+        case Participation::no_counts:
+            return "no_counts";
         case Participation::no_slopes:
             break;
     }
@@ -28,6 +30,7 @@ Dropout find_dropout(std::span<const Sample> samples, std::uint32_t type,
     for (std::size_t sample = 0; sample < samples.size(); ++sample) {
         const Contribution& given = contributions[sample];
         const Participation participation = given.n_cells < fewest_cells    ? Participation::too_few_cells
+                                            : !given.has_counts             ? Participation::no_counts
                                             : 2 * given.n_slopes < n_slopes ? Participation::no_slopes
                                                                             : Participation::usable;
         dropout.n_cells.push_back(given.n_cells);

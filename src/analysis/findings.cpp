@@ -84,12 +84,53 @@ std::string describe(const Cohort& cohort, const Analysis& analysis, const NullR
     return fmt::to_string(fmt::join(sentences, " "));
 }
 
-/// The names of the samples whose stratum lacks the other condition.
-std::vector<std::string> samples_without_a_match(const Cohort& cohort) {
-    std::set<std::pair<std::uint32_t, bool>> present;
-    for (const Sample& sample : cohort.samples) present.emplace(sample.stratum, sample.responder);
+/// The first few, with commas between them.
+std::string short_list(std::span<const std::string> items) {
+    constexpr std::size_t most = 10;
+    return fmt::format("{}{}", fmt::join(items.first(std::min(items.size(), most)), ", "),
+                       items.size() > most ? fmt::format(" and {} more", items.size() - most) : "");
+}
+
+std::string quoted_samples(const Cohort& cohort, std::span<const std::uint32_t> samples) {
     std::vector<std::string> names;
-    for (const Sample& sample : cohort.samples) {
+    for (const std::uint32_t i : samples) names.push_back(fmt::format("{:?}", cohort.samples[i].name));
+    return short_list(names);
+}
+
+void describe_unmeasured(const Cohort& cohort, const Unmeasured& unmeasured,
+                         std::vector<std::string>& lines) {
+    if (!unmeasured.samples.empty()) {
+        lines.push_back(fmt::format("{} of {} samples left out, with no count of any gene: {}",
+                                    unmeasured.samples.size(), cohort.samples.size(),
+                                    quoted_samples(cohort, unmeasured.samples)));
+    }
+    if (unmeasured.gaps.empty()) return;
+    lines.push_back(fmt::format(
+        "{} of {} genes not tested, with more zeros than chance explains; taken as never measured",
+        unmeasured.genes().size(), cohort.genes.size()));
+    for (const PanelGap& gap : unmeasured.gaps) {
+        std::vector<std::string> genes;
+        for (const std::size_t gene : gap.genes) genes.push_back(fmt::format("{:?}", cohort.genes[gene]));
+        lines.push_back(
+            fmt::format("  in {}: {}",
+                        gap.kind == GroupKind::stratum
+                            ? "the stratum of " + quoted_samples(cohort, gap.samples)
+                            : fmt::format("the condition {:?}",
+                                          condition_of(cohort, cohort.samples[gap.samples.front()])),
+                        short_list(genes)));
+    }
+}
+
+/// The names of the measured samples whose stratum lacks a measured one of the other condition.
+std::vector<std::string> samples_without_a_match(const Cohort& cohort, const Unmeasured& unmeasured) {
+    std::vector<Sample> measured;
+    for (std::uint32_t i = 0; i < cohort.samples.size(); ++i) {
+        if (!std::ranges::binary_search(unmeasured.samples, i)) measured.push_back(cohort.samples[i]);
+    }
+    std::set<std::pair<std::uint32_t, bool>> present;
+    for (const Sample& sample : measured) present.emplace(sample.stratum, sample.responder);
+    std::vector<std::string> names;
+    for (const Sample& sample : measured) {
         if (!present.contains({sample.stratum, !sample.responder})) names.push_back(sample.name);
     }
     return names;
@@ -124,9 +165,10 @@ std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis
         fmt::format("{} genes, {} cells, {} cell types: {:?}", cohort.genes.size(), cohort.cells.size(),
                     cohort.types.size(), fmt::join(cohort.types, ", ")),
         fmt::format("{:?} ({} samples) against the reference {:?} ({} samples)", cohort.tested_condition,
-                    n_responders, cohort.reference_condition, std::ssize(cohort.samples) - n_responders),
-        fmt::format("{} triplets: {} tested, {} not tested, {} failed", analysis.tests.size(),
-                    counts.n_tested, counts.n_not_tested(), counts.n_failed)};
+                    n_responders, cohort.reference_condition, std::ssize(cohort.samples) - n_responders)};
+    describe_unmeasured(cohort, analysis.unmeasured, lines);
+    lines.push_back(fmt::format("{} triplets: {} tested, {} not tested, {} failed", analysis.tests.size(),
+                                counts.n_tested, counts.n_not_tested(), counts.n_failed));
     for (const auto& [status, count] : counts.not_tested)
         lines.push_back(fmt::format("  {} {}", count, name_of(status)));
     for (const BandwidthFit& bandwidth : analysis.fit.bandwidths) {
@@ -154,12 +196,13 @@ std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analy
             "No triplet could be tested for a difference between the conditions, so the lack of calls says "
             "nothing. The column `status` of triplets.csv gives the reasons.");
     }
-    if (const auto names = samples_without_a_match(cohort); !names.empty()) {
+    if (const auto names = samples_without_a_match(cohort, analysis.unmeasured); !names.empty()) {
+        const std::size_t n_measured = cohort.samples.size() - analysis.unmeasured.samples.size();
         warnings.push_back(
             fmt::format("A stratum with only one condition adds nothing to the difference, which therefore "
                         "rests on {} of "
                         "the {} samples. The others are {:?}.",
-                        cohort.samples.size() - names.size(), cohort.samples.size(), fmt::join(names, ", ")));
+                        n_measured - names.size(), n_measured, fmt::join(names, ", ")));
     }
     for (const Dropout& dropout : analysis.dropout) {
         if (!dropout.follows_condition()) continue;

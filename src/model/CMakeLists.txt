@@ -4,7 +4,7 @@ target_sources(spide_core PRIVATE
     ebslopes/patient_slopes.cpp ebslopes/prior_kernels.cpp ebslopes/prior_mixture.cpp
     ebslopes/prior_search.cpp ebslopes/size_factors.cpp ebslopes/variance_multipliers.cpp
     glm/count_model.cpp glm/design.cpp glm/newton.cpp
-    inputs/cell_selection.cpp inputs/type_selection.cpp
+    inputs/cell_selection.cpp inputs/measured_fit.cpp inputs/type_selection.cpp inputs/unmeasured.cpp
     mixed/columns.cpp mixed/converged_fit.cpp mixed/dispersion.cpp mixed/dispersion_curve.cpp
     mixed/gene_totals.cpp mixed/mixed_model.cpp mixed/shared_fit.cpp mixed/shared_step.cpp
     mixed/standard_errors.cpp mixed/variance_components.cpp

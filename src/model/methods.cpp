@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "model/ebslopes/ebslopes.hpp"
+#include "model/inputs/measured_fit.hpp"
 #include "model/mixed/mixed_model.hpp"
 #include "model/slopes/slopes.hpp"
 #include "model/twostage/twostage.hpp"
@@ -43,7 +45,7 @@ constexpr Method of_patients(Method method) {
 
 using enum RandomGroup;
 
-constexpr std::array table{
+constexpr std::array estimators{
     mixed<Genes::shared>("fixed", 1, 0.5),
     mixed<Genes::shared, sample_intercept>("intercept", 1, 1),
     mixed<Genes::shared, sample_intercept, sample_slope>("slope", 1, 1.2),
@@ -61,6 +63,21 @@ constexpr std::array table{
     of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes}),
     of_patients<ebslopes_min_cells>({"ebslopes", 1, 0.35, false, fit_ebslopes, {.depth_and_screen = true}}),
 };
+
+template <std::size_t i>
+constexpr Method on_measured_part() {
+    Method method = estimators[i];
+    method.fit = [](const Cohort& cohort, const FitOptions& options, Seed seed) {
+        return fit_measured(estimators[i].fit, cohort, options, seed);
+    };
+    return method;
+}
+
+/// No estimator sees a sample or a gene that was not measured.
+constexpr std::array table = []<std::size_t... i>(std::index_sequence<i...>) {
+    return std::array{on_measured_part<i>()...};
+}
+(std::make_index_sequence<estimators.size()>{});
 
 }  // namespace
 

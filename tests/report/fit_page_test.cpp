@@ -43,6 +43,7 @@ CohortInput named_input(const std::string& prefix, std::size_t n_genes, std::uin
             cohort.cells.push_back({1.0 * type, 0, sample, type});
     }
     cohort.counts = CountMatrix(n_genes, cohort.cells.size());
+    for (std::size_t cell = 0; cell < cohort.cells.size(); ++cell) cohort.counts.set(0, cell, 1);
     cohort.reference_condition = prefix + "reference";
     cohort.tested_condition = prefix + "tested";
     input.sections.assign(8, {prefix});

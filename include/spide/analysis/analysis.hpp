@@ -7,6 +7,7 @@
 #include "spide/analysis/dropout.hpp"
 #include "spide/model/methods.hpp"
 #include "spide/model/testing.hpp"
+#include "spide/model/unmeasured.hpp"
 
 namespace spide {
 
@@ -38,6 +39,7 @@ struct Analysis {
     /// `leading` × samples, triplet after triplet. Empty where the method has none.
     std::vector<SampleSlope> slopes;
     std::vector<Dropout> dropout;  ///< For each index type, in the order of Fit::pairs.
+    Unmeasured unmeasured;
 
     [[nodiscard]] std::size_t gene_of(std::size_t triplet) const { return triplet / fit.pairs.size(); }
     [[nodiscard]] TypePair pair_of(std::size_t triplet) const {

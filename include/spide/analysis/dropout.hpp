@@ -14,6 +14,7 @@ namespace spide {
 enum class Participation : std::uint8_t {
     usable,
     too_few_cells,
+    no_counts,  ///< No gene has a count in its cells of the type.
     no_slopes,  ///< It has fewer than half of the (gene, niche) slopes that any patient has.
 };
 
@@ -24,6 +25,7 @@ enum class Participation : std::uint8_t {
 struct Contribution {
     std::size_t n_cells = 0;
     std::size_t n_slopes = 0;
+    bool has_counts = true;
 };
 
 /// Who is left out of one index type's tests. Where that follows the condition, the patients that remain are
@@ -41,7 +43,7 @@ struct Dropout {
     [[nodiscard]] bool follows_condition() const;
 };
 
-/// A patient needs `fewest_cells`, and half of `n_slopes`, which is 0 for a method without slopes.
+/// A patient needs `fewest_cells`, a count, and half of `n_slopes`, which is 0 for a method without slopes.
 [[nodiscard]] Dropout find_dropout(std::span<const Sample> samples, std::uint32_t type,
                                    std::span<const Contribution> contributions, std::size_t fewest_cells,
                                    std::size_t n_slopes);

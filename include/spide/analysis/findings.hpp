@@ -20,7 +20,7 @@ struct TripletCounts {
     [[nodiscard]] std::size_t n_not_tested() const;
 };
 
-/// The conditions, and the numbers of triplets tested and called, a line each.
+/// The conditions, what was not measured, and the numbers of triplets tested and called, a line each.
 [[nodiscard]] std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis);
 
 /// What the reader must know before trusting the results: no test at all, strata with one condition, or

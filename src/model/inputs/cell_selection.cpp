@@ -1,5 +1,6 @@
 #include "model/inputs/cell_selection.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace spide {
@@ -8,6 +9,21 @@ std::vector<std::uint32_t> every_cell(const Cohort& cohort) {
     std::vector<std::uint32_t> cells(cohort.cells.size());
     std::iota(cells.begin(), cells.end(), 0);
     return cells;
+}
+
+std::vector<bool> samples_with_counts(const Cohort& cohort, std::vector<std::uint32_t> cells) {
+    std::vector<bool> found(cohort.samples.size());
+    const auto search = [&](const auto& rows) {
+        for (const std::uint32_t cell : cells) {
+            const std::uint32_t sample = cohort.cells[cell].sample;
+            if (!found[sample]) found[sample] = std::ranges::max(rows[cell]) > 0;
+        }
+    };
+    for (std::size_t tile = 0; tile < cohort.counts.n_tiles() && !cells.empty(); ++tile) {
+        std::visit(search, cohort.counts.tile(tile));
+        std::erase_if(cells, [&](std::uint32_t cell) -> bool { return found[cohort.cells[cell].sample]; });
+    }
+    return found;
 }
 
 std::vector<std::uint32_t> index_cells(const Cohort& cohort, std::span<const std::uint32_t> candidates,
@@ -19,7 +35,11 @@ std::vector<std::uint32_t> index_cells(const Cohort& cohort, std::span<const std
         cells.push_back(cell);
         ++sizes[cohort.cells[cell].sample];
     }
-    std::erase_if(cells, [&](std::uint32_t cell) { return sizes[cohort.cells[cell].sample] < min_cells; });
+    const std::vector<bool> has_counts = samples_with_counts(cohort, cells);
+    std::erase_if(cells, [&](std::uint32_t cell) {
+        const std::uint32_t sample = cohort.cells[cell].sample;
+        return sizes[sample] < min_cells || !has_counts[sample];
+    });
     return cells;
 }
 

@@ -158,6 +158,7 @@ TextTable dropout_table(const Cohort& cohort, const Procedure& procedure, const 
          {cohort.tested_condition, true, "Usable"},
          {"Fisher's p", true},
          {"Too few cells", false, "Not usable"},
+         {"No counts", false, "Not usable"},
          {"No slopes", false, "Not usable"}}};
     const auto usable = [](Proportion samples) {
         return TextCell{fmt::format("{} of {}", samples.count, samples.total)};
@@ -168,6 +169,7 @@ TextTable dropout_table(const Cohort& cohort, const Procedure& procedure, const 
                                usable(dropout.tested),
                                {fmt::format("{:.2g}", dropout.p)},
                                names_of(cohort, dropout, Participation::too_few_cells),
+                               names_of(cohort, dropout, Participation::no_counts),
                                names_of(cohort, dropout, Participation::no_slopes)}});
     }
     return table;
