@@ -12,6 +12,7 @@
 #include "commands.hpp"
 #include "fit_outputs.hpp"
 #include "spide/analysis/findings.hpp"
+#include "spide/analysis/verdict.hpp"
 #include "spide/error.hpp"
 #include "spide/study/cohort_settings.hpp"
 #include "spide/work/duration_text.hpp"
@@ -183,6 +184,7 @@ ExitCode fit_command(Arguments arguments) {
         results.calibration = &calibration;
         write_check(outputs, results);
         print_lines(describe(cohort, analysis, calibration));
+        print_lines({advice_of(procedure, analysis, calibration)});
     }
     fmt::print("Wrote {} in {}\n", fmt::join(outputs.written(), ", "), parsed.out);
     return ExitCode::done;

@@ -99,10 +99,11 @@ CheckVerdict Calibration::verdict() const {
     return std::ranges::max_element(nulls, {}, &NullResult::verdict)->verdict();
 }
 
-Criterion judge_calls(Proportion with_calls, double limit) {
+Criterion judge_calls(Proportion with_calls, double limit, bool is_exhaustive) {
     Criterion criterion{with_calls.share(), exact_interval(with_calls, 0.05)};
-    if (criterion.value <= limit && criterion.interval.high < 2 * limit)
-        criterion.verdict = CheckVerdict::pass;
+    const bool are_enough = criterion.interval.high < 2 * limit ||
+                            (is_exhaustive && static_cast<double>(with_calls.total) * limit >= 1);
+    if (criterion.value <= limit && are_enough) criterion.verdict = CheckVerdict::pass;
     if (criterion.value > limit && criterion.interval.low > check_level)
         criterion.verdict = CheckVerdict::fail;
     return criterion;
@@ -121,12 +122,15 @@ Criterion judge_spread(double value, Interval interval) {
     return criterion;
 }
 
-Calibration check_calibration(Cohort& cohort, const Procedure& procedure, const Analysis& analysis,
+Calibration check_calibration(Cohort& whole, const Procedure& procedure, const Analysis& analysis,
                               const CheckOptions& options) {
-    const auto real = test_triplets(analysis.fit, procedure.test, check_level);
+    // Under other labels an unmeasured gene would have counts in both conditions, and be tested.
+    std::optional<Cohort> part = measured_part(whole, analysis.unmeasured);
+    Cohort& cohort = part ? *part : whole;
     const auto totals = totals_by_type(cohort);
-    const Labellings labellings = other_labellings(cohort.samples, options.n_permutations,
-                                                   {procedure.seed, Purpose::label_permutation});
+    const Labellings labellings =
+        other_labellings(cohort.samples, options.n_permutations, {procedure.seed, Purpose::label_permutation},
+                         Shuffle::balanced);
     const std::size_t n_refits = options.n_maps + labellings.labels.size();
     std::size_t n_done = 0;
     options.on_progress(n_done, n_refits);
@@ -135,12 +139,12 @@ Calibration check_calibration(Cohort& cohort, const Procedure& procedure, const 
     if (options.n_maps > 0) {
         const Restore restore(cohort.density_donors);
         NullResult blank{.kind = NullKind::toroidal_shift, .call_limit = shift_call_limit};
-        std::vector<NullTally> tallies{{analysis.fit, real, totals, blank}};
+        std::vector<NullTally> tallies{{analysis.fit, analysis.tests, totals, blank}};
         blank.is_pooled = true;
         if (!analysis.pooled.empty()) tallies.emplace_back(analysis.fit, analysis.pooled, totals, blank);
         for (std::size_t map = 0; map < options.n_maps; ++map) {
-            cohort.density_donors =
-                toroidal_donors(cohort.cells, {procedure.seed, Purpose::toroidal_shift, map});
+            const auto shifts = balanced_shifts(cohort, {procedure.seed, Purpose::toroidal_shift, map});
+            cohort.density_donors = toroidal_donors(cohort.cells, shifts);
             const Tests tests = refit(cohort, procedure);
             tallies.front().add(tests.condition);
             if (tallies.size() > 1) tallies.back().add(tests.pooled);
@@ -150,7 +154,7 @@ Calibration check_calibration(Cohort& cohort, const Procedure& procedure, const 
     }
     if (options.n_permutations > 0) {
         const Restore restore(cohort.samples);
-        NullTally tally(analysis.fit, real, totals,
+        NullTally tally(analysis.fit, analysis.tests, totals,
                         {.kind = NullKind::label_permutation,
                          .is_exhaustive = labellings.are_all,
                          .call_limit = permutation_call_limit});

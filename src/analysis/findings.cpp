@@ -4,85 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 namespace spide {
 namespace {
-
-std::string_view meaning_of(CheckVerdict verdict) {
-    switch (verdict) {
-        case CheckVerdict::pass:
-            return "On this cohort's null data sets, the method errs as rarely as it should.";
-        case CheckVerdict::conservative:
-            return "The method makes no excess of false calls, but some p-values are too large, which costs "
-                   "power.";
-        case CheckVerdict::inconclusive:
-            return "The null data sets show neither that the method is calibrated on this cohort, nor that "
-                   "it is not.";
-        case CheckVerdict::fail:
-            break;
-    }
-    return "On this cohort's null data sets the method errs too often, so do not take p and q at face value.";
-}
-
-std::string too_few_to_tell(const NullResult& null) {
-    return fmt::format("Too few data sets to tell; {}.", null.is_exhaustive ? "there are no other labellings"
-                                                         : null.kind == NullKind::toroidal_shift
-                                                             ? "raise --maps"
-                                                             : "raise --permutations");
-}
-
-/// Why there are too many calls.
-std::string explain_calls(const Cohort& cohort, const Analysis& analysis, const NullResult& null) {
-    if (null.calls.verdict != CheckVerdict::fail) {
-        return fmt::format(
-            "Without the genes that the real data call in the same index type, that number is {}. Either "
-            "real effects survive this null in part, or those genes have an artefact; it cannot tell which.",
-            null.with_new_calls.count);
-    }
-    const auto worst = std::ranges::max_element(null.by_index, {}, &Proportion::count);
-    const std::string& type =
-        cohort.types[analysis.dropout[static_cast<std::size_t>(worst - null.by_index.begin())].type];
-    const bool each_holds =
-        std::ranges::none_of(null.by_index, [&](Proportion own) { return own.share() > null.call_limit; });
-    return fmt::format("The index type with the most is {:?}, with {}.{}", type, worst->count,
-                       each_holds ? " No type is over the limit by itself, so the calls hold for one type "
-                                    "chosen beforehand, but not for the table as a whole."
-                                  : "");
-}
-
-std::string describe(const Cohort& cohort, const Analysis& analysis, const NullResult& null) {
-    std::vector<std::string> sentences{fmt::format("{}: {}.", title_of(null), name_of(null.verdict()))};
-    if (null.n_untested > 0)
-        sentences.push_back(fmt::format("Nothing could be tested in {} data sets.", null.n_untested));
-    if (null.with_calls.total == 0) {
-        if (null.n_untested == 0) sentences.push_back(too_few_to_tell(null));
-        return fmt::to_string(fmt::join(sentences, " "));
-    }
-    sentences.push_back(fmt::format("Calls in {} of {}{} data sets (limit {:.0f}%).", null.with_calls.count,
-                                    null.is_exhaustive && null.n_untested == 0 ? "all " : "",
-                                    null.with_calls.total, 100 * null.call_limit));
-    const CheckVerdict of_all_calls = judge_calls(null.with_calls, null.call_limit).verdict;
-    if (of_all_calls == CheckVerdict::fail) sentences.push_back(explain_calls(cohort, analysis, null));
-
-    std::vector<double> spreads;
-    bool needs_more = of_all_calls == CheckVerdict::inconclusive;
-    for (const Criterion& band : null.spread) {
-        if (std::isnan(band.value)) continue;
-        spreads.push_back(band.value);
-        needs_more = needs_more || band.verdict == CheckVerdict::inconclusive;
-    }
-    if (spreads.empty()) {
-        sentences.emplace_back("They test none of the genes that the real data do.");
-    } else {
-        sentences.push_back(
-            fmt::format("Size of Z, from rare to abundant genes: {:.2f} (limits {:.2f} to {:.2f}).",
-                        fmt::join(spreads, ", "), spread_limits.low, spread_limits.high));
-    }
-    if (needs_more && null.verdict() != CheckVerdict::fail) sentences.push_back(too_few_to_tell(null));
-    return fmt::to_string(fmt::join(sentences, " "));
-}
 
 /// The first few, with commas between them.
 std::string short_list(std::span<const std::string> items) {
@@ -214,24 +139,6 @@ std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analy
             dropout.reference.count, dropout.reference.total, cohort.reference_condition, dropout.p));
     }
     return warnings;
-}
-
-std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis,
-                                  const Calibration& calibration) {
-    const CheckVerdict verdict = calibration.verdict();
-    std::vector lines{fmt::format("Calibration: {}. {}", name_of(verdict), meaning_of(verdict))};
-    for (const NullResult& null : calibration.nulls) lines.push_back(describe(cohort, analysis, null));
-    if (std::ranges::count(calibration.nulls, NullKind::toroidal_shift, &NullResult::kind) == 0)
-        lines.emplace_back("No toroidal shift was run, and permutations cannot expose a spurious slope.");
-    if (std::ranges::count(calibration.nulls, NullKind::label_permutation, &NullResult::kind) == 0)
-        lines.emplace_back(
-            "No permutation was run, and shifts do not keep the real differences between patients' slopes.");
-    return lines;
-}
-
-std::string title_of(const NullResult& null) {
-    if (null.kind == NullKind::label_permutation) return "Label permutation";
-    return null.is_pooled ? "Toroidal shift, pooled test" : "Toroidal shift";
 }
 
 }  // namespace spide

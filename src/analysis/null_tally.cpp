@@ -49,10 +49,8 @@ NullTally::NullTally(const Fit& fit, const std::vector<TripletTest>& real, std::
         std::vector<Unit*> tested;
         std::vector<double> abundances;
         for (std::size_t gene = 0; gene < fit.n_genes; ++gene) {
-            const auto tests = indexes_[k].of(real, fit, gene);
-            if (std::ranges::none_of(tests, is_tested)) continue;
+            if (std::ranges::none_of(indexes_[k].of(real, fit, gene), is_tested)) continue;
             tested.push_back(&units_[gene * indexes_.size() + k]);
-            tested.back()->is_called = std::ranges::any_of(tests, is_called);
             abundances.push_back(totals[gene * n_types + indexes_[k].type]);
         }
         // ⌈5 · rank / n⌉, with ranks from 1 and bands from 0.
@@ -83,21 +81,17 @@ void NullTally::add(const std::vector<TripletTest>& tests) {
         }
     });
 
-    bool has_new_call = false;
     for (std::size_t k = 0; k < indexes_.size(); ++k) {
         bool has_test = false;
         bool has_call = false;
         for (std::size_t gene = 0; gene < fit_.n_genes; ++gene) {
             const auto own = indexes_[k].of(tests, fit_, gene);
             has_test = has_test || std::ranges::any_of(own, is_tested);
-            if (std::ranges::none_of(own, is_called)) continue;
-            has_call = true;
-            has_new_call = has_new_call || !units_[gene * indexes_.size() + k].is_called;
+            has_call = has_call || std::ranges::any_of(own, is_called);
         }
         if (has_test) count(counts_.by_index[k], has_call);
     }
     count(counts_.with_calls, std::ranges::any_of(tests, is_called));
-    count(counts_.with_new_calls, has_new_call);
 }
 
 double NullTally::spread(std::size_t band, std::size_t left_out) const {
@@ -129,11 +123,7 @@ Criterion NullTally::judge_band(std::size_t band) const {
 
 NullResult NullTally::result() const {
     NullResult result = counts_;
-    result.calls = judge_calls(result.with_calls, result.call_limit);
-    if (result.calls.verdict == CheckVerdict::fail &&
-        judge_calls(result.with_new_calls, result.call_limit).verdict != CheckVerdict::fail) {
-        result.calls.verdict = CheckVerdict::inconclusive;
-    }
+    result.calls = judge_calls(result.with_calls, result.call_limit, result.is_exhaustive);
     for (std::size_t band = 0; band < n_abundance_bands; ++band) result.spread[band] = judge_band(band);
     return result;
 }

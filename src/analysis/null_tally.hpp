@@ -9,7 +9,7 @@ namespace spide {
 /// Gathers what the criteria need from one test in one null data set after another.
 class NullTally {
 public:
-    /// `real` has the tests of the real data at check_level, and `totals` the counts of each gene in each
+    /// `real` has the tests of the real data, and `totals` the counts of each gene in each
     /// cell type, genes × types. `fit` must outlive the tally.
     NullTally(const Fit& fit, const std::vector<TripletTest>& real, std::span<const double> totals,
               NullResult blank);
@@ -26,7 +26,6 @@ private:
     /// A gene in an index type.
     struct Unit {
         std::size_t band = n_abundance_bands;       ///< In none if the real data do not test it.
-        bool is_called = false;                     ///< In the real data.
         std::array<double, n_groups> squares = {};  ///< Sums over data sets of Z², averaged over niches.
         std::array<std::uint32_t, n_groups> n_sets = {};
     };

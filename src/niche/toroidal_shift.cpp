@@ -67,19 +67,38 @@ double wrapped(double at, double share, double extent) {
 
 }  // namespace
 
-std::vector<std::uint32_t> toroidal_donors(std::span<const Cell> cells, Stream shifts) {
-    const auto sections = tissue_sections(cells);
-    std::vector<Point> shares(sections.size());
-    for (Point& share : shares) share = {shifts.uniform(0.2, 0.8), shifts.uniform(0.2, 0.8)};
+std::vector<ToroidalShift> balanced_shifts(const Cohort& cohort, Stream stream) {
+    const auto sections = tissue_sections(cohort.cells);
+    std::array<std::vector<std::size_t>, 2> conditions;
+    for (std::size_t s = 0; s < sections.size(); ++s)
+        conditions[cohort.samples[cohort.cells[sections[s].cells.front()].sample].responder ? 1 : 0]
+            .push_back(s);
 
+    std::vector<ToroidalShift> shifts(sections.size());
+    for (std::vector<std::size_t>& members : conditions) {
+        const std::size_t n = members.size();
+        for (const std::size_t axis : {0U, 1U}) {
+            for (std::size_t slot = 0; slot < n; ++slot) {
+                std::swap(members[slot], members[slot + stream.below(n - slot)]);
+                shifts[members[slot]][axis] =
+                    (static_cast<double>(slot) + stream.uniform()) / static_cast<double>(n);
+            }
+        }
+    }
+    return shifts;
+}
+
+std::vector<std::uint32_t> toroidal_donors(std::span<const Cell> cells,
+                                           std::span<const ToroidalShift> shifts) {
+    const auto sections = tissue_sections(cells);
     std::vector<std::uint32_t> donors(cells.size());
     parallel_for(sections.size(), [&](std::size_t s) {
         const TissueSection& section = sections[s];
         const Positions positions(cells, section);
         const Tree tree(2, positions);
         for (const std::uint32_t i : section.cells) {
-            const Point moved{wrapped(cells[i].x - section.left, shares[s][0], section.width()),
-                              wrapped(cells[i].y - section.bottom, shares[s][1], section.height())};
+            const Point moved{wrapped(cells[i].x - section.left, shifts[s][0], section.width()),
+                              wrapped(cells[i].y - section.bottom, shifts[s][1], section.height())};
             FirstNearest nearest{.positions = positions, .cell = i};
             tree.findNeighbors(nearest, moved.data(), {});
             donors[i] = nearest.cell;

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "small_cohort.hpp"
-#include "spide/analysis/findings.hpp"
+#include "spide/analysis/verdict.hpp"
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
 
@@ -23,6 +23,7 @@ Checked check(Cohort& cohort, const Method& method, const CheckOptions& options 
     const Procedure procedure{method, {}, {}, seed};
     const Analysis analysis = analyse(cohort, procedure, {});
     Checked checked{check_calibration(cohort, procedure, analysis, options), {}};
+    checked.text = advice_of(procedure, analysis, checked.calibration) + "\n";
     for (const std::string& line : describe(cohort, analysis, checked.calibration))
         checked.text += line + "\n";
     return checked;
@@ -62,6 +63,24 @@ TEST(Check, PassesACalibratedMethod) {
     for (const NullResult& null : checked.calibration.nulls) EXPECT_EQ(null.with_calls.total, 100);
 }
 
+TEST(Check, IsNotMisledByRealEffects) {
+    // Strong effects along a gradient, which outlast shifts that are not balanced.
+    const CohortParameters strong{.n_samples = 12,
+                                  .n_per = 400,
+                                  .n_genes = 64,
+                                  .n_markers = 4,
+                                  .n_housekeeping = 42,
+                                  .n_planted = 4,
+                                  .beta = 8};
+    Cohort cohort = simulate_cohort(strong, Seed{1}).cohort;
+
+    for (const char* method : {"ebslopes", "slopes"}) {
+        const Checked checked = check(cohort, *find_method(method));
+
+        EXPECT_TRUE(says(checked, ". Use the calls")) << checked.text;
+    }
+}
+
 TEST(Check, FailsAMethodThatIgnoresSampleEffects) {
     Cohort cohort = small_cohort(10, 0, 1);
 
@@ -69,6 +88,8 @@ TEST(Check, FailsAMethodThatIgnoresSampleEffects) {
 
     for (const NullResult& null : checked.calibration.nulls)
         EXPECT_EQ(null.verdict(), CheckVerdict::fail) << checked.text;
+    EXPECT_TRUE(says(checked, "Calibration: fail. Do not use the")) << checked.text;
+    EXPECT_TRUE(says(checked, "Next, fit with --method ebslopes"));
 }
 
 TEST(Check, BandsGenesByTheirAbundanceInTheIndexType) {
@@ -94,25 +115,55 @@ TEST(Check, BandsGenesByTheirAbundanceInTheIndexType) {
     }
 }
 
-TEST(Check, TellsCallsThatEchoTheRealOnesFromNewOnes) {
-    constexpr auto echo = [](const Cohort&, std::size_t gene, std::size_t index) {
+TEST(Check, FailsFalseCallsEvenInTheGenesThatTheRealDataCall) {
+    constexpr auto artefact = [](const Cohort&, std::size_t gene, std::size_t index) {
         return gene == 0 && index == 1 ? 9.0 : 1.0;
     };
-    constexpr auto fresh = [](const Cohort& cohort, std::size_t gene, std::size_t index) {
-        return gene == (is_shifted(cohort) ? 1 : 0) && index == 1 ? 9.0 : 1.0;
+
+    const Checked checked = check_scripted<artefact>(small_cohort(4), 20);
+
+    EXPECT_TRUE(says(checked, "Calibration: fail. Do not use the calls")) << checked.text;
+    EXPECT_TRUE(
+        says(checked, "20 of 20 data sets (limit 10%). The index type with the most is \"B\", with 20."));
+    EXPECT_EQ(checked.calibration.nulls[0].by_index[0].count, 0);
+}
+
+TEST(Check, SaysWhereThePatientsAreTooFewToCheck) {
+    Method method = *find_method("fixed");
+    method.fit = scripted_fit<[](const Cohort&, std::size_t, std::size_t) { return 1.0; }>;
+    Cohort six = small_cohort(6);
+    Cohort eight = small_cohort(8);
+
+    const Checked too_few = check(six, method, {0, 100});
+    const Checked enough = check(eight, method, {0, 100});
+
+    EXPECT_TRUE(says(too_few, "Calibration: inconclusive. Do not yet rely on")) << too_few.text;
+    EXPECT_TRUE(says(too_few, "Next, confirm any finding in further patients"));
+    EXPECT_TRUE(says(enough, "Calibration: pass. Use the p-values")) << enough.text;
+}
+
+TEST(Check, LeavesOutWhatTheFitDoes) {
+    // Gene 20 is missing from one condition, and samples 0 and 1 are empty.
+    Cohort cohort = small_cohort(10);
+    for (std::size_t i = 0; const Cell& cell : cohort.cells) {
+        for (std::size_t gene = 0; gene < cohort.counts.n_genes(); ++gene) {
+            if (cell.sample < 2 || (gene == 20 && cell.sample % 2 == 0)) cohort.counts.set(gene, i, 0);
+        }
+        ++i;
+    }
+    constexpr auto z_of = [](const Cohort& given, std::size_t gene, std::size_t) {
+        for (std::size_t i = 0; gene == 20 && i < given.cells.size(); ++i) {
+            if (given.counts.at(gene, i) > 0) return 9.0;
+        }
+        return 1.0;
     };
+    Method method = *find_method("fixed");
+    method.fit = scripted_fit<z_of>;
 
-    const Checked echoed = check_scripted<echo>(small_cohort(4), 20);
-    const Checked failed = check_scripted<fresh>(small_cohort(4), 20);
+    const Proportion with_calls = check(cohort, method, {0, 100}).calibration.nulls.at(0).with_calls;
 
-    EXPECT_EQ(echoed.calibration.verdict(), CheckVerdict::inconclusive);
-    EXPECT_TRUE(says(echoed,
-                     "Calls in 20 of 20 data sets (limit 10%). Without the genes that the real data call in "
-                     "the same index type, that number is 0."))
-        << echoed.text;
-    EXPECT_EQ(failed.calibration.verdict(), CheckVerdict::fail);
-    EXPECT_TRUE(says(failed, "with the most is \"B\", with 20.")) << failed.text;
-    EXPECT_EQ(failed.calibration.nulls[0].by_index[0].count, 0);
+    EXPECT_EQ(with_calls.count, 0);
+    EXPECT_EQ(with_calls.total, 18);  // Those of four against four.
 }
 
 TEST(Check, NeverPassesForLackOfTests) {
@@ -132,7 +183,7 @@ TEST(Check, NeverPassesForLackOfTests) {
         EXPECT_EQ(checked.calibration.verdict(), CheckVerdict::inconclusive);
         EXPECT_TRUE(says(checked, "Nothing could be tested in 30 data sets")) << checked.text;
     }
-    EXPECT_TRUE(says(check_scripted<fine>(small_cohort(4), 10), "Too few data sets to tell; raise --maps"));
+    EXPECT_TRUE(says(check_scripted<fine>(small_cohort(4), 10), "more null data sets; raise --maps."));
     EXPECT_EQ(check_scripted<null_only>(small_cohort(4), 30).calibration.verdict(),
               CheckVerdict::inconclusive);
     EXPECT_EQ(check_scripted<fine>(small_cohort(4), 30).calibration.verdict(), CheckVerdict::pass);
@@ -147,6 +198,9 @@ TEST(Check, AllowsForChance) {
         {{0, 0}, 0.1, CheckVerdict::inconclusive}};
     for (const auto& [calls, limit, verdict] : cases)
         EXPECT_EQ(judge_calls(calls, limit).verdict, verdict) << calls.count << " of " << calls.total;
+    EXPECT_EQ(judge_calls({1, 18}, 0.07).verdict, CheckVerdict::inconclusive);
+    EXPECT_EQ(judge_calls({1, 18}, 0.07, true).verdict, CheckVerdict::pass);
+    EXPECT_EQ(judge_calls({0, 9}, 0.07, true).verdict, CheckVerdict::inconclusive);
 
     EXPECT_EQ(judge_spread(1.15, {0.98, 1.32}).verdict, CheckVerdict::inconclusive);
     EXPECT_EQ(judge_spread(1.05, {0.85, 1.25}).verdict, CheckVerdict::inconclusive);

@@ -23,8 +23,8 @@ std::vector<Sample> samples_of(std::string_view design) {
     return samples;
 }
 
-Labellings draw(std::string_view design, std::size_t n_wanted) {
-    return other_labellings(samples_of(design), n_wanted, {Seed{1}, Purpose::positions});
+Labellings draw(std::string_view design, std::size_t n_wanted, Shuffle shuffle = Shuffle::any) {
+    return other_labellings(samples_of(design), n_wanted, {Seed{1}, Purpose::positions}, shuffle);
 }
 
 TEST(Labellings, AreAllTheOthersWhereThereAreFew) {
@@ -65,6 +65,30 @@ TEST(Labellings, AreAnEvenSampleWhereThereAreMany) {
         const auto n =
             std::ranges::count_if(labellings.labels, [&](const auto& labels) { return labels[sample]; });
         EXPECT_NEAR(static_cast<double>(n), 100, 28);  // Four standard deviations.
+    }
+}
+
+TEST(Labellings, ThatAreBalancedTradeAsManySamplesAsChanceDoesOnAverage) {
+    // The design, its balanced labellings, and how many pairs of samples trade conditions in them.
+    const std::tuple<std::string, std::size_t, std::set<std::size_t>> designs[] = {
+        {"00001111", 18, {2}}, {"000111", 9, {1, 2}},
+        {"00011", 6, {1}},     {"01 01 01", 3, {1, 2}},
+        {"0011 001", 9, {2}},  {"0011 000", 2, {1}},
+        {"0001", 3, {1}},      {"01", 0, {}},
+        {"00 11", 0, {}},      {std::string(1000, '0') + std::string(1000, '1'), 100, {500}}};
+    for (const auto& [design, n_balanced, trades] : designs) {
+        const auto samples = samples_of(design);
+
+        const Labellings labellings = draw(design, 100, Shuffle::balanced);
+
+        EXPECT_EQ(labellings.are_all, n_balanced < 100) << design;
+        EXPECT_EQ(std::set(labellings.labels.begin(), labellings.labels.end()).size(), n_balanced) << design;
+        for (const auto& labels : labellings.labels) {
+            std::size_t n_trades = 0;
+            for (std::size_t i = 0; i < samples.size(); ++i)
+                n_trades += labels[i] && !samples[i].responder ? 1 : 0;
+            EXPECT_TRUE(trades.contains(n_trades)) << design;
+        }
     }
 }
 

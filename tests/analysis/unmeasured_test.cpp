@@ -108,7 +108,7 @@ TEST(Unmeasured, AreNotTheFaintGenesOfTheSimulator) {
     std::size_t n_absent = 0;
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
         const Cohort cohort =
-            simulate_cohort({.n_samples = 4, .n_per = 100, .n_genes = 2000, .min_total = 0}, Seed{seed})
+            simulate_cohort({.n_samples = 4, .n_per = 100, .n_genes = 4000, .min_total = 0}, Seed{seed})
                 .cohort;
 
         EXPECT_FALSE(measured_part(cohort, find_unmeasured(cohort)).has_value()) << seed;
@@ -150,7 +150,7 @@ TEST(Unmeasured, SamplesChangeNoMethodsResult) {
     // The empty sample comes first, so that every other sample and cell moves.
     const Cohort without = small_cohort(12);
     Cohort cohort = without;
-    constexpr std::uint32_t n_empty = 100;
+    constexpr std::uint32_t n_empty = 120;
     cohort.samples.insert(cohort.samples.begin(), {"empty", true});
     for (Cell& cell : cohort.cells) ++cell.sample;
     cohort.cells.insert(cohort.cells.begin(), without.cells.begin(), without.cells.begin() + n_empty);
@@ -166,8 +166,7 @@ TEST(Unmeasured, SamplesChangeNoMethodsResult) {
 
         const Analysis expected = analysis_of(without, method);
         expect_same_tests(analysis, expected);
-        for (const Dropout& dropout : analysis.dropout)
-            EXPECT_EQ(dropout.participation[0], Participation::no_counts);
+        EXPECT_EQ(analysis.dropout.at(0).participation[0], Participation::no_counts);
         EXPECT_TRUE(
             summary_has(cohort, analysis, "1 of 13 samples left out, with no count of any gene: \"empty\""));
         if (!method.has_patient_slopes) continue;

@@ -10,12 +10,13 @@
 #include "spide/stats/proportions.hpp"
 
 /// Is a procedure calibrated on this very cohort? It is refitted to data sets made from the cohort in which
-/// the tested effect is absent. docs/fit.md has the criteria.
+/// the tested effect is absent. Real effects cancel in them by design, so none has to be estimated or even
+/// found. docs/fit.md has the criteria.
 namespace spide {
 
 enum class NullKind : std::uint8_t {
     toroidal_shift,     ///< The densities move against the counts. It tests both kinds of test.
-    label_permutation,  ///< The conditions are shuffled within strata.
+    label_permutation,  ///< The conditions are shuffled within strata, each evenly over both.
 };
 
 /// From the best to the worst.
@@ -45,10 +46,7 @@ struct NullResult {
 
     double call_limit = 0;  ///< The share of data sets that may have a call.
     Proportion with_calls = {};
-    /// Those with a call in a (gene, index type) that has none in the real data. A strong real effect can
-    /// survive a shift or a shuffle in part, and its calls are then not false.
-    Proportion with_new_calls = {};
-    Criterion calls = {};                   ///< The verdict on those two.
+    Criterion calls = {};                   ///< The verdict on that.
     std::vector<Proportion> by_index = {};  ///< With a call in each of index_pairs(), of those that test it.
 
     /// The median over (gene, index type) of the root mean square of Z, from the rarest fifth of each type's
@@ -76,13 +74,14 @@ struct CheckOptions {
 };
 
 /// `analysis` is that of the same cohort and procedure, whose seed also picks the null data sets. The cohort
-/// is changed in place for each refit, so that the counts are never copied, and is left as it was.
-[[nodiscard]] Calibration check_calibration(Cohort& cohort, const Procedure& procedure,
+/// is changed in place for each refit, so that the counts are not copied, and is left as it was.
+[[nodiscard]] Calibration check_calibration(Cohort& whole, const Procedure& procedure,
                                             const Analysis& analysis, const CheckOptions& options);
 
 /// It passes within the limit, if the interval also rules out twice the limit. It fails beyond the limit, if
-/// the interval also rules out check_level.
-[[nodiscard]] Criterion judge_calls(Proportion with_calls, double limit);
+/// the interval also rules out check_level. Where the data sets are all that exist, none was chosen by
+/// chance, and to pass they need only be enough for the limit to allow one call.
+[[nodiscard]] Criterion judge_calls(Proportion with_calls, double limit, bool is_exhaustive = false);
 
 /// It passes within spread_limits, if the interval also rules out twice their distance from 1. Outside them
 /// it is conservative or fails, if the interval also rules out 1.

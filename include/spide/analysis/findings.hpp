@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "spide/analysis/calibration.hpp"
+#include "spide/analysis/analysis.hpp"
 
 /// An analysis in words, for the terminal and the report alike. Users' names are quoted and escaped.
 namespace spide {
@@ -26,12 +26,5 @@ struct TripletCounts {
 /// What the reader must know before trusting the results: no test at all, strata with one condition, or
 /// dropout that follows the condition.
 [[nodiscard]] std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analysis);
-
-/// The verdict and what it means, and then a line for each null with the reasons for its own.
-[[nodiscard]] std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis,
-                                                const Calibration& calibration);
-
-/// Such as "Toroidal shift, pooled test".
-[[nodiscard]] std::string title_of(const NullResult& null);
 
 }  // namespace spide

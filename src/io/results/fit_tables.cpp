@@ -58,7 +58,6 @@ void write_calibration(const std::filesystem::path& path, const Cohort& cohort, 
             csv.row(spread_limits.low, spread_limits.high,
                     std::isnan(spread.value) ? "NA" : name_of(spread.verdict));
         }
-        explain("any_new_call", "NA", null.with_new_calls);
         explain("no_test", "NA", {null.n_untested, null.n_untested + n});
         for (std::size_t k = 0; k < null.by_index.size(); ++k)
             explain("any_call_in_index", cohort.types[analysis.dropout[k].type], null.by_index[k]);

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "report/fit/sections.hpp"
-#include "spide/analysis/findings.hpp"
+#include "spide/analysis/verdict.hpp"
 
 namespace spide::report {
 namespace {
@@ -71,7 +71,7 @@ Section check_section(const Cohort& cohort, const Analysis& analysis, const Cali
         Paragraph{"The method was fitted again to data sets made from this cohort, in which there is nothing "
                   "to find. A toroidal shift moves each section's densities against its counts, and exposes "
                   "slopes that spatial patterns alone produce. A label permutation shuffles the conditions "
-                  "among the patients of a stratum."});
+                  "among the patients of a stratum. Both are balanced, so that real effects cancel."});
     for (std::string& line : describe(cohort, analysis, calibration))
         section.blocks.emplace_back(Paragraph{std::move(line)});
     if (TextTable table = criteria_table(calibration); !table.rows.empty()) {

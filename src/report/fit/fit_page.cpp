@@ -10,6 +10,7 @@
 
 #include "report/fit/sections.hpp"
 #include "spide/analysis/findings.hpp"
+#include "spide/analysis/verdict.hpp"
 
 namespace spide::report {
 namespace {
@@ -65,8 +66,9 @@ Section summary_section(const FitReport& report) {
     for (std::string& warning : warnings_of(cohort, report.analysis))
         section.blocks.emplace_back(Paragraph{std::move(warning), true});
     if (report.calibration != nullptr) {
-        section.blocks.emplace_back(Paragraph{describe(cohort, report.analysis, *report.calibration).front(),
-                                              report.calibration->verdict() >= CheckVerdict::inconclusive});
+        section.blocks.emplace_back(
+            Paragraph{advice_of(report.procedure, report.analysis, *report.calibration),
+                      report.calibration->verdict() >= CheckVerdict::inconclusive});
     } else {
         section.blocks.emplace_back(
             Paragraph{"Calibration on this cohort was not checked; --check does so."});
