@@ -36,8 +36,7 @@ void check_strata(const Cohort& cohort) {
     const auto labels = labels_of(cohort, samples);
     if (count_strata(labels) > 1 && contrast_precision(labels) == 0)
         throw InputError(
-            "no population holds both conditions, so they cannot be compared. Give --populations-column "
-            "none.");
+            "no stratum holds both conditions, so they cannot be compared. Give --strata-column none.");
 }
 
 }  // namespace spide
