@@ -83,7 +83,8 @@ private:
     }
 
     void take_in(Crew::Report report) {
-        auto& [record, died] = report.outcome;
+        Record record = std::move(report.outcome.record);
+        const bool died = report.outcome.died;
         const Slot slot = slots_.extract(report.worker).mapped();
         const QueuedJob& job = slot.assignment.job;
         if (!slot.awaited) {

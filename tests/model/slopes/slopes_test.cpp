@@ -13,6 +13,7 @@
 #include "spide/io/triplet_table.hpp"
 #include "spide/simulate/cohort.hpp"
 #include "spide/stats/variance_prior.hpp"
+#include "support/input_error.hpp"
 #include "support/reference_case.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -225,7 +226,7 @@ TEST(Slopes, RefusesSeveralBandwidthsAndStrataThatFollowTheCondition) {
     for (Sample& sample : cohort.samples) sample.stratum = sample.responder ? 1 : 0;
 
     EXPECT_THROW(std::ignore = fit_slopes(slopes_case(), options), InputError);
-    EXPECT_THROW(std::ignore = fit_slopes(cohort, {}), InputError);
+    EXPECT_TRUE(test::refuses([&] { return fit_slopes(cohort, {}); }, "Give --strata-column none"));
 }
 
 }  // namespace
