@@ -14,6 +14,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* triplets_file = "triplets.csv";
 constexpr const char* slopes_file = "patient_slopes.csv";
+constexpr const char* programmes_file = "programmes.csv";
+constexpr const char* programme_genes_file = "programme_genes.csv";
 constexpr const char* dropout_file = "dropout.csv";
 constexpr const char* calibration_file = "calibration.csv";
 constexpr const char* report_file = "report.html";
@@ -22,7 +24,8 @@ constexpr const char* report_file = "report.html";
 
 OutputPlan plan_fit_outputs(fs::path folder, std::vector<fs::path> inputs, bool force) {
     return {.folder = std::move(folder),
-            .names = {triplets_file, slopes_file, dropout_file, calibration_file, report_file},
+            .names = {triplets_file, slopes_file, programmes_file, programme_genes_file, dropout_file,
+                      calibration_file, report_file},
             .inputs = std::move(inputs),
             .force = force};
 }
@@ -40,6 +43,12 @@ void write_fit(OutputSet& outputs, const report::FitReport& results) {
             [&] { report::write_page(report::fit_page(results), aside / report_file); }};
         if (!analysis.slopes.empty())
             writers.emplace_back([&] { write_patient_slopes(aside / slopes_file, cohort, analysis); });
+        if (const auto& programmes = analysis.fit.programmes) {
+            writers.emplace_back([&, found = std::span{*programmes}] {
+                write_programmes(aside / programmes_file, cohort, found, analysis.fdr);
+                write_programme_genes(aside / programme_genes_file, cohort, found);
+            });
+        }
         parallel_for(writers.size(), [&](std::size_t i) { writers[i](); });
     });
 }

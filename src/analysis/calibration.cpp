@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "analysis/null_tally.hpp"
-#include "spide/analysis/labellings.hpp"
 #include "spide/error.hpp"
+#include "spide/model/labellings.hpp"
 #include "spide/niche/toroidal_shift.hpp"
 #include "spide/numerics/parallel.hpp"
 

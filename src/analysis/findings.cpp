@@ -115,7 +115,7 @@ std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis
 }
 
 std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analysis) {
-    std::vector<std::string> warnings;
+    std::vector<std::string> warnings = analysis.fit.warnings;
     if (analysis.leading.empty()) {
         warnings.emplace_back(
             "No triplet could be tested for a difference between the conditions, so the lack of calls says "

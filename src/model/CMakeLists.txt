@@ -1,8 +1,12 @@
 target_sources(spide_core PRIVATE
     methods.cpp
-    ebslopes/between_patients.cpp ebslopes/ebslopes.cpp ebslopes/patient_regression.cpp
-    ebslopes/patient_slopes.cpp ebslopes/prior_kernels.cpp ebslopes/prior_mixture.cpp
-    ebslopes/prior_search.cpp ebslopes/size_factors.cpp ebslopes/variance_multipliers.cpp
+    ebslopes/adjustment.cpp ebslopes/adjustment_kernels.cpp ebslopes/calls.cpp ebslopes/ebslopes.cpp
+    ebslopes/gate.cpp ebslopes/gene_columns.cpp ebslopes/patient_design.cpp ebslopes/patient_regression.cpp
+    ebslopes/patient_scores.cpp ebslopes/patient_slopes.cpp ebslopes/prior_kernels.cpp
+    ebslopes/prior_mixture.cpp ebslopes/prior_search.cpp ebslopes/programmes.cpp ebslopes/result_table.cpp
+    ebslopes/size_factors.cpp
+    ebslopes/slope_contrasts.cpp ebslopes/slope_model.cpp ebslopes/spillover.cpp
+    ebslopes/variance_multipliers.cpp
     glm/count_model.cpp glm/design.cpp glm/newton.cpp
     inputs/cell_selection.cpp inputs/measured_fit.cpp inputs/type_selection.cpp inputs/unmeasured.cpp
     mixed/columns.cpp mixed/converged_fit.cpp mixed/dispersion.cpp mixed/dispersion_curve.cpp
@@ -10,7 +14,7 @@ target_sources(spide_core PRIVATE
     mixed/standard_errors.cpp mixed/variance_components.cpp
     pass/count_histogram.cpp pass/count_tally.cpp pass/gamma_sums.cpp pass/likelihood.cpp pass/moments.cpp
     pass/populations.cpp pass/predictors.cpp
-    patients/index_model.cpp patients/patient_labels.cpp
+    patients/index_model.cpp patients/labellings.cpp patients/patient_labels.cpp
     slopes/between_patients.cpp slopes/one_step.cpp slopes/scoring_step.cpp slopes/slopes.cpp
     testing/evidence.cpp testing/gates.cpp
     twostage/least_squares.cpp twostage/log_expression.cpp twostage/twostage.cpp)

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "model/ebslopes/constants.hpp"
 #include "model/ebslopes/ebslopes.hpp"
 #include "model/inputs/measured_fit.hpp"
 #include "model/mixed/mixed_model.hpp"
@@ -61,7 +62,8 @@ constexpr std::array estimators{
     mixed<Genes::converged, sample_intercept>("converged-only", 1, 1.5),
     mixed<Genes::converged, sample_intercept, population_intercept>("nested-converged", 1, 1.8),
     of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes}),
-    of_patients<ebslopes_min_cells>({"ebslopes", 1, 0.35, false, fit_ebslopes, {.depth_and_screen = true}}),
+    of_patients<ebslopes_constants.min_cells>(
+        {"ebslopes", 2, 0.35, false, fit_ebslopes, {.depth_and_screen = true}}),
 };
 
 template <std::size_t i>

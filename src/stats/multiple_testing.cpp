@@ -47,28 +47,4 @@ void adjust_bh(std::span<double> p) {
     }
 }
 
-std::vector<double> q_from_local_fdr(std::span<const double> local_fdr, std::size_t group_size) {
-    const auto order = order_of_present(local_fdr);
-    std::vector<double> q(local_fdr.size(), std::nan(""));
-    std::vector<bool> called(local_fdr.size() / group_size);
-    double n_false = 0;
-    double n_groups = 0;
-    for (std::size_t begin = 0, end = 0; begin < order.size(); begin = end) {
-        for (; end < order.size() && local_fdr[order[end]] == local_fdr[order[begin]]; ++end) {
-            n_false += local_fdr[order[end]];
-            if (!called[order[end] / group_size]) ++n_groups;
-            called[order[end] / group_size] = true;
-        }
-        for (std::size_t i = begin; i < end; ++i) q[order[i]] = n_false / n_groups;
-    }
-    double least = 1;
-    for (std::size_t i = order.size(); i-- > 0;) q[order[i]] = least = std::min(least, q[order[i]]);
-    // Many sure calls would otherwise pay for calls that are probably false, whose local FDRs are the least
-    // exact.
-    for (std::size_t i = 0; i < q.size(); ++i) {
-        if (local_fdr[i] > 0.5) q[i] = std::max(q[i], local_fdr[i]);
-    }
-    return q;
-}
-
 }  // namespace spide

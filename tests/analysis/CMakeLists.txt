@@ -1,1 +1,1 @@
-spide_add_tests(analysis analysis_test.cpp calibration_test.cpp labellings_test.cpp unmeasured_test.cpp)
+spide_add_tests(analysis analysis_test.cpp calibration_test.cpp unmeasured_test.cpp)

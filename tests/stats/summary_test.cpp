@@ -60,33 +60,5 @@ TEST(Bh, FollowsItsDefinitionWithTiesAndMissingValues) {
     }
 }
 
-TEST(LocalFdr, QValuesCountAGroupsCallsAsOneDiscovery) {
-    // In order the calls add 0, 0.125 in the same group, 0.25 twice in two new groups, and 1 twice.
-    const auto q = q_from_local_fdr(std::vector{0.25, 1.0, 0.0, 0.125, 1.0, 0.25}, 2);
-
-    EXPECT_EQ(q, (std::vector{0.625 / 3, 1.0, 0.0, 0.125, 1.0, 0.625 / 3}));
-}
-
-TEST(LocalFdr, MissingValuesStayMissingAndAreNotCounted) {
-    const double missing = std::nan("");
-
-    const auto q = q_from_local_fdr(std::vector{missing, 0.25, -missing, missing, 0.125, missing}, 2);
-
-    EXPECT_EQ(q[1], 0.375 / 2);
-    EXPECT_EQ(q[4], 0.125);
-    for (const std::size_t i : {0U, 2U, 3U, 5U}) EXPECT_TRUE(std::isnan(q[i]));
-}
-
-TEST(LocalFdr, SureCallsDoNotPayForOneThatIsProbablyFalse) {
-    std::vector<double> local_fdr(100);
-    local_fdr[0] = 0.5;
-    local_fdr[1] = 0.6;
-
-    const auto q = q_from_local_fdr(local_fdr, 1);
-
-    EXPECT_EQ(q[0], 0.5 / 99);
-    EXPECT_EQ(q[1], 0.6);
-}
-
 }  // namespace
 }  // namespace spide

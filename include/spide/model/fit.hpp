@@ -59,12 +59,33 @@ enum class Gate {
 struct OwnColumn {
     std::string name;
     std::vector<double> values;
+    bool is_flag = false;  ///< Whether the values are 1 for true and 0 for false.
 };
 
 /// One patient's own slope on a niche density. Both are NaN where the patient has none.
 struct SampleSlope {
     float slope = std::numeric_limits<float>::quiet_NaN();
     float se = std::numeric_limits<float>::quiet_NaN();
+};
+
+/// Genes whose slopes vary together between patients, in one index type.
+struct Programme {
+    struct Member {
+        std::size_t gene = 0;
+        double loading = 0;  ///< The gene's slope over the programme's.
+    };
+    /// How the programme's slope on one niche differs between the conditions.
+    struct Test {
+        std::uint32_t niche = 0;
+        double estimate = 0;
+        double se = 0;
+        double p = 0;
+        double q = 0;  ///< Bonferroni's, over the whole table.
+    };
+
+    std::uint32_t index = 0;
+    std::vector<Member> members;
+    std::vector<Test> tests;
 };
 
 /// What every estimator returns.
@@ -81,6 +102,10 @@ struct Fit {
     /// triplets × Cohort::samples, triplet after triplet. Empty unless FitOptions::patient_slopes is set and
     /// the estimator has them.
     std::vector<SampleSlope> patient_slopes = {};
+    /// By index type. Absent where the estimator looks for none.
+    std::optional<std::vector<Programme>> programmes = {};
+    /// What a user should know of how these calls were made, in whole sentences.
+    std::vector<std::string> warnings = {};
 };
 
 }  // namespace spide

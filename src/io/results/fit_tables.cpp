@@ -1,5 +1,6 @@
 #include "spide/io/fit_tables.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "spide/io/csv.hpp"
@@ -16,6 +17,35 @@ void write_patient_slopes(const std::filesystem::path& path, const Cohort& cohor
             csv.row(cohort.genes[analysis.gene_of(triplet)], cohort.types[pair.index],
                     cohort.types[pair.niche], sample.name, condition_of(cohort, sample), own.slope, own.se);
         }
+    }
+    csv.close();
+}
+
+void write_programmes(const std::filesystem::path& path, const Cohort& cohort,
+                      std::span<const Programme> programmes, double fdr) {
+    CsvWriter csv(path);
+    csv.row("programme", "index", "niche", "test", "n_genes", "estimate", "p", "q", "called", "se");
+    for (std::size_t number = 1; const Programme& programme : programmes) {
+        for (const Programme::Test& test : programme.tests) {
+            csv.row(number, cohort.types[programme.index], cohort.types[test.niche], "condition",
+                    programme.members.size(), test.estimate, test.p, test.q, test.q <= fdr, test.se);
+        }
+        ++number;
+    }
+    csv.close();
+}
+
+void write_programme_genes(const std::filesystem::path& path, const Cohort& cohort,
+                           std::span<const Programme> programmes) {
+    CsvWriter csv(path);
+    csv.row("programme", "index", "gene", "loading");
+    for (std::size_t number = 1; const Programme& programme : programmes) {
+        std::vector<Programme::Member> members = programme.members;
+        std::ranges::stable_sort(members, {},
+                                 [](const Programme::Member& member) { return -std::abs(member.loading); });
+        for (const Programme::Member& member : members)
+            csv.row(number, cohort.types[programme.index], cohort.genes[member.gene], member.loading);
+        ++number;
     }
     csv.close();
 }

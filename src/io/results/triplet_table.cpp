@@ -20,7 +20,13 @@ void write_triplet_table(const std::filesystem::path& path, const Cohort& cohort
             csv.fields(cohort.genes[i / fit.pairs.size()], cohort.types[pair.index], cohort.types[pair.niche],
                        name, test.estimate, test.se, test.t, test.df, test.p, test.q, test.called(fdr),
                        name_of(test.status));
-            for (const OwnColumn& column : fit.own_columns) csv.field(column.values[i]);
+            for (const OwnColumn& column : fit.own_columns) {
+                if (column.is_flag && !std::isnan(column.values[i])) {
+                    csv.field(column.values[i] != 0);
+                } else {
+                    csv.field(column.values[i]);
+                }
+            }
             if (fit.gate == Gate::screened) csv.field(!std::isnan(test.q));
             csv.end_row();
         }

@@ -1,32 +1,29 @@
 #include "model/ebslopes/ebslopes.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
+#include <fmt/format.h>
 
-#include "model/ebslopes/patient_slopes.hpp"
-#include "model/ebslopes/prior_search.hpp"
+#include <algorithm>
+
+#include "model/ebslopes/constants.hpp"
+#include "model/ebslopes/gate.hpp"
+#include "model/ebslopes/result_table.hpp"
 #include "model/ebslopes/size_factors.hpp"
 #include "model/inputs/cell_selection.hpp"
 #include "model/inputs/type_selection.hpp"
 #include "model/patients/patient_labels.hpp"
 #include "spide/error.hpp"
+#include "spide/model/labellings.hpp"
 #include "spide/niche/log_densities.hpp"
-#include "spide/numerics/parallel.hpp"
-#include "spide/stats/multiple_testing.hpp"
 
 namespace spide {
 namespace {
 
-constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+constexpr const EbSlopesConstants& constants = ebslopes_constants;
 
-/// A normal prior of SD 3 on the shared slopes, which keeps them finite in a gene with a handful of counts.
-/// Patients' slopes are a further scoring step, so an error in the fit moves the tests only by its square.
-constexpr IndexOptions index_options{
-    .slope_penalty = 0.1, .precision = Precision::single, .last_gain = 0.02, .sections = Sections::apart};
-
-/// The shift and the prior are learned from the genes, and with fewer they would take up a gene's own effect.
-constexpr std::size_t min_genes = 20;
+constexpr IndexOptions index_options{.slope_penalty = constants.slope_penalty,
+                                     .precision = Precision::single,
+                                     .last_gain = constants.last_gain,
+                                     .sections = Sections::apart};
 
 /// The cells that share their section with another of their type. One alone says nothing about a slope.
 std::vector<std::uint32_t> accompanied_cells(const Cohort& cohort, const NicheDensities& covariates) {
@@ -67,119 +64,97 @@ TripletStatus status_of(const IndexModel& index, std::uint32_t niche) {
                                                                            : TripletStatus::not_estimable;
 }
 
-struct IndexResult {
-    SlopeContrasts contrasts;
-    EffectPosteriors effects;
+/// The tested column of the design, with a row for each sample.
+Eigen::VectorXd column_of(const std::vector<bool>& responders) {
+    return Eigen::VectorXd::NullaryExpr(std::ssize(responders), [&](Eigen::Index sample) {
+        return responders[static_cast<std::size_t>(sample)] ? 1.0 : 0.0;
+    });
+}
+
+/// The index types that have tests.
+struct TestedIndexes {
+    std::vector<BlindIndex> indexes;
+    std::vector<std::size_t> pairs;  ///< Those of each one's niches in turn.
 };
 
-/// Genes that respond move the size factors, and with them every other gene's slope. The shift takes up most
-/// of that; a second fit, with size factors from the genes that seem not to respond, takes up the rest.
-IndexResult fit_index(IndexModel& index, std::vector<PatientSlopes>& workspace) {
-    const auto fit_with = [&](std::span<const double> shares) {
-        index.set_log_size_factors(log_size_factors(index.model(), shares));
-        IndexResult result{slope_contrasts(index, workspace), {}};
-        result.effects = learn_effects(result.contrasts);
-        return result;
-    };
-    std::vector<double> shares(index.model().n_genes(), 1);
-    IndexResult first = fit_with(shares);
-    for (std::size_t gene = 0, tested = 0; gene < shares.size(); ++gene) {
-        if (first.contrasts.status[gene] == TripletStatus::ok)
-            shares[gene] = first.effects.no_effect[tested++];
-    }
-    if (std::ranges::min(shares) == 1) return first;
-    return fit_with(shares);
-}
-
-/// Writes the given pairs, all of one index type, into the fit.
-void report_index(const IndexResult& index, std::span<const std::size_t> pairs, Fit& fit) {
-    const auto& [contrasts, effects] = index;
-    std::vector<std::size_t> rows;
-    std::vector<double> local_fdr;
-    for (std::size_t gene = 0, tested = 0; gene < fit.n_genes; ++gene) {
-        TripletStatus status = contrasts.status[gene];
-        if (status == TripletStatus::ok && contrasts.df.size() < min_genes)
-            status = TripletStatus::not_estimable;
-        for (const std::size_t pair : pairs) {
-            const std::size_t row = gene * fit.pairs.size() + pair;
-            TripletEstimate& triplet = fit.bandwidths[0].triplets[row];
-            triplet.status = status;
-            if (status != TripletStatus::ok) continue;
-            const std::size_t niche = fit.pairs[pair].niche;
-            const std::size_t i = tested * contrasts.n_slopes + niche;
-            triplet = {contrasts.estimates[i] - effects.shift[niche], std::sqrt(contrasts.variances[i]),
-                       contrasts.df[tested], contrasts.df[tested]};
-            fit.own_columns[0].values[row] = effects.local_fdr[i];
-            fit.own_columns[1].values[row] = effects.means[i];
-            rows.push_back(row);
-            local_fdr.push_back(effects.local_fdr[i]);
-        }
-        if (status == TripletStatus::ok) ++tested;
-    }
-    const auto q = q_from_local_fdr(local_fdr, pairs.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) fit.q[rows[i]] = q[i];
-}
-
-void report_patients(const IndexModel& index, std::span<const TileFit> fits,
-                     std::span<const std::size_t> pairs, Fit& fit) {
-    const std::size_t n_slopes = index.model().populations().n_covariates();
-    const std::size_t n_samples = index.model().cohort().samples.size();
-    parallel_for(fits.size(), [&](std::size_t tile) {
-        const auto slopes = reported_slopes(index, tile, fits[tile]);
-        for (std::size_t lane = 0; lane < genes_in_tile(tile, fit.n_genes); ++lane) {
-            for (const std::size_t pair : pairs) {
-                const std::size_t row = (tile * tile_width + lane) * fit.pairs.size() + pair;
-                if (fit.bandwidths[0].triplets[row].status != TripletStatus::ok) continue;
-                for (std::size_t h = 0; const Patient& patient : index.patients()) {
-                    fit.patient_slopes[row * n_samples + patient.sample] =
-                        slopes[h++ * n_slopes + fit.pairs[pair].niche][lane];
-                }
+/// Runs the first stage for each index type, and the second for the real labelling.
+TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelection& types,
+                          const Eigen::VectorXd& labelling, ResultTable& table) {
+    const NicheDensities covariates = log_densities(cohort, sigma);
+    const auto cells = accompanied_cells(cohort, covariates);
+    TestedIndexes tested;
+    std::vector<PatientSlopes> workspace;
+    for (const std::uint32_t type : types.index) {
+        IndexModel index(cohort, covariates, index_cells(cohort, cells, type, constants.min_cells),
+                         index_options);
+        std::vector<std::size_t> pairs;
+        std::vector<std::uint32_t> niches;
+        for (std::size_t pair = 0; pair < types.pairs.size(); ++pair) {
+            if (types.pairs[pair].index != type) continue;
+            if (const TripletStatus status = status_of(index, types.pairs[pair].niche);
+                status != TripletStatus::ok) {
+                table.leave_untested(pair, status);
+            } else {
+                pairs.push_back(pair);
+                niches.push_back(types.pairs[pair].niche);
             }
         }
-    });
+        if (pairs.empty() || cohort.counts.n_genes() == 0) continue;
+
+        index.set_log_size_factors(log_size_factors(index.model()));
+        const PatientDesign design(cohort.samples, index.patients());
+        const SlopeModel model(index, design, workspace);
+        table.leave_unusable(model, pairs);
+        if (model.usable_genes().size() < constants.min_genes) continue;
+
+        PatientScores scores = patient_scores(model);
+        Programmes programmes = find_programmes(model, scores);
+        tested.indexes.push_back(
+            {std::move(scores), std::move(programmes), std::move(niches), types.pairs.size()});
+        tested.pairs.insert(tested.pairs.end(), pairs.begin(), pairs.end());
+        table.add_index(model, tested.indexes.back(), pairs, labelling);
+    }
+    return tested;
 }
 
 }  // namespace
 
-Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
+Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed seed) {
     if (options.sigma.size() != 1)
         throw InputError("ebslopes takes one sigma. Fit each bandwidth on its own.");
     check_strata(cohort);
     const TypeSelection types = select_types(cohort, options);
-    const std::vector<double> blank(cohort.counts.n_genes() * types.pairs.size(), missing);
-    Fit fit{cohort.counts.n_genes(),
-            types.pairs,
-            std::vector<BandwidthFit>(1),
-            Gate::own,
-            blank,
-            {{"lfdr", blank}, {"posterior_mean", blank}}};
-    auto& triplets = fit.bandwidths[0].triplets;
-    triplets.assign(blank.size(), TripletEstimate::untested(TripletStatus::not_estimable));
+    std::vector<bool> responders;
+    for (const Sample& sample : cohort.samples) responders.push_back(sample.responder);
+    const Eigen::VectorXd real = column_of(responders);
 
-    if (options.patient_slopes) fit.patient_slopes.resize(blank.size() * cohort.samples.size());
+    ResultTable table(cohort, types.pairs, options.patient_slopes);
+    const TestedIndexes tested = fit_indexes(cohort, options.sigma[0], types, real, table);
 
-    const NicheDensities covariates = log_densities(cohort, options.sigma[0]);
-    const auto cells = accompanied_cells(cohort, covariates);
-
-    std::vector<PatientSlopes> workspace;
-    for (const std::uint32_t type : types.index) {
-        IndexModel index(cohort, covariates, index_cells(cohort, cells, type, ebslopes_min_cells),
-                         index_options);
-        std::vector<std::size_t> pairs;
-        for (std::size_t pair = 0; pair < fit.pairs.size(); ++pair) {
-            if (fit.pairs[pair].index != type) continue;
-            const TripletStatus status = status_of(index, fit.pairs[pair].niche);
-            if (status == TripletStatus::ok) pairs.push_back(pair);
-            for (std::size_t row = pair; row < triplets.size(); row += fit.pairs.size())
-                triplets[row].status = status;
-        }
-        if (pairs.empty() || fit.n_genes == 0) continue;
-
-        const IndexResult result = fit_index(index, workspace);
-        report_index(result, pairs, fit);
-        if (options.patient_slopes) report_patients(index, result.contrasts.fits, pairs, fit);
+    // Stream 0 is that of the check, whose labellings should not be the gate's.
+    const auto labellings =
+        other_labellings(cohort.samples, constants.n_labellings, {seed, Purpose::label_permutation, 1})
+            .labels;
+    if (labellings.size() + 1 < constants.least_labellings && !tested.indexes.empty()) {
+        Fit fit = std::move(table).called_on_p();
+        fit.warnings.push_back(
+            fmt::format("The conditions can be dealt out to these samples in only {} ways, too few for a "
+                        "permutation test. "
+                        "So q is Benjamini and Hochberg's adjustment of p, and only very large effects can "
+                        "be called. Four "
+                        "samples of each condition, or six pairs, are enough for the test.",
+                        labellings.size() + 1));
+        return fit;
     }
-    return fit;
+
+    std::vector<double> gate_p(types.pairs.size(), 1);
+    if (table.has_candidates()) {
+        std::vector<Eigen::VectorXd> others(labellings.size());
+        std::ranges::transform(labellings, others.begin(), column_of);
+        for (std::size_t i = 0; const double p : gate_pairs(tested.indexes, real, others))
+            gate_p[tested.pairs[i++]] = p;
+    }
+    return std::move(table).called_through_gate(gate_p);
 }
 
 }  // namespace spide

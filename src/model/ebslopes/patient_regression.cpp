@@ -3,7 +3,6 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <array>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/ebslopes/patient_regression.cpp"
@@ -15,6 +14,14 @@ HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
 
+using Stratum = PatientDesign::Stratum;
+
+/// The given one of a run of parts of equal size.
+template <class Entries>
+auto part(Entries& entries, std::size_t number, std::size_t size) {
+    return std::span{entries}.subspan(number * size, size);
+}
+
 template <class Size>
 Matrix<Size> load_between(Size n, const Between& between, std::size_t lane) {
     return make_symmetric(n, [&](std::size_t a, std::size_t b) {
@@ -22,231 +29,233 @@ Matrix<Size> load_between(Size n, const Between& between, std::size_t lane) {
     });
 }
 
-/// x · middle · xᵀ, for a symmetric middle.
-template <class Size>
-Matrix<Size> transformed(const Matrix<Size>& x, const Matrix<Size>& middle) {
-    return symmetric_product(x * middle, transposed(x));
+/// Slopes that were kept from an earlier pass have long left the cache. Unless this is inlined, GCC drops it
+/// as having no effect.
+HWY_INLINE void prefetch(const PatientSlopes& slopes, std::size_t patient, std::size_t lane) {
+    for (const Doubles& entry : part(slopes.entries, patient, PatientSlope<Doubles>::size(slopes.n_slopes)))
+        hwy::Prefetch(&entry[lane]);
 }
 
-/// The regression, for the vector of genes that starts at `lane`. V is the variance of a patient's slope,
-/// with B.
 template <class Size>
-class Regression {
+void weigh(Size n, const PatientSlopes& slopes, const Between& between, WeightedPatients& patients) {
+    const std::size_t n_patients = slopes.n_patients();
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step)
+        store(hn::Neg(load(slopes.idle_variance, lane)), patients.expected_squares, lane);
+    for (std::size_t i = 0; i < n_patients; ++i) {
+        const PatientSlope own = slopes[i];
+        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+            prefetch(slopes, std::min(i + 1, n_patients - 1), lane);
+            const auto covariance = load_between(n, between, lane);
+            const auto weight = inverse(load_packed(n, own.model_variance, lane) + covariance);
+            const auto ratio = weight * (load_packed(n, own.variance, lane) + covariance);
+            store_packed(weight, part(patients.weights, i, packed_size(n)), lane);
+            store_vector(weight * load_vector(n, own.slope, lane), part(patients.scores, i, n), lane);
+            store_packed(symmetric_product(ratio, weight), part(patients.variances, i, packed_size(n)), lane);
+            add_to(trace(ratio), patients.expected_squares, lane);
+        }
+    }
+}
+
+/// Σ factor(i) · entries(i) over a stratum's patients.
+template <class Size, class Entries, class Factor>
+Matrix<Size> packed_sum(Size n, const Stratum& stratum, const Entries& entries, const Factor& factor,
+                        std::size_t lane) {
+    return make_symmetric(n, [&](std::size_t a, std::size_t b) {
+        auto sum = splat(0.0);
+        for (const std::size_t i : stratum)
+            sum = hn::MulAdd(splat(factor(i)), load(entries[i * packed_size(n) + packed(a, b)], lane), sum);
+        return sum;
+    });
+}
+
+template <class Factor>
+Vector<std::size_t> score_sum(const WeightedPatients& patients, const Stratum& stratum, const Factor& factor,
+                              std::size_t lane) {
+    return make_vector(patients.n_slopes, [&](std::size_t a) {
+        auto sum = splat(0.0);
+        for (const std::size_t i : stratum)
+            sum = hn::MulAdd(splat(factor(i)), load(patients.score(i)[a], lane), sum);
+        return sum;
+    });
+}
+
+constexpr auto unit = [](std::size_t /*patient*/) { return 1.0; };
+
+/// The normal equations of the columns, net of the strata, in blocks of one column's slopes. They are formed
+/// once for each gene, and not for each patient, so constant sizes would gain little.
+class NormalEquations {
 public:
-    Regression(Size n, const PatientSlopes& slopes, std::span<const PatientLabel> labels,
-               const Between& between, std::size_t lane)
-        : between_(load_between(n, between, lane)),
-          model_variance_(n, n),
-          variance_(n, n),
-          difference_(n, {}),
-          slopes_(slopes),
-          labels_(labels),
-          lane_(lane),
-          n_(n) {
-        weigh_patients();
-        solve();
+    NormalEquations(std::size_t n_slopes, std::size_t n_columns)
+        : n_(n_slopes),
+          information_(zeros(n_ * n_columns, n_ * n_columns)),
+          variance_(zeros(n_ * n_columns, n_ * n_columns)),
+          score_(zeros(n_ * n_columns)) {}
+
+    void add(const WeightedPatients& patients, const Stratum& stratum, const Eigen::MatrixXd& columns,
+             std::size_t lane) {
+        const auto column = [&](std::size_t a) {
+            return [values = columns.col(static_cast<Eigen::Index>(a)).data()](std::size_t i) {
+                return values[i];
+            };
+        };
+        const auto weights = [&](const auto& x) {
+            return packed_sum(n_, stratum, patients.weights, x, lane);
+        };
+        const auto variances = [&](const auto& x) {
+            return packed_sum(n_, stratum, patients.variances, x, lane);
+        };
+        const Block inverse_weight = inverse(weights(unit));
+        const Block total_variance = variances(unit);
+        const auto total_score = score_sum(patients, stratum, unit, lane);
+        for (std::size_t a = 0; a * n_ < score_.n_rows(); ++a) {
+            // In a patient's centred column, x I − mean, the weighted mean is a matrix. This is its
+            // transpose.
+            const Block mean = weights(column(a)) * inverse_weight;
+            const Block centred_variance = variances(column(a)) - mean * total_variance;
+            const auto score = score_sum(patients, stratum, column(a), lane) - mean * total_score;
+            for (std::size_t k = 0; k < n_; ++k) score_(a * n_ + k) += score(k);
+            for (std::size_t b = 0; b <= a; ++b) {
+                const auto both = [&](std::size_t i) { return column(a)(i) * column(b)(i); };
+                const Block other = weights(column(b));
+                add_block(weights(both) - mean * other, a, b, information_);
+                add_block(variances(both) - mean * variances(column(b)) -
+                              centred_variance * (inverse_weight * other),
+                          a, b, variance_);
+            }
+        }
     }
 
-    void store_contrast(ConditionContrast& contrast) const {
-        store_vector(difference_, contrast.difference, lane_);
-        store_packed(variance_, contrast.variance, lane_);
-        store_packed(inverse(variance_), contrast.precision, lane_);
-
-        auto observed = splat(0.0);
-        auto total = splat(0.0);
-        for (std::size_t i = 0; i < patients_.size(); ++i) {
-            const auto residual = residual_of(i);
-            observed += inner(residual, patients_[i].weight * residual);
-            total += trace(patients_[i].variance_ratio);
-        }
-        // What the idle directions and the fit take from the expectation.
-        auto fitted = load(slopes_.idle_variance, lane_);
-        for (const Stratum& stratum : strata_) {
-            for (const Group& group : stratum.groups)
-                fitted += inner(group.leverage, group.weighted_variance);
-        }
-        const auto n_residuals = static_cast<double>((patients_.size() - strata_.size() - 1) * n_);
-        const auto one = splat(1.0);
-        const auto df = hn::Max(splat(n_residuals) - load(slopes_.n_idle, lane_), one);
-        store(df, contrast.df, lane_);
-        store(hn::IfThenElse(hn::Or(df <= one, total <= fitted), one, observed / (total - fitted)),
-              contrast.scale, lane_);
-    }
-
-    void store_residuals(bool has_scatter, ContrastResiduals& residuals) {
-        for (Stratum& stratum : strata_) set_fitted_variances(stratum);
-        auto observed = zeros(n_, n_);
-        auto expected = zeros(n_, n_);
-        auto sensitivity = zeros(n_, n_);
-        auto scatter_sensitivity = splat(0.0);
-        for (std::size_t i = 0; i < patients_.size(); ++i) {
-            const auto& [weight, variance_ratio] = patients_[i];
-            const Group& group = group_of(i);
-            observed += outer(weight * residual_of(i));
-            // Var r = V + Var fitted − both of their covariances.
-            const auto weighted_variance =
-                sandwich(weight, variance_of(i) + group.fitted_variance -
-                                     plus_transposed(group.leverage * variance_ratio));
-            expected += weighted_variance;
-            sensitivity += weighted_variance * weight;
-            if (has_scatter) scatter_sensitivity += inner(weighted_variance, sandwich(between_, weight));
-        }
-        store_packed(observed - expected, residuals.excess, lane_);
-        store_packed(plus_transposed(sensitivity) * splat(0.5), residuals.sensitivity, lane_);
-        store(inner(between_, observed), residuals.scatter.observed, lane_);
-        store(inner(between_, expected), residuals.scatter.expected, lane_);
-        store(scatter_sensitivity, residuals.scatter.sensitivity, lane_);
+    void solve(Coefficients& coefficients, std::size_t lane) const {
+        const Block model_covariance = inverse(information_);
+        const auto last_block = [&](const Block& all) {
+            const std::size_t first = all.n_rows() - n_;
+            return make_symmetric(n_,
+                                  [&](std::size_t a, std::size_t b) { return all(first + a, first + b); });
+        };
+        store_vector(model_covariance * score_, coefficients.estimates, lane);
+        store_packed(last_block(model_covariance), coefficients.model_covariance, lane);
+        store_packed(last_block(sandwich(model_covariance, variance_)), coefficients.covariance, lane);
     }
 
 private:
-    struct Weights {
-        Weights(const Matrix<Size>& model_variance, const Matrix<Size>& variance)
-            : weight(inverse(model_variance)), variance_ratio(weight * variance) {}
+    using Block = Matrix<std::size_t>;
 
-        Matrix<Size> weight;
-        Matrix<Size> variance_ratio;  ///< W V
-    };
-    /// The patients of one stratum and condition.
-    struct Group {
-        explicit Group(Size n)
-            : weight(zeros(n, n)),
-              weighted_slope(zeros(n)),
-              weighted_variance(zeros(n, n)),
-              effect(n, n),
-              fitted(n, {}),
-              leverage(n, n),
-              fitted_variance(n, n) {}
-
-        Matrix<Size> weight;             ///< Σ W
-        Vector<Size> weighted_slope;     ///< Σ W · slope
-        Matrix<Size> weighted_variance;  ///< Σ W V W
-        /// Their fitted slope is the stratum's weighted mean plus this times the difference.
-        Matrix<Size> effect;
-        Vector<Size> fitted;
-        Matrix<Size> leverage;  ///< How the fitted slope follows a patient's W · slope.
-        Matrix<Size> fitted_variance;
-    };
-    struct Stratum {
-        explicit Stratum(Size n) : groups{Group(n), Group(n)}, inverse_weight(n, n) {}
-
-        std::array<Group, 2> groups;
-        Matrix<Size> inverse_weight;
-    };
-
-    [[nodiscard]] const Group& group_of(std::size_t patient) const {
-        return strata_[labels_[patient].stratum].groups[labels_[patient].responder ? 1 : 0];
-    }
-    [[nodiscard]] Matrix<Size> variance_of(std::size_t patient) const {
-        return load_packed(n_, slopes_[patient].variance, lane_) + between_;
-    }
-    [[nodiscard]] Vector<Size> residual_of(std::size_t patient) const {
-        return load_vector(n_, slopes_[patient].slope, lane_) - group_of(patient).fitted;
+    /// Keeps `sum` symmetric.
+    void add_block(const Block& block, std::size_t row, std::size_t column, Block& sum) const {
+        for_each_entry(n_, n_, [&](std::size_t k, std::size_t l) {
+            const std::size_t a = row * n_ + k;
+            const std::size_t b = column * n_ + l;
+            if (b <= a) sum(b, a) = sum(a, b) += block(k, l);
+        });
     }
 
-    /// Slopes that were kept from an earlier pass have long left the cache. Unless this is inlined, GCC drops
-    /// it as having no effect.
-    HWY_INLINE void prefetch(std::size_t patient) const {
-        const std::size_t size = PatientSlope<Doubles>::size(n_);
-        for (const Doubles& entry : std::span{slopes_.entries}.subspan(patient * size, size))
-            hwy::Prefetch(&entry[lane_]);
-    }
-
-    void weigh_patients() {
-        const std::size_t n_strata = count_strata(labels_);
-        strata_.reserve(n_strata);
-        while (strata_.size() < n_strata) strata_.emplace_back(n_);
-        patients_.reserve(labels_.size());
-        for (std::size_t i = 0; i < labels_.size(); ++i) {
-            prefetch(std::min(i + 3, labels_.size() - 1));
-            const auto& [weight, variance_ratio] = patients_.emplace_back(
-                load_packed(n_, slopes_[i].model_variance, lane_) + between_, variance_of(i));
-            Group& group = strata_[labels_[i].stratum].groups[labels_[i].responder ? 1 : 0];
-            group.weight += weight;
-            group.weighted_slope += weight * load_vector(n_, slopes_[i].slope, lane_);
-            group.weighted_variance += symmetric_product(variance_ratio, weight);
-        }
-    }
-
-    void solve() {
-        auto information = zeros(n_, n_);
-        auto score = zeros(n_);
-        auto score_variance = zeros(n_, n_);
-        for (auto& [groups, inverse_weight] : strata_) {
-            inverse_weight = inverse(groups[0].weight + groups[1].weight);
-            groups[0].effect = inverse_weight * groups[1].weight * splat(-1.0);
-            groups[1].effect = inverse_weight * groups[0].weight;
-            for (const Group& group : groups) {
-                const auto design = transposed(group.effect);
-                information += transformed(design, group.weight);
-                score += design * group.weighted_slope;
-                score_variance += transformed(design, group.weighted_variance);
-            }
-        }
-        model_variance_ = inverse(information);
-        difference_ = model_variance_ * score;
-        variance_ = sandwich(model_variance_, score_variance);
-        for (auto& [groups, inverse_weight] : strata_) {
-            const auto mean = inverse_weight * (groups[0].weighted_slope + groups[1].weighted_slope);
-            for (Group& group : groups) {
-                group.fitted = mean + group.effect * difference_;
-                group.leverage = inverse_weight + transformed(group.effect, model_variance_);
-            }
-        }
-    }
-
-    void set_fitted_variances(Stratum& stratum) const {
-        auto& [groups, inverse_weight] = stratum;
-        const auto of_mean =
-            sandwich(inverse_weight, groups[0].weighted_variance + groups[1].weighted_variance);
-        const auto with_difference = inverse_weight *
-                                     (groups[0].weighted_variance * groups[0].effect +
-                                      groups[1].weighted_variance * groups[1].effect) *
-                                     model_variance_;
-        for (Group& group : groups) {
-            group.fitted_variance = of_mean + plus_transposed(with_difference * transposed(group.effect)) +
-                                    transformed(group.effect, variance_);
-        }
-    }
-
-    Matrix<Size> between_;
-    Matrix<Size> model_variance_;  ///< Of the difference, if each W were the inverse of V.
-    Matrix<Size> variance_;
-    Vector<Size> difference_;
-    const PatientSlopes& slopes_;
-    std::span<const PatientLabel> labels_;
-    std::vector<Weights> patients_;
-    std::vector<Stratum> strata_;
-    std::size_t lane_;
-    Size n_;
+    std::size_t n_;
+    Block information_;
+    Block variance_;
+    Vector<std::size_t> score_;
 };
+
+/// The share of the residuals' variance that the covariates leave, on average over the patients.
+double share_left(const PatientDesign& design) {
+    return static_cast<double>(design.n_free()) /
+           static_cast<double>(design.n_patients() - design.strata().size());
+}
+
+/// `residuals.scores` comes in as the slopes less the covariates' fit.
+template <class Size>
+void centre_strata(Size n, const WeightedPatients& patients, const PatientDesign& design,
+                   Residuals& residuals) {
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+        const auto slope = [&](std::size_t i) { return load_vector(n, part(residuals.scores, i, n), lane); };
+        const auto weight = [&](std::size_t i) { return load_packed(n, patients.weight(i), lane); };
+        auto observed = splat(0.0);
+        auto expected = load(patients.expected_squares, lane);
+        for (std::size_t h = 0; const Stratum& stratum : design.strata()) {
+            auto total_weight = zeros(n, n);
+            auto total_variance = zeros(n, n);
+            auto total_score = zeros(n);
+            for (const std::size_t i : stratum) {
+                total_weight += weight(i);
+                total_variance += load_packed(n, patients.variance(i), lane);
+                total_score += weight(i) * slope(i);
+            }
+            const auto inverse_weight = inverse(total_weight);
+            const auto mean = inverse_weight * total_score;
+            for (const std::size_t i : stratum) {
+                const auto residual = slope(i) - mean;
+                const auto score = weight(i) * residual;
+                observed += inner(residual, score);
+                store_vector(score, part(residuals.scores, i, n), lane);
+            }
+            expected -= inner(inverse_weight, total_variance);
+            store_packed(inverse_weight, part(residuals.inverse_weights, h, packed_size(n)), lane);
+            store_packed(total_variance, part(residuals.total_variances, h++, packed_size(n)), lane);
+        }
+        store(hn::IfThenElse(expected <= splat(0.0), splat(1.0),
+                             observed / (expected * splat(share_left(design)))),
+              residuals.scale, lane);
+    }
+}
+
+template <class Size>
+void sum_moments(Size n, const WeightedPatients& patients, const Residuals& residuals,
+                 const PatientDesign& design, const Between& between, BetweenMoments& moments) {
+    const auto left = splat(share_left(design));
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+        const auto covariance = load_between(n, between, lane);
+        auto observed = zeros(n, n);
+        auto expected = zeros(n, n);
+        auto sensitivity = zeros(n, n);
+        auto scatter_sensitivity = splat(0.0);
+        for (std::size_t h = 0; const Stratum& stratum : design.strata()) {
+            const auto inverse_weight =
+                load_packed(n, part(residuals.inverse_weights, h, packed_size(n)), lane);
+            const auto half_total =
+                load_packed(n, part(residuals.total_variances, h++, packed_size(n)), lane) * splat(0.5);
+            for (const std::size_t i : stratum) {
+                const auto weight = load_packed(n, patients.weight(i), lane);
+                const auto own = load_packed(n, patients.variance(i), lane);
+                // e is the patient's score less `share` times its stratum's.
+                const auto share = weight * inverse_weight;
+                const auto variance = own + plus_transposed((share * half_total - own) * transposed(share));
+                const auto weighted = variance * weight;
+                observed += outer(load_vector(n, part(residuals.scores, i, n), lane));
+                expected += variance;
+                sensitivity += weighted;
+                scatter_sensitivity += inner(covariance * variance, weight * covariance);
+            }
+        }
+        store_packed(observed - expected * left, moments.excess, lane);
+        store_packed(plus_transposed(sensitivity) * (left * splat(0.5)), moments.sensitivity, lane);
+        store(inner(covariance, observed), moments.scatter.observed, lane);
+        store(inner(covariance, expected) * left, moments.scatter.expected, lane);
+        store(scatter_sensitivity * left, moments.scatter.sensitivity, lane);
+    }
+}
 
 }  // namespace
 
-void contrast_conditions(const PatientSlopes& slopes, std::span<const PatientLabel> labels,
-                         const Between& between, ConditionContrast& contrast, ContrastResiduals* residuals) {
-    with_size(slopes.n_slopes, [&](auto n) {
-        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-            Regression regression(n, slopes, labels, between, lane);
-            regression.store_contrast(contrast);
-            if (residuals != nullptr) regression.store_residuals(!between.is_zero(), *residuals);
-        }
-    });
+void weigh_patients(const PatientSlopes& slopes, const Between& between, WeightedPatients& patients) {
+    with_size(slopes.n_slopes, [&](auto n) { weigh(n, slopes, between, patients); });
 }
 
-void difference_scatter(const ConditionContrast& contrast, std::span<const double> usual,
-                        const Between& between, double share, Scatter& scatter) {
-    with_size(usual.size(), [&](auto n) {
-        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-            const auto covariance = load_between(n, between, lane) * splat(share);
-            const auto precision = load_packed(n, contrast.precision, lane);
-            const auto score = precision * make_vector(n, [&](std::size_t a) {
-                                   return load(contrast.difference[a], lane) - splat(usual[a]);
-                               });
-            store(inner(score, covariance * score), scatter.observed, lane);
-            store(inner(covariance, precision), scatter.expected, lane);
-            store(inner(covariance, sandwich(precision, covariance)), scatter.sensitivity, lane);
-        }
-    });
+void regress(const WeightedPatients& patients, std::span<const Stratum> strata,
+             const Eigen::MatrixXd& columns, Coefficients& coefficients) {
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+        NormalEquations equations(patients.n_slopes, static_cast<std::size_t>(columns.cols()));
+        for (const Stratum& stratum : strata) equations.add(patients, stratum, columns, lane);
+        equations.solve(coefficients, lane);
+    }
+}
+
+void centre_residuals(const WeightedPatients& patients, const PatientDesign& design, Residuals& residuals) {
+    with_size(patients.n_slopes, [&](auto n) { centre_strata(n, patients, design, residuals); });
+}
+
+void find_moments(const WeightedPatients& patients, const Residuals& residuals, const PatientDesign& design,
+                  const Between& between, BetweenMoments& moments) {
+    with_size(patients.n_slopes,
+              [&](auto n) { sum_moments(n, patients, residuals, design, between, moments); });
 }
 
 }  // namespace spide::HWY_NAMESPACE
@@ -255,27 +264,54 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spide {
 
-HWY_EXPORT(contrast_conditions);
-HWY_EXPORT(difference_scatter);
+HWY_EXPORT(weigh_patients);
+HWY_EXPORT(regress);
+HWY_EXPORT(centre_residuals);
+HWY_EXPORT(find_moments);
 
-void contrast_conditions(const PatientSlopes& slopes, std::span<const PatientLabel> labels,
-                         const Between& between, ConditionContrast& contrast, ContrastResiduals* residuals) {
-    const std::size_t n_entries = packed_size(slopes.n_slopes);
-    contrast.difference.resize(slopes.n_slopes);
-    contrast.variance.resize(n_entries);
-    contrast.precision.resize(n_entries);
-    if (residuals != nullptr) {
-        residuals->excess.resize(n_entries);
-        residuals->sensitivity.resize(n_entries);
-    }
-    HWY_DYNAMIC_DISPATCH(contrast_conditions)(slopes, labels, between, contrast, residuals);
+void weigh_patients(const PatientSlopes& slopes, const Between& between, WeightedPatients& patients) {
+    patients.n_slopes = slopes.n_slopes;
+    patients.weights.resize(slopes.n_patients() * packed_size(slopes.n_slopes));
+    patients.variances.resize(patients.weights.size());
+    patients.scores.resize(slopes.n_patients() * slopes.n_slopes);
+    HWY_DYNAMIC_DISPATCH(weigh_patients)(slopes, between, patients);
 }
 
-Scatter difference_scatter(const ConditionContrast& contrast, std::span<const double> usual,
-                           const Between& between, double share) {
-    Scatter scatter;
-    HWY_DYNAMIC_DISPATCH(difference_scatter)(contrast, usual, between, share, scatter);
-    return scatter;
+void regress(const WeightedPatients& patients, std::span<const PatientDesign::Stratum> strata,
+             const Eigen::MatrixXd& columns, Coefficients& coefficients) {
+    coefficients.estimates.resize(static_cast<std::size_t>(columns.cols()) * patients.n_slopes);
+    coefficients.model_covariance.resize(packed_size(patients.n_slopes));
+    coefficients.covariance.resize(packed_size(patients.n_slopes));
+    HWY_DYNAMIC_DISPATCH(regress)(patients, strata, columns, coefficients);
+}
+
+void find_residuals(const PatientSlopes& slopes, const WeightedPatients& patients,
+                    const PatientDesign& design, Residuals& residuals) {
+    const std::size_t n = slopes.n_slopes;
+    residuals.scores.resize(patients.scores.size());
+    residuals.inverse_weights.resize(design.strata().size() * packed_size(n));
+    residuals.total_variances.resize(residuals.inverse_weights.size());
+
+    const Eigen::MatrixXd& covariates = design.covariates();
+    Coefficients fitted;
+    if (covariates.cols() > 0) regress(patients, design.strata(), covariates, fitted);
+    for (std::size_t i = 0; i < design.n_patients(); ++i) {
+        const auto slope = std::span{residuals.scores}.subspan(i * n, n);
+        std::ranges::copy(slopes[i].slope, slope.begin());
+        for (std::size_t j = 0; j < fitted.estimates.size(); ++j) {
+            const double x = covariates(static_cast<Eigen::Index>(i), static_cast<Eigen::Index>(j / n));
+            for (std::size_t lane = 0; lane < tile_width; ++lane)
+                slope[j % n][lane] -= x * fitted.estimates[j][lane];
+        }
+    }
+    HWY_DYNAMIC_DISPATCH(centre_residuals)(patients, design, residuals);
+}
+
+void find_moments(const WeightedPatients& patients, const Residuals& residuals, const PatientDesign& design,
+                  const Between& between, BetweenMoments& moments) {
+    moments.excess.resize(packed_size(patients.n_slopes));
+    moments.sensitivity.resize(moments.excess.size());
+    HWY_DYNAMIC_DISPATCH(find_moments)(patients, residuals, design, between, moments);
 }
 
 }  // namespace spide

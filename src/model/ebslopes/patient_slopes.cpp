@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "model/ebslopes/constants.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/ebslopes/patient_slopes.cpp"
 #include <hwy/foreach_target.h>
@@ -11,10 +13,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
-
-/// The share of the model's variance in the blend. It keeps the variance of a gene with a handful of counts
-/// away from 0, and bounds what one cell can add to a statistic's square by 1 / (1 − this).
-constexpr double model_share = 0.5;
 
 /// Σ e² / Σ w over all patients.
 Doubles pearson_scale(const PopulationSums& sums) {
@@ -47,6 +45,7 @@ Vector<Size> add_ridge(PatientMoments<Size>& patient) {
 template <class Size>
 void solve_patients(const IndexModel& index, const PopulationSums& sums, Size n, PatientSlopes& slopes,
                     std::span<Doubles> shrinkages) {
+    constexpr double model_share = ebslopes_constants.model_share;
     const Doubles scale = pearson_scale(sums);
     // The shared slopes take their degrees of freedom from the squared errors, as each intercept does below.
     const Populations& populations = index.model().populations();
@@ -75,7 +74,6 @@ void solve_patients(const IndexModel& index, const PopulationSums& sums, Size n,
                 n_idle += shrinkage;
                 if (!shrinkages.empty()) store(shrinkage, shrinkages[i * n + k], lane);
             });
-            add_to(n_idle, slopes.n_idle, lane);
             add_to(n_idle * model_factor, slopes.idle_variance, lane);
         }
         ++i;
@@ -90,7 +88,7 @@ void slopes_from(const IndexModel& index, const PopulationSums& sums, PatientSlo
                  std::span<Doubles> shrinkages) {
     slopes.n_slopes = index.model().populations().n_covariates();
     slopes.entries.resize(index.patients().size() * PatientSlope<Doubles>::size(slopes.n_slopes));
-    slopes.n_idle = slopes.idle_variance = {};
+    slopes.idle_variance = {};
     with_size(slopes.n_slopes, [&](auto n) { solve_patients(index, sums, n, slopes, shrinkages); });
 }
 

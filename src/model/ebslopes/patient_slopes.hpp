@@ -35,14 +35,16 @@ struct PatientSlopes {
     [[nodiscard]] PatientSlope<const Doubles> operator[](std::size_t patient) const {
         return {entries, n_slopes, patient};
     }
+    [[nodiscard]] std::size_t n_patients() const {
+        return entries.size() / PatientSlope<Doubles>::size(n_slopes);
+    }
 
     std::size_t n_slopes = 0;
     /// In double precision, since a patient's variances can span more orders of magnitude than single has.
     std::vector<Doubles> entries;
-    /// How many directions, in all patients, only a ridge determines, as when a patient has fewer cells than
-    /// there are slopes. There the slope is 0, however large its variance.
-    Doubles n_idle{};
-    Doubles idle_variance{};  ///< The sum over those directions of the ratio of the two variances.
+    /// Only a ridge determines some directions, as when a patient has fewer cells than there are slopes.
+    /// There the slope is 0, however large its variance. This sums the ratio of the two variances over them.
+    Doubles idle_variance{};
 };
 
 /// Of each patient of the model. It reuses the memory of `slopes`.

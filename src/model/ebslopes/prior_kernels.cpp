@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/ebslopes/constants.hpp"
 #include "numerics/lane_arrays.hpp"
 #include "numerics/lane_sums.hpp"
 
@@ -19,8 +20,8 @@ namespace {
 
 using Eigen::Index;
 
-/// 1 / Var t: the genes of a component differ in size by 30%.
-constexpr double size_precision = 1 / (0.3 * 0.3);
+/// 1 / Var t
+constexpr double size_precision = 1 / (ebslopes_constants.size_spread * ebslopes_constants.size_spread);
 
 /// Ratios beyond e²⁰⁰ do not matter, and must neither overflow nor become subnormal.
 constexpr double log_ratio_limit = 200;

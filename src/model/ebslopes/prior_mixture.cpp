@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/ebslopes/constants.hpp"
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {
@@ -15,17 +16,8 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// Each band counts this many extra genes without an effect, as in Stephens (2017). Where the data cannot
-/// tell, the shares then go to 0.
-constexpr double null_prior_genes = 9;
-
-/// The least effect, in standard errors of a bright gene. Smaller ones cannot be told from a slight error in
-/// the variances, and would lower the local FDR of null genes.
-constexpr double least_effect = 1.5;
-
-/// A slope below this share of its component's size shapes the direction, but counts as no effect. Chance or
-/// a slight misfit can give a component such a slope, and every one of its genes would then be called on it.
-constexpr double least_part = 0.25;
+constexpr double null_prior_genes = ebslopes_constants.null_genes;
+constexpr double least_effect = ebslopes_constants.least_effect;
 
 struct BandFit {
     double share = 0;
@@ -154,13 +146,13 @@ BandEffects EffectMixture::describe(std::size_t band) const {
     for (const EffectComponent& component : components_)
         null_share -= component.shares[static_cast<Index>(band)];
     // Sums of what speaks for 0, since 1 less the rest would lose a small probability to rounding.
-    BandEffects effects;
-    effects.no_effect = of_genes(log_ratios(posteriors_[band])).unaryExpr([&](double log_ratio) {
+    const ArrayXd no_effect = of_genes(log_ratios(posteriors_[band])).unaryExpr([&](double log_ratio) {
         return null_share * std::exp(-log_ratio);
     });
-    effects.null_probabilities = effects.no_effect.replicate(1, data_->n_slopes());
+    BandEffects effects;
+    effects.null_probabilities = no_effect.replicate(1, data_->n_slopes());
     effects.means.setZero(n_genes, data_->n_slopes());
-    ArrayXd total = effects.no_effect;
+    ArrayXd total = no_effect;
     for (std::size_t k = 0; k < components_.size(); ++k) {
         const VectorXd& mean = components_[k].mean;
         const ArrayXd probabilities = of_genes(posteriors_[band].components[k].probabilities);
@@ -169,10 +161,10 @@ BandEffects EffectMixture::describe(std::size_t band) const {
         for (Index slope = 0; slope < data_->n_slopes(); ++slope) {
             effects.means.col(slope) += sizes * mean[slope];
             const double part = std::abs(mean[slope]) * std::sqrt(data_->bright_precision(slope, slope));
-            if (part <= least_part * size_of(mean)) effects.null_probabilities.col(slope) += probabilities;
+            if (part <= ebslopes_constants.least_part * size_of(mean))
+                effects.null_probabilities.col(slope) += probabilities;
         }
     }
-    effects.no_effect /= total;
     effects.null_probabilities.colwise() /= total;
     return effects;
 }

@@ -18,7 +18,6 @@ struct EffectData {
 
 /// What the mixture says of a band's genes, with one in each row.
 struct BandEffects {
-    Eigen::ArrayXd no_effect;  ///< The posterior probability that all its effects are 0.
     /// For each slope, the posterior probability that the effect is 0, or a minor part of a larger one.
     Eigen::ArrayXXd null_probabilities;
     Eigen::ArrayXXd means;  ///< Posterior means, without the shift.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "model/ebslopes/constants.hpp"
 #include "model/ebslopes/prior_mixture.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
@@ -14,17 +15,14 @@ namespace {
 
 using Eigen::Index;
 
-/// Bright genes may respond more or less often than faint ones, whose own data say little about it.
-constexpr std::size_t max_bands = 10;
-constexpr std::size_t least_band_size = 300;
-constexpr std::size_t max_components = 40;
 /// Above the error of a fit, so that a move and its reverse cannot both gain for ever.
 constexpr double least_gain = 0.1;
 
 /// The genes of each band. Equal abundances stay together, so that the order of the genes does not matter.
 std::vector<std::span<const std::size_t>> cut_into_bands(std::span<const double> abundances,
                                                          std::span<const std::size_t> order) {
-    const std::size_t n_bands = std::clamp<std::size_t>(order.size() / least_band_size, 1, max_bands);
+    const std::size_t n_bands = std::clamp<std::size_t>(order.size() / ebslopes_constants.least_band_size, 1,
+                                                        ebslopes_constants.max_bands);
     const auto abundance = [&](std::size_t gene) { return abundances[gene]; };
     std::vector<std::span<const std::size_t>> bands;
     auto start = order.begin();
@@ -86,7 +84,8 @@ EffectMixture select_mixture(const EffectData& data, std::size_t n_genes) {
                 best_gain = gain;
             }
         };
-        if (mixture.n_components() < max_components) consider(&EffectMixture::add_component, price);
+        if (mixture.n_components() < ebslopes_constants.max_components)
+            consider(&EffectMixture::add_component, price);
         consider(&EffectMixture::free_slope, slope_price);
         consider(&EffectMixture::drop_slope, -slope_price);
         improved = best.has_value();
@@ -106,13 +105,11 @@ EffectPosteriors learn_effects(const SlopeContrasts& contrasts) {
 
     const std::size_t n = contrasts.n_slopes;
     EffectPosteriors result{{mixture.shift().begin(), mixture.shift().end()},
-                            std::vector<double>(order.size()),
                             std::vector<double>(order.size() * n),
                             std::vector<double>(order.size() * n)};
     parallel_for(bands.size(), [&](std::size_t b) {
         const BandEffects effects = mixture.describe(b);
         for (Index i = 0; const std::size_t gene : bands[b]) {
-            result.no_effect[gene] = effects.no_effect[i];
             std::copy_n(effects.null_probabilities.row(i).begin(), n, &result.local_fdr[gene * n]);
             std::copy_n(effects.means.row(i).begin(), n, &result.means[gene * n]);
             ++i;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/ebslopes/between_patients.hpp"
+#include "model/ebslopes/slope_contrasts.hpp"
 
 namespace spide {
 
@@ -10,7 +10,6 @@ namespace spide {
 struct EffectPosteriors {
     /// For each slope, the difference that genes without an effect share. It is what the size factors missed.
     std::vector<double> shift;
-    std::vector<double> no_effect;  ///< For each gene, the probability that all its effects are 0.
     std::vector<double> local_fdr;  ///< genes × slopes: the probability that the effect is 0.
     std::vector<double> means;      ///< genes × slopes: posterior means, without the shift.
 };

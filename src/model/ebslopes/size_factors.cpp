@@ -10,22 +10,22 @@
 namespace spide {
 namespace {
 
-std::vector<Floats> gene_weights(const CountModel& model, std::span<const double> shares) {
+std::vector<Floats> gene_weights(const CountModel& model) {
     std::vector<Floats> weights(model.n_tiles());
     for (std::size_t gene = 0; gene < model.n_genes(); ++gene) {
         const std::size_t tile = gene / tile_width;
         const std::size_t lane = gene % tile_width;
         const double mean = model.histogram(tile).total(lane) / static_cast<double>(model.n_rows());
-        weights[tile][lane] = static_cast<float>(shares[gene] / (1 + mean));
+        weights[tile][lane] = static_cast<float>(1 / (1 + mean));
     }
     return weights;
 }
 
 }  // namespace
 
-std::vector<float> log_size_factors(const CountModel& model, std::span<const double> shares) {
+std::vector<float> log_size_factors(const CountModel& model) {
     const Populations& populations = model.populations();
-    const auto weights = gene_weights(model, shares);
+    const auto weights = gene_weights(model);
     std::vector<double> totals(populations.n_rows());
     // Enough chunks in a task that the counts which each asks for in advance are used.
     constexpr std::size_t chunks_per_task = 6;

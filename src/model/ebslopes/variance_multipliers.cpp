@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/ebslopes/constants.hpp"
 #include "numerics/lane_sums.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -17,13 +18,13 @@ HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
 
-constexpr std::array multipliers{0.0, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0};
+constexpr std::array multipliers = ebslopes_constants.multipliers;
 constexpr std::size_t grid_size = multipliers.size();
 template <class T>
 using Grid = std::array<T, grid_size>;
 
-/// Where the data cannot tell, the shared covariance stands: this many extra genes have λ = 1.
-constexpr Grid<double> prior_genes{0, 0, 10, 0, 0, 0, 0};
+constexpr Grid<double> prior_genes{0, 0, ebslopes_constants.typical_genes, 0, 0, 0, 0};
+static_assert(multipliers[2] == 1);
 
 /// Relative to each gene's largest. They are flat for a gene that does not count.
 Grid<Doubles> likelihoods(const Scatter& scatter, const Doubles& usable) {
@@ -60,11 +61,8 @@ HWY_INLINE DoubleVec weighted_sum(const Grid<Doubles>& values, const Grid<double
 }
 
 /// By EM, from a start that puts most genes at λ = 1.
-Grid<double> fit_shares(std::span<const TileScatter> tiles) {
+Grid<double> fit_shares(std::span<const TileScatter> tiles, std::span<const Grid<Doubles>> data) {
     constexpr int n_iterations = 100;
-    std::vector<Grid<Doubles>> data;
-    data.reserve(tiles.size());
-    for (const TileScatter& tile : tiles) data.push_back(likelihoods(tile.residuals, tile.usable));
     Grid<double> shares{0.1, 0.1, 1, 0.1, 0.01, 0.003, 0.001};
     for (int iteration = 0; iteration < n_iterations; ++iteration) {
         Grid<Doubles> sums{};
@@ -84,17 +82,15 @@ Grid<double> fit_shares(std::span<const TileScatter> tiles) {
 }  // namespace
 
 void scatter_multipliers(std::span<const TileScatter> tiles, std::span<Doubles> means) {
-    const Grid<double> shares = fit_shares(tiles);
+    std::vector<Grid<Doubles>> data;
+    data.reserve(tiles.size());
+    for (const TileScatter& tile : tiles) data.push_back(likelihoods(tile.scatter, tile.usable));
+    const Grid<double> shares = fit_shares(tiles, data);
     Grid<double> moments;
     std::ranges::transform(shares, multipliers, moments.begin(), std::multiplies{});
     for (std::size_t t = 0; t < tiles.size(); ++t) {
-        Scatter both = tiles[t].residuals;
-        both.observed += tiles[t].contrast.observed;
-        both.expected += tiles[t].contrast.expected;
-        both.sensitivity += tiles[t].contrast.sensitivity;
-        const Grid<Doubles> values = likelihoods(both, tiles[t].usable);
         for (std::size_t lane = 0; lane < tile_width; lane += double_step)
-            store(weighted_sum(values, moments, lane) / weighted_sum(values, shares, lane), means[t], lane);
+            store(weighted_sum(data[t], moments, lane) / weighted_sum(data[t], shares, lane), means[t], lane);
     }
 }
 

@@ -17,15 +17,12 @@ struct Scatter {
 };
 
 struct TileScatter {
-    Scatter residuals;  ///< Of the patients around their conditions' means.
-    Scatter contrast;   ///< Of those means around the difference that is usual among genes.
-    Doubles usable{};   ///< 1 for the genes that count, and 0 for the others.
+    Scatter scatter;
+    Doubles usable{};  ///< 1 for the genes that count, and 0 for the others.
 };
 
-/// Each gene's posterior mean of λ if it has no effect. The distribution of λ over genes is the
-/// maximum-likelihood one on a grid, from the residuals alone. A large contrast thus counts as a sign of
-/// varying patients just as far as other genes show that they can vary, and heavy tails cost nothing where
-/// there are none.
+/// Each gene's posterior mean of λ. The distribution of λ over genes is the maximum-likelihood one on a grid,
+/// so heavy tails cost nothing where there are none.
 [[nodiscard]] std::vector<Doubles> scatter_multipliers(std::span<const TileScatter> tiles);
 
 }  // namespace spide

@@ -3,11 +3,13 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "spide/error.hpp"
 #include "spide/model/testing.hpp"
 #include "spide/simulate/cohort.hpp"
+#include "support/same_bits.hpp"
 
 namespace spide {
 namespace {
@@ -63,6 +65,119 @@ TEST(EbSlopes, IsCalibratedOnFewGenesWhetherOrNotSomeRespond) {
         EXPECT_LE(n_false, 1 + 0.05 * n_true + 3 * std::sqrt(0.05 * n_true)) << "beta " << beta;
         EXPECT_GE(n_true, beta > 0 ? 450 / 2 : 0);
     }
+}
+
+CohortParameters with_modules(std::size_t n_samples) {
+    CohortParameters parameters = only_housekeeping(n_samples, 3);
+    parameters.beta = 0;
+    parameters.layout = Layout::patches;
+    parameters.module_sd = 0.3;
+    return parameters;
+}
+
+std::ptrdiff_t count_calls(std::span<const TripletTest> tests) {
+    return std::ranges::count_if(tests, [](const TripletTest& test) { return test.called(0.05); });
+}
+
+TEST(EbSlopes, SeldomCallsModulesThatVaryBetweenPatients) {
+    for (const std::size_t n_samples : {6U, 8U, 16U}) {
+        int n_with_a_call = 0;
+
+        for (std::uint64_t seed = 0; seed < 20; ++seed)
+            n_with_a_call +=
+                count_calls(tests_of(simulate_cohort(with_modules(n_samples), Seed{seed}).cohort)) > 0;
+
+        // At a rate of 5%, more has a chance of 0.016.
+        EXPECT_LE(n_with_a_call, 3) << n_samples << " patients";
+    }
+}
+
+TEST(EbSlopes, CallsAModuleThatRespondsAsAProgrammeAndAsGenes) {
+    CohortParameters parameters = with_modules(24);
+    parameters.effects.effect = 1;
+    parameters.effect_module = 3;
+
+    const Fit fit = fit_ebslopes(simulate_cohort(parameters, Seed{29}).cohort, {}, Seed{});
+
+    const auto tests = test_triplets(fit, {});
+    const auto programmes = fit.programmes.value_or(std::vector<Programme>{});
+    const auto found = std::ranges::find_if(programmes, [](const Programme& programme) {
+        return programme.index == 0 && programme.tests[0].q < 0.02;
+    });
+    ASSERT_NE(found, programmes.end());
+    // The module has 60 genes, with loadings of 0.5 to 1.5.
+    EXPECT_NEAR(found->tests[0].estimate, 1, 3 * found->tests[0].se);
+    EXPECT_GE(std::ranges::count_if(
+                  found->members,
+                  [&](Programme::Member member) { return tests[member.gene * n_pairs].called(0.05); }),
+              45);
+    EXPECT_LE(count_calls(tests), 66);
+}
+
+TEST(EbSlopes, GivesEachFindingOneLeadAndEachCallEvidenceOfItsOwn) {
+    const Fit fit = fit_ebslopes(simulate_cohort(few_genes(3), Seed{30}).cohort, {}, Seed{});
+
+    const auto tests = test_triplets(fit, {});
+    const auto column = [&](std::string_view name) -> const std::vector<double>& {
+        return std::ranges::find(fit.own_columns, name, &OwnColumn::name)->values;
+    };
+    EXPECT_GT(count_calls(tests), 20);
+    for (std::size_t i = 0; i < tests.size(); ++i) {
+        // Each index type has two niches.
+        const std::size_t other = i ^ 1U;
+        ASSERT_EQ(column("lead")[i] + column("lead")[other], 1);
+        ASSERT_EQ(column("low")[i] > 0 || column("high")[i] < 0, tests[i].p < 0.05);
+        if (!tests[i].called(0.05)) continue;
+        if (column("lead")[i] == 1) {
+            ASSERT_LE(std::min(tests[i].p, column("p_alone")[i]), 0.1);
+        } else {
+            ASSERT_TRUE(tests[i].p <= 0.05 && tests[other].called(0.05));
+        }
+    }
+}
+
+TEST(EbSlopes, FallsBackOnPValuesWhereThePatientsAreTooFewToPermute) {
+    const Fit few = fit_ebslopes(simulate_cohort(with_modules(6), Seed{31}).cohort, {}, Seed{});
+    const Fit enough = fit_ebslopes(simulate_cohort(with_modules(7), Seed{31}).cohort, {}, Seed{});
+
+    EXPECT_EQ(few.gate, Gate::flat);
+    ASSERT_EQ(few.warnings.size(), 1);
+    EXPECT_NE(few.warnings[0].find("only 10 ways"), std::string::npos);
+    EXPECT_EQ(enough.gate, Gate::own);
+    EXPECT_TRUE(enough.warnings.empty());
+}
+
+TEST(EbSlopes, MarksGenesThatAnotherTypeExpressesOverTwiceAsHighly) {
+    Cohort cohort = simulate_cohort(few_genes(0), Seed{32}).cohort;
+    for (std::size_t i = 0; i < cohort.cells.size(); ++i) {
+        const std::uint32_t count = std::array{100U, 99U, 200U}[cohort.cells[i].type];
+        cohort.counts.set(0, i, count);
+        cohort.counts.set(299, i, 1000 * count);
+    }
+
+    const Fit fit = fit_ebslopes(cohort, {}, Seed{});
+
+    const OwnColumn& column = fit.own_columns.back();
+    ASSERT_EQ(column.name, "spillover_possible");
+    for (const std::size_t gene : {0U, 299U}) {
+        for (std::size_t pair = 0; pair < n_pairs; ++pair)
+            EXPECT_EQ(column.values[gene * n_pairs + pair], fit.pairs[pair].index == 1 ? 1 : 0);
+    }
+}
+
+TEST(EbSlopes, GivesTheSameBitsEverywhereWithProgrammesAndTheGate) {
+    CohortParameters parameters = with_modules(12);
+    parameters.effects.effect = 1;
+    const Cohort cohort = simulate_cohort(parameters, Seed{33}).cohort;
+
+    ASSERT_GT(count_calls(tests_of(cohort)), 0);
+    test::expect_same_bits_everywhere([&] {
+        std::vector<std::uint64_t> bits;
+        for (const TripletTest& test : tests_of(cohort)) {
+            for (const double value : {test.t, test.q}) bits.push_back(std::bit_cast<std::uint64_t>(value));
+        }
+        return bits;
+    });
 }
 
 TEST(EbSlopes, IgnoresTheNamesOfTypesAndTheOrderOfGenesAndCells) {

@@ -27,15 +27,12 @@ TEST_P(ScatterMultipliers, EqualPlainEmOverTheGenesThatCount) {
     Stream stream{Seed{1}, Purpose::counts};
     std::vector<TileScatter> tiles(3);
     std::vector<Grid> of_residuals;
-    std::vector<Grid> of_both;
-    for (auto& [residuals, contrast, usable] : tiles) {
+    for (auto& [residuals, usable] : tiles) {
         residuals = {Doubles::all(NAN), Doubles::all(4), Doubles::all(1.5)};
-        contrast = {Doubles::all(0.7), Doubles::all(0.5), Doubles::all(0.25)};
         for (std::size_t lane = 1; lane < tile_width; ++lane) {
             usable[lane] = 1;
             residuals.observed[lane] = 4 * std::exp(stream.normal());
             of_residuals.push_back(likelihoods(residuals.observed[lane], 4, 1.5));
-            of_both.push_back(likelihoods(residuals.observed[lane] + 0.7, 4.5, 1.75));
         }
     }
 
@@ -49,7 +46,7 @@ TEST_P(ScatterMultipliers, EqualPlainEmOverTheGenesThatCount) {
     }
     for (std::size_t gene = 0; const Doubles& tile : found) {
         for (std::size_t lane = 1; lane < tile_width; ++lane) {
-            const Grid weights = shares * of_both[gene++];
+            const Grid weights = shares * of_residuals[gene++];
             EXPECT_NEAR(tile[lane], (weights * multipliers()).sum() / weights.sum(), 1e-10);
         }
     }

@@ -1,4 +1,4 @@
-#include "spide/analysis/labellings.hpp"
+#include "spide/model/labellings.hpp"
 
 #include <gtest/gtest.h>
 

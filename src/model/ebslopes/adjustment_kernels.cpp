@@ -1,0 +1,283 @@
+#include "model/ebslopes/adjustment_kernels.hpp"
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/ebslopes/constants.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/ebslopes/adjustment_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "numerics/simd_math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace spide::HWY_NAMESPACE {
+namespace {
+
+constexpr const EbSlopesConstants& constants = ebslopes_constants;
+constexpr std::size_t tile_vectors = tile_width / float_step;
+
+HWY_INLINE FloatVec constant(double value) {
+    return splat(static_cast<float>(value));
+}
+
+/// A vector of genes.
+struct Genes {
+    std::size_t tile;
+    std::size_t lane;
+
+    [[nodiscard]] HWY_INLINE FloatVec of(const GeneColumn& column) const {
+        return load(column.tile(tile), lane);
+    }
+    HWY_INLINE void set(GeneColumn& column, FloatVec values) const { store(values, column.tile(tile), lane); }
+
+    [[nodiscard]] HWY_INLINE FloatVec squares_of(ColumnSpan columns) const {
+        auto sum = splat(0.0F);
+        for (const GeneColumn& column : columns) sum = hn::MulAdd(of(column), of(column), sum);
+        return sum;
+    }
+};
+
+template <class Visit>
+HWY_INLINE void for_all_genes(const GeneColumn& like, const Visit& visit) {
+    for (std::size_t tile = 0, n_tiles = like.n_tiles(); tile < n_tiles; ++tile) {
+#pragma GCC unroll 2
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step) visit(Genes{tile, lane});
+    }
+}
+
+struct OwnScatter {
+    HWY_INLINE OwnScatter(Genes genes, FloatVec squares, ColumnSpan loadings, double df) {
+        const auto rank = static_cast<double>(loadings.size());
+        const auto explained = genes.squares_of(loadings);
+        // Noise alone gives each loading a square of 1.
+        share = hn::Clamp(splat(1.0F) - (explained - constant(rank)) / hn::Max(squares, constant(df)),
+                          constant(constants.least_own_share), splat(1.0F));
+        scatter = hn::Max(squares - explained, splat(0.0F)) / (share * constant(std::max(df - rank, 1.0)));
+    }
+
+    FloatVec share;  ///< Of the gene's variance.
+    FloatVec scatter;
+};
+
+/// A product over genes in each lane, with its binary exponent kept apart. A term must be below 2¹²⁶.
+class LongProduct {
+public:
+    HWY_INLINE void multiply(FloatVec term, std::size_t lane) {
+        const auto bits = hn::BitCast(IntTag{}, load(fractions_, lane) * term);
+        const auto exponent = hn::ShiftRight<23>(bits) - splat(127);
+        add_to(exponent, exponents_, lane);
+        store(hn::BitCast(FloatTag{}, bits - hn::ShiftLeft<23>(exponent)), fractions_, lane);
+    }
+
+    [[nodiscard]] double log() const {
+        double fraction = 1;
+        double exponent = 0;
+        for (std::size_t lane = 0; lane < tile_width; ++lane) {
+            fraction *= fractions_[lane];
+            exponent += exponents_[lane];
+        }
+        return std::log(fraction) + exponent * std::numbers::ln2;
+    }
+
+private:
+    Floats fractions_ = Floats::all(1);
+    Lanes<std::int32_t> exponents_{};
+};
+
+/// One patient's, for one slope and one tile.
+struct PatientTerms {
+    Floats score;
+    Floats variance;
+};
+
+/// `terms` and `contrast` hold one stratum's patients after another.
+HWY_INLINE void score_tile(const PatientScores& scores, const PatientTerms* terms, const float* contrast,
+                           std::size_t slope, std::size_t tile, ContrastScores& result) {
+    using Sums = std::array<FloatVec, tile_vectors>;
+    Sums score;
+    Sums variance;
+    Sums explained;
+    score.fill(splat(0.0F));
+    variance.fill(splat(0.0F));
+    explained.fill(splat(0.0F));
+    for (std::size_t h = 0; const PatientDesign::Stratum& stratum : scores.design.strata()) {
+        Sums mean;
+        mean.fill(splat(0.0F));
+        for (const PatientTerms* const end = terms + stratum.size(); terms != end; ++terms) {
+            const auto c = splat(*contrast++);
+#pragma GCC unroll 2
+            for (std::size_t v = 0; v < tile_vectors; ++v) {
+                const auto weighted = c * load(terms->variance, v * float_step);
+                score[v] = hn::MulAdd(c, load(terms->score, v * float_step), score[v]);
+                variance[v] = hn::MulAdd(c, weighted, variance[v]);
+                mean[v] += weighted;
+            }
+        }
+        const Floats& inverse = scores.inverse_variances[h++ * scores.n_slopes + slope].tile(tile);
+#pragma GCC unroll 2
+        for (std::size_t v = 0; v < tile_vectors; ++v)
+            explained[v] = hn::MulAdd(mean[v] * load(inverse, v * float_step), mean[v], explained[v]);
+    }
+#pragma GCC unroll 2
+    for (std::size_t v = 0; v < tile_vectors; ++v) {
+        // Where one condition has next to no weight, the difference would be all rounding.
+        const auto sd = hn::Sqrt(
+            hn::Max(variance[v] - explained[v], hn::MulAdd(variance[v], splat(1e-4F), splat(1e-20F))));
+        store(score[v] / sd, result.z[slope].tile(tile), v * float_step);
+        store(sd, result.sd[slope].tile(tile), v * float_step);
+    }
+}
+
+}  // namespace
+
+void multiply(const GeneColumn& x, const GeneColumn& y, GeneColumn& product) {
+    for_all_genes(x, [&](Genes genes) { genes.set(product, genes.of(x) * genes.of(y)); });
+}
+
+void sum_squares(ColumnSpan columns, GeneColumn& sums) {
+    for_all_genes(sums, [&](Genes genes) { genes.set(sums, genes.squares_of(columns)); });
+}
+
+void score_contrasts(const PatientScores& scores, std::span<const Eigen::VectorXd> contrasts,
+                     std::span<ContrastScores> results) {
+    std::vector<std::size_t> order;
+    for (const PatientDesign::Stratum& stratum : scores.design.strata())
+        order.insert(order.end(), stratum.begin(), stratum.end());
+    std::vector<float> ordered;
+    for (const Eigen::VectorXd& contrast : contrasts) {
+        for (const std::size_t i : order) ordered.push_back(static_cast<float>(contrast.data()[i]));
+    }
+    std::vector<PatientTerms> terms(order.size());
+    const std::size_t n_tiles = scores.usable.n_tiles();
+    for (std::size_t slope = 0; slope < scores.n_slopes; ++slope) {
+        for (std::size_t tile = 0; tile < n_tiles; ++tile) {
+            // There are more columns than the CPU follows by itself.
+            const std::size_t ahead = std::min(tile + 2, n_tiles - 1);
+            for (std::size_t i = 0; i < order.size(); ++i) {
+                const GeneColumn& score = scores.scores[order[i] * scores.n_slopes + slope];
+                const GeneColumn& variance = scores.variances[order[i] * scores.n_slopes + slope];
+                hwy::Prefetch(&score.tile(ahead));
+                hwy::Prefetch(&variance.tile(ahead));
+                for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+                    store(load(score.tile(tile), lane), terms[i].score, lane);
+                    store(load(variance.tile(tile), lane), terms[i].variance, lane);
+                }
+            }
+            for (std::size_t c = 0; c < contrasts.size(); ++c)
+                score_tile(scores, terms.data(), &ordered[c * order.size()], slope, tile, results[c]);
+        }
+    }
+}
+
+void own_scatter(const GeneColumn& squares, ColumnSpan loadings, double df, GeneColumn& scatter) {
+    for_all_genes(squares, [&](Genes genes) {
+        genes.set(scatter, OwnScatter(genes, genes.of(squares), loadings, df).scatter);
+    });
+}
+
+void variance_factors(const Programmes& programmes, ColumnSpan fitted, ColumnSpan loadings, double df,
+                      GeneColumn& factors) {
+    for_all_genes(factors, [&](Genes genes) {
+        const OwnScatter own(genes, genes.of(programmes.squares) - genes.squares_of(fitted), loadings, df);
+        const auto moderated =
+            hn::MulAdd(genes.of(programmes.own_share), own.scatter, genes.of(programmes.prior_part));
+        genes.set(factors, own.share * hn::Max(moderated, splat(1.0F)));
+    });
+}
+
+void regression_weights(const GeneColumn& usable, const GeneColumn& factors, ColumnSpan residuals,
+                        const Eigen::VectorXd& inflations, GeneColumn& weights) {
+    const Eigen::VectorXf units =
+        (inflations * std::pow(constants.outlying_z, 2)).cwiseInverse().cast<float>();
+    for_all_genes(weights, [&](Genes genes) {
+        auto largest = splat(0.0F);
+        for (const float* unit = units.data(); const GeneColumn& column : residuals)
+            largest = hn::Max(largest, genes.of(column) * genes.of(column) * splat(*unit++));
+        // 1 / (f · (1 + (largest / f)²))
+        const auto factor = genes.of(factors);
+        genes.set(weights, genes.of(usable) * factor / hn::MulAdd(factor, factor, largest * largest));
+    });
+}
+
+double slope_evidence(const AdjustedSlope& slope, std::size_t n_usable) {
+    constexpr std::array sizes = constants.gate_sizes;
+    const std::array shares{1 / static_cast<double>(n_usable), constants.gate_shares[0],
+                            constants.gate_shares[1]};
+    const auto one = splat(1.0F);
+    const auto per_inflation = constant(1 / slope.inflation);
+    const auto per_bright = constant(1 / slope.bright_variance);
+    std::array<std::array<LongProduct, 3>, sizes.size()> likelihoods;
+    for_all_genes(slope.sd, [&](Genes genes) {
+        const auto per_factor = one / genes.of(slope.factors);
+        const auto residual = genes.of(slope.residuals);
+        const auto half_square = splat(0.5F) * hn::Min(residual * residual * per_factor * per_inflation,
+                                                       constant(constants.largest_square));
+        const auto precision = genes.of(slope.sd) * genes.of(slope.sd) * per_factor * per_bright;
+#pragma GCC unroll 2
+        for (std::size_t i = 0; i < sizes.size(); ++i) {
+            const auto noise_share = one / hn::MulAdd(constant(sizes[i] * sizes[i]), precision, one);
+            const auto excess =
+                hn::MulSub(exp(half_square * (one - noise_share)), hn::Sqrt(noise_share), one);
+#pragma GCC unroll 3
+            for (std::size_t j = 0; j < shares.size(); ++j)
+                likelihoods[i][j].multiply(hn::MulAdd(constant(shares[j]), excess, one), genes.lane);
+        }
+    });
+    double best = 0;
+    for (const auto& of_size : likelihoods) {
+        for (const LongProduct& likelihood : of_size) best = std::max(best, likelihood.log());
+    }
+    return best;
+}
+
+}  // namespace spide::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spide {
+
+HWY_EXPORT(multiply);
+HWY_EXPORT(sum_squares);
+HWY_EXPORT(score_contrasts);
+HWY_EXPORT(own_scatter);
+HWY_EXPORT(variance_factors);
+HWY_EXPORT(regression_weights);
+HWY_EXPORT(slope_evidence);
+
+void multiply(const GeneColumn& x, const GeneColumn& y, GeneColumn& product) {
+    HWY_DYNAMIC_DISPATCH(multiply)(x, y, product);
+}
+
+void sum_squares(ColumnSpan columns, GeneColumn& sums) {
+    HWY_DYNAMIC_DISPATCH(sum_squares)(columns, sums);
+}
+
+void score_contrasts(const PatientScores& scores, std::span<const Eigen::VectorXd> contrasts,
+                     std::span<ContrastScores> results) {
+    HWY_DYNAMIC_DISPATCH(score_contrasts)(scores, contrasts, results);
+}
+
+void own_scatter(const GeneColumn& squares, ColumnSpan loadings, double df, GeneColumn& scatter) {
+    HWY_DYNAMIC_DISPATCH(own_scatter)(squares, loadings, df, scatter);
+}
+
+void variance_factors(const Programmes& programmes, ColumnSpan fitted, ColumnSpan loadings, double df,
+                      GeneColumn& factors) {
+    HWY_DYNAMIC_DISPATCH(variance_factors)(programmes, fitted, loadings, df, factors);
+}
+
+void regression_weights(const GeneColumn& usable, const GeneColumn& factors, ColumnSpan residuals,
+                        const Eigen::VectorXd& inflations, GeneColumn& weights) {
+    HWY_DYNAMIC_DISPATCH(regression_weights)(usable, factors, residuals, inflations, weights);
+}
+
+double slope_evidence(const AdjustedSlope& slope, std::size_t n_usable) {
+    return HWY_DYNAMIC_DISPATCH(slope_evidence)(slope, n_usable);
+}
+
+}  // namespace spide
+#endif

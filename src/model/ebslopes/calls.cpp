@@ -1,0 +1,71 @@
+#include "model/ebslopes/calls.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "model/ebslopes/constants.hpp"
+
+namespace spide {
+namespace {
+
+constexpr const EbSlopesConstants& constants = ebslopes_constants;
+
+/// For candidates in ascending order of local FDR, the least rate of false calls at which each is called.
+/// Correlated niches of one gene are one finding, so each adds to the false calls but only the lead counts.
+std::vector<double> false_rates(std::span<const Candidate> open) {
+    std::vector<double> rates(open.size(), 1);
+    double n_false = 0;
+    double n_findings = 0;
+    for (std::size_t i = 0; i < open.size(); ++i) {
+        n_false += open[i].local_fdr;
+        n_findings += open[i].row == open[i].lead_row ? 1 : 0;
+        const bool ties_with_next = i + 1 < open.size() && open[i + 1].local_fdr == open[i].local_fdr;
+        if (!ties_with_next && n_findings > 0) rates[i] = std::min(n_false / n_findings, 1.0);
+    }
+    for (std::size_t i = rates.size(); i-- > 1;) rates[i - 1] = std::min(rates[i - 1], rates[i]);
+    return rates;
+}
+
+}  // namespace
+
+std::size_t lead_niche(std::span<const NicheEvidence> niches) {
+    const auto lead = std::ranges::max_element(niches, {}, [](const NicheEvidence& niche) {
+        return std::pair{(1 - niche.local_fdr) * std::abs(niche.posterior_z), std::abs(niche.t_alone)};
+    });
+    return static_cast<std::size_t>(lead - niches.begin());
+}
+
+bool is_supported(const NicheEvidence& niche, bool is_lead) {
+    if (!(niche.local_fdr <= constants.largest_local_fdr)) return false;
+    const auto agrees = [&](double t) { return t * niche.posterior_z > 0; };
+    if (!is_lead) return niche.p <= constants.further_p && agrees(niche.t);
+    if (niche.p <= constants.lead_p) return agrees(niche.t);
+    return niche.p_alone <= constants.lead_p && agrees(niche.t_alone);
+}
+
+void set_q(std::vector<Candidate> candidates, std::span<const double> gate_p, std::span<double> q) {
+    std::ranges::stable_sort(candidates, {}, &Candidate::local_fdr);
+    const auto opens_at = [&](const Candidate& candidate) {
+        return std::max(gate_p[candidate.row % gate_p.size()], gate_p[candidate.lead_row % gate_p.size()]);
+    };
+    std::set<double> levels;
+    for (const Candidate& candidate : candidates) {
+        levels.insert(opens_at(candidate));
+        q[candidate.row] = 1;
+    }
+    std::vector<Candidate> open;
+    for (const double level : levels) {
+        open.clear();
+        std::ranges::copy_if(candidates, std::back_inserter(open),
+                             [&](const Candidate& candidate) { return opens_at(candidate) <= level; });
+        for (std::size_t i = 0; const double rate : false_rates(open)) {
+            double& own = q[open[i++].row];
+            own = std::min(own, std::max(level, rate));
+        }
+    }
+    for (const Candidate& candidate : candidates)
+        q[candidate.row] = std::max(q[candidate.row], q[candidate.lead_row]);
+}
+
+}  // namespace spide

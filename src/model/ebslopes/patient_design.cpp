@@ -1,0 +1,41 @@
+#include "model/ebslopes/patient_design.hpp"
+
+#include <map>
+
+namespace spide {
+
+PatientDesign::PatientDesign(std::span<const Sample> samples, std::span<const Patient> patients,
+                             const Eigen::MatrixXd& covariates)
+    : covariates_(std::ssize(patients), 0) {
+    std::map<std::uint32_t, Stratum> strata;
+    for (const Patient& patient : patients) {
+        strata[samples[patient.sample].stratum].push_back(samples_.size());
+        samples_.push_back(patient.sample);
+    }
+    for (auto& [number, stratum] : strata) strata_.push_back(std::move(stratum));
+
+    for (Eigen::Index j = 0; j < covariates.cols(); ++j) {
+        const Eigen::VectorXd column = contrast(covariates.col(j));
+        if (column.isZero(0)) continue;
+        covariates_.conservativeResize(Eigen::NoChange, covariates_.cols() + 1);
+        covariates_.rightCols<1>() = column.normalized();
+    }
+}
+
+Eigen::VectorXd PatientDesign::residuals(Eigen::VectorXd values) const {
+    for (const Stratum& stratum : strata_) {
+        const double mean = values(stratum).mean();
+        values(stratum).array() -= mean;
+    }
+    for (const auto& covariate : covariates_.colwise()) values -= covariate.dot(values) * covariate;
+    return values;
+}
+
+Eigen::VectorXd PatientDesign::contrast(const Eigen::VectorXd& of_samples) const {
+    const Eigen::VectorXd values = of_samples(samples_);
+    Eigen::VectorXd left = residuals(values);
+    if (left.norm() <= 1e-9 * values.norm()) left.setZero();
+    return left;
+}
+
+}  // namespace spide

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <span>
+#include <vector>
+
+// Symmetric matrices. Eigen's solvers take long to compile, so they are instantiated here alone.
+
+namespace spide {
+
+[[nodiscard]] Eigen::MatrixXd unpack(std::span<const double> entries, std::size_t n);
+[[nodiscard]] std::vector<double> pack(const Eigen::MatrixXd& matrix);
+
+/// basisᵀ · matrix · basis
+[[nodiscard]] Eigen::MatrixXd congruent(const Eigen::MatrixXd& matrix, const Eigen::MatrixXd& basis);
+
+/// matrix⁻¹ · right, for a positive semidefinite matrix. An unknown whose row is 0 is 0.
+[[nodiscard]] Eigen::MatrixXd solve_symmetric(const Eigen::MatrixXd& matrix, const Eigen::MatrixXd& right);
+
+/// A basis in which a positive definite matrix is the identity: the transposed inverse of its Cholesky
+/// factor.
+[[nodiscard]] Eigen::MatrixXd whitening_basis(const Eigen::MatrixXd& matrix);
+
+struct Spectrum {
+    Eigen::ArrayXd values;    ///< From the largest down.
+    Eigen::MatrixXd vectors;  ///< One in each column.
+
+    /// The matrix with these vectors and other values.
+    [[nodiscard]] Eigen::MatrixXd with_values(const Eigen::ArrayXd& others) const;
+};
+
+[[nodiscard]] Spectrum spectrum_of(const Eigen::MatrixXd& matrix);
+
+/// The top of a positive semidefinite matrix's spectrum, from up to `n_steps` steps of Lanczos's method. Of
+/// as many values, the first third or so have converged. The start, matrix · diagonal, has no order of its
+/// own.
+[[nodiscard]] Spectrum leading_spectrum(const Eigen::MatrixXd& matrix, std::size_t n_steps);
+
+}  // namespace spide

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <vector>
+
+// Steps 4 to 7 of docs/ebslopes.md, and the gate's evidence, in dense double precision and for one stratum.
+// The steps before and after have plain twins of their own, beside their tests.
+
+namespace spide::test {
+
+/// One gene's patients.
+struct PlainGene {
+    std::vector<Eigen::MatrixXd> slopes;     ///< b
+    std::vector<Eigen::MatrixXd> weights;    ///< W
+    std::vector<Eigen::MatrixXd> variances;  ///< V, with B
+    double idle_variance = 0;
+    double abundance = 0;
+};
+
+struct PlainResult {
+    Eigen::Index n_programmes = 0;
+    Eigen::Index n_protected = 0;
+    Eigen::MatrixXd estimates;  ///< genes × slopes, with the shift
+    Eigen::MatrixXd variances;  ///< genes × slopes
+    Eigen::VectorXd evidence;   ///< For each slope.
+};
+
+/// Every slope is tested, in a table of `n_pairs`.
+[[nodiscard]] PlainResult plain_ebslopes(const std::vector<PlainGene>& genes, const Eigen::VectorXd& labels,
+                                         double n_pairs);
+
+}  // namespace spide::test
