@@ -33,7 +33,7 @@ MatrixXd typical_information(const PatientScores& scores, const VectorXd& contra
 }
 
 /// The test of a programme without its p and q.
-Programme::Test estimate_programme(const BlindIndex& index, std::size_t programme, std::uint32_t niche,
+Programme::Test estimate_programme(const IndexScores& index, std::size_t programme, std::uint32_t niche,
                                    const VectorXd& contrast) {
     const auto slopes = index.programmes.patient_slopes[programme].col(niche);
     const double estimate = contrast.dot(slopes) / contrast.squaredNorm();
@@ -43,7 +43,7 @@ Programme::Test estimate_programme(const BlindIndex& index, std::size_t programm
 }
 
 /// The test on the niche with the largest |t|.
-Programme::Test leading_test(const BlindIndex& index, std::size_t programme, const VectorXd& contrast) {
+Programme::Test leading_test(const IndexScores& index, std::size_t programme, const VectorXd& contrast) {
     const std::uint32_t niche = std::ranges::max(index.niches, {}, [&](std::uint32_t k) {
         const Programme::Test test = estimate_programme(index, programme, k, contrast);
         return std::abs(test.estimate / test.se);
@@ -53,7 +53,7 @@ Programme::Test leading_test(const BlindIndex& index, std::size_t programme, con
 
 }  // namespace
 
-Programme::Test test_programme(const BlindIndex& index, std::size_t programme, std::uint32_t niche,
+Programme::Test test_programme(const IndexScores& index, std::size_t programme, std::uint32_t niche,
                                const VectorXd& contrast) {
     Programme::Test test = estimate_programme(index, programme, niche, contrast);
     test.p =
@@ -75,7 +75,7 @@ Adjustment::Adjustment(std::size_t n_genes, std::size_t n_slopes)
       factors_(n_genes),
       weights_(n_genes) {}
 
-void Adjustment::fit(const BlindIndex& index, const VectorXd& contrast, const ContrastScores& raw) {
+void Adjustment::fit(const IndexScores& index, const VectorXd& contrast, const ContrastScores& raw) {
     index_ = &index;
     contrast_ = &contrast;
     raw_ = &raw;

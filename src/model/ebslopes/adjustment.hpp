@@ -6,8 +6,8 @@
 
 namespace spide {
 
-/// All that a labelling needs of one index type. Nothing here depends on the conditions.
-struct BlindIndex {
+/// All that a labelling needs of one index type.
+struct IndexScores {
     PatientScores scores;
     Programmes programmes;
     std::vector<std::uint32_t> niches;  ///< The slopes that are tested.
@@ -15,7 +15,7 @@ struct BlindIndex {
 };
 
 /// A programme's t-test on one niche. `contrast` is as PatientDesign gives it.
-[[nodiscard]] Programme::Test test_programme(const BlindIndex& index, std::size_t programme,
+[[nodiscard]] Programme::Test test_programme(const IndexScores& index, std::size_t programme,
                                              std::uint32_t niche, const Eigen::VectorXd& contrast);
 
 /// The second stage for one labelling, real or permuted: the genes' z-scores, less what the programmes'
@@ -25,7 +25,7 @@ public:
     Adjustment(std::size_t n_genes, std::size_t n_slopes);
 
     /// The contrast may not be 0. It and the other two must outlive the use of the results.
-    void fit(const BlindIndex& index, const Eigen::VectorXd& contrast, const ContrastScores& raw);
+    void fit(const IndexScores& index, const Eigen::VectorXd& contrast, const ContrastScores& raw);
 
     /// The gate's statistic.
     [[nodiscard]] double evidence(std::uint32_t niche) const;
@@ -47,7 +47,7 @@ private:
     [[nodiscard]] ColumnSpan without_real_responses(const Eigen::MatrixXd& information);
     void regress_robustly(ColumnSpan targets);
 
-    const BlindIndex* index_ = nullptr;
+    const IndexScores* index_ = nullptr;
     const Eigen::VectorXd* contrast_ = nullptr;
     const ContrastScores* raw_ = nullptr;
 

@@ -73,7 +73,8 @@ Eigen::VectorXd column_of(const std::vector<bool>& responders) {
 
 /// The index types that have tests.
 struct TestedIndexes {
-    std::vector<BlindIndex> indexes;
+    std::vector<IndexScores>
+        indexes;  ///< Blind to the conditions, so that the gate treats all labellings alike.
     std::vector<std::size_t> pairs;  ///< Those of each one's niches in turn.
 };
 
@@ -103,16 +104,19 @@ TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelectio
 
         index.set_log_size_factors(log_size_factors(index.model()));
         const PatientDesign design(cohort.samples, index.patients());
-        const SlopeModel model(index, design, workspace);
+        SlopeModel model(index, design, workspace);
+        const auto scores_of_model = [&] {
+            PatientScores scores = patient_scores(model);
+            Programmes programmes = find_programmes(model, scores);
+            return IndexScores{std::move(scores), std::move(programmes), niches, types.pairs.size()};
+        };
+        if (model.usable_genes().size() >= constants.min_genes) {
+            tested.indexes.push_back(scores_of_model());
+            tested.pairs.insert(tested.pairs.end(), pairs.begin(), pairs.end());
+            model.allow_for(labelling);
+            table.add_index(model, scores_of_model(), pairs, labelling);
+        }
         table.leave_unusable(model, pairs);
-        if (model.usable_genes().size() < constants.min_genes) continue;
-
-        PatientScores scores = patient_scores(model);
-        Programmes programmes = find_programmes(model, scores);
-        tested.indexes.push_back(
-            {std::move(scores), std::move(programmes), std::move(niches), types.pairs.size()});
-        tested.pairs.insert(tested.pairs.end(), pairs.begin(), pairs.end());
-        table.add_index(model, tested.indexes.back(), pairs, labelling);
     }
     return tested;
 }

@@ -17,9 +17,9 @@ constexpr std::size_t batch_size = 8;
 /// Gives every pair's evidence under labellings.
 class EvidenceTable {
 public:
-    explicit EvidenceTable(std::span<const BlindIndex> indexes)
+    explicit EvidenceTable(std::span<const IndexScores> indexes)
         : indexes_(indexes), workspaces_(thread_count()) {
-        for (const BlindIndex& index : indexes) starts_.push_back(starts_.back() + index.niches.size());
+        for (const IndexScores& index : indexes) starts_.push_back(starts_.back() + index.niches.size());
     }
 
     /// One row for each labelling.
@@ -43,7 +43,7 @@ private:
 
     void fill(std::size_t number, std::span<const Eigen::VectorXd> labellings,
               std::span<std::vector<double>> rows, Workspace& workspace) const {
-        const BlindIndex& index = indexes_[number];
+        const IndexScores& index = indexes_[number];
         auto& [raw, adjustment] = workspace;
         if (!adjustment) {
             raw.assign(batch_size, blank_scores(index.scores));
@@ -62,7 +62,7 @@ private:
         }
     }
 
-    std::span<const BlindIndex> indexes_;
+    std::span<const IndexScores> indexes_;
     std::vector<std::size_t> starts_{0};  ///< Of each index type's pairs.
     std::vector<Workspace> workspaces_;
 };
@@ -103,7 +103,7 @@ std::vector<double> StepDown::p_values() const {
     return p;
 }
 
-std::vector<double> gate_pairs(std::span<const BlindIndex> indexes, const Eigen::VectorXd& real,
+std::vector<double> gate_pairs(std::span<const IndexScores> indexes, const Eigen::VectorXd& real,
                                std::span<const Eigen::VectorXd> others) {
     EvidenceTable table(indexes);
     StepDown test(table.rows({&real, 1})[0]);

@@ -32,8 +32,10 @@ private:
 };
 
 /// For each index type's each niche in turn, the p-value of "no gene responds", adjusted for the whole table.
-/// A labelling has the tested column's value for each of the cohort's samples.
-[[nodiscard]] std::vector<double> gate_pairs(std::span<const BlindIndex> indexes, const Eigen::VectorXd& real,
+/// The scores must be blind to the conditions. A labelling has the tested column's value for each of the
+/// cohort's samples.
+[[nodiscard]] std::vector<double> gate_pairs(std::span<const IndexScores> indexes,
+                                             const Eigen::VectorXd& real,
                                              std::span<const Eigen::VectorXd> others);
 
 }  // namespace spide

@@ -14,12 +14,14 @@ PatientDesign::PatientDesign(std::span<const Sample> samples, std::span<const Pa
     }
     for (auto& [number, stratum] : strata) strata_.push_back(std::move(stratum));
 
-    for (Eigen::Index j = 0; j < covariates.cols(); ++j) {
-        const Eigen::VectorXd column = contrast(covariates.col(j));
-        if (column.isZero(0)) continue;
-        covariates_.conservativeResize(Eigen::NoChange, covariates_.cols() + 1);
-        covariates_.rightCols<1>() = column.normalized();
-    }
+    for (const auto& covariate : covariates.colwise()) add_covariate(covariate);
+}
+
+void PatientDesign::add_covariate(const Eigen::VectorXd& of_samples) {
+    const Eigen::VectorXd column = contrast(of_samples);
+    if (column.isZero(0)) return;
+    covariates_.conservativeResize(Eigen::NoChange, covariates_.cols() + 1);
+    covariates_.rightCols<1>() = column.normalized();
 }
 
 Eigen::VectorXd PatientDesign::residuals(Eigen::VectorXd values) const {

@@ -19,6 +19,9 @@ public:
     PatientDesign(std::span<const Sample> samples, std::span<const Patient> patients,
                   const Eigen::MatrixXd& covariates = {});
 
+    /// Adds one more, with a value for each of the cohort's samples.
+    void add_covariate(const Eigen::VectorXd& of_samples);
+
     [[nodiscard]] std::size_t n_patients() const { return samples_.size(); }
     /// The patients that the strata and the covariates leave over.
     [[nodiscard]] std::size_t n_free() const {

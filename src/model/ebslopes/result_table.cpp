@@ -102,7 +102,7 @@ void ResultTable::leave_unusable(const SlopeModel& model, std::span<const std::s
     }
 }
 
-void ResultTable::add_index(const SlopeModel& model, const BlindIndex& index,
+void ResultTable::add_index(const SlopeModel& model, const IndexScores& index,
                             std::span<const std::size_t> pairs, const Eigen::VectorXd& labelling) {
     add_genes(model, index, pairs, labelling);
     if (!fit_.patient_slopes.empty()) add_patients(model, pairs);
@@ -117,7 +117,7 @@ void ResultTable::add_index(const SlopeModel& model, const BlindIndex& index,
     }
 }
 
-void ResultTable::add_genes(const SlopeModel& model, const BlindIndex& index,
+void ResultTable::add_genes(const SlopeModel& model, const IndexScores& index,
                             std::span<const std::size_t> pairs, const Eigen::VectorXd& labelling) {
     const IndexEffects effects(slope_contrasts(model, index, labelling));
     const auto genes = model.usable_genes();

@@ -20,7 +20,7 @@ public:
     void leave_unusable(const SlopeModel& model, std::span<const std::size_t> pairs);
     /// Estimates the differences under the real labelling, and learns their prior. `pairs` are those of the
     /// index's niches.
-    void add_index(const SlopeModel& model, const BlindIndex& index, std::span<const std::size_t> pairs,
+    void add_index(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
                    const Eigen::VectorXd& labelling);
 
     /// Whether any row could be called, if its pair passed the gate.
@@ -31,7 +31,7 @@ public:
     [[nodiscard]] Fit called_on_p() &&;
 
 private:
-    void add_genes(const SlopeModel& model, const BlindIndex& index, std::span<const std::size_t> pairs,
+    void add_genes(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
                    const Eigen::VectorXd& labelling);
     void add_patients(const SlopeModel& model, std::span<const std::size_t> pairs);
 

@@ -59,7 +59,7 @@ void store_gene(const Coefficients& coefficients, std::span<const Doubles> preci
 
 }  // namespace
 
-SlopeContrasts slope_contrasts(const SlopeModel& model, const BlindIndex& index,
+SlopeContrasts slope_contrasts(const SlopeModel& model, const IndexScores& index,
                                const Eigen::VectorXd& labelling) {
     const std::size_t n = model.n_slopes();
     const PatientDesign& design = model.design();

@@ -5,7 +5,7 @@
 
 namespace spide {
 
-struct BlindIndex;
+struct IndexScores;
 class SlopeModel;
 
 /// How one index type's slopes on all densities differ between the conditions, for its usable genes in order.
@@ -20,7 +20,7 @@ struct SlopeContrasts {
 
 /// The regression on the design and the real labelling, with all slopes at once, less the programmes' part.
 /// The design may not explain the labelling.
-[[nodiscard]] SlopeContrasts slope_contrasts(const SlopeModel& model, const BlindIndex& index,
+[[nodiscard]] SlopeContrasts slope_contrasts(const SlopeModel& model, const IndexScores& index,
                                              const Eigen::VectorXd& labelling);
 
 }  // namespace spide

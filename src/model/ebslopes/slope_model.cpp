@@ -68,20 +68,16 @@ SlopeModel::SlopeModel(const IndexModel& index, const PatientDesign& design,
     kept_slopes_ = workspace;
 
     fit_genes();
-    const std::vector<BetweenMoments> moments = fit_shared_covariance();
-    for (std::size_t gene = 0; gene < n_genes(); ++gene) {
-        if (status(gene) == TripletStatus::ok) usable_genes_.push_back(gene);
-    }
-    if (std::ranges::all_of(shared_, [](double entry) { return entry == 0; })) return;
+    const auto moments = fit_shared_covariance(design);
+    fit_multipliers(moments, moments);
+}
 
-    std::vector<TileScatter> scatters;
-    scatters.reserve(tiles_.size());
-    for (std::size_t tile = 0; tile < tiles_.size(); ++tile) {
-        scatters.push_back({moments[tile].scatter,
-                            make_lanes<double>([&](std::size_t lane) { return usable(tile).test(lane); })});
-    }
-    for (std::size_t tile = 0; const Doubles& multiplier : scatter_multipliers(scatters))
-        tiles_[tile++].multiplier = multiplier;
+void SlopeModel::allow_for(const Eigen::VectorXd& labelling) {
+    PatientDesign full = *design_;
+    full.add_covariate(labelling);
+    for (Tile& tile : tiles_) tile.multiplier = Doubles::all(1);
+    const auto residuals = fit_shared_covariance(full);
+    fit_multipliers(residuals, moments_of(*design_));
 }
 
 TripletStatus SlopeModel::status(std::size_t gene) const {
@@ -124,22 +120,44 @@ void SlopeModel::fit_genes() {
     });
 }
 
-std::vector<BetweenMoments> SlopeModel::fit_shared_covariance() {
-    constexpr int max_steps = 12;
+std::vector<BetweenMoments> SlopeModel::moments_of(const PatientDesign& design) {
     std::vector<BetweenMoments> moments(tiles_.size());
+    for_each_tile([&](std::size_t tile, const PatientSlopes& slopes, const WeightedPatients& patients) {
+        Residuals residuals;
+        find_residuals(slopes, patients, design, residuals);
+        find_moments(patients, residuals, design, between(tile), moments[tile]);
+        tiles_[tile].usable &= finite_genes(residuals, moments[tile]);
+    });
+    usable_genes_.clear();
+    for (std::size_t gene = 0; gene < n_genes(); ++gene) {
+        if (status(gene) == TripletStatus::ok) usable_genes_.push_back(gene);
+    }
+    return moments;
+}
+
+std::vector<BetweenMoments> SlopeModel::fit_shared_covariance(const PatientDesign& design) {
+    constexpr int max_steps = 12;
     for (int step = 1;; ++step) {
-        for_each_tile([&](std::size_t tile, const PatientSlopes& slopes, const WeightedPatients& patients) {
-            Residuals residuals;
-            find_residuals(slopes, patients, *design_, residuals);
-            find_moments(patients, residuals, *design_, between(tile), moments[tile]);
-            tiles_[tile].usable &= finite_genes(residuals, moments[tile]);
-        });
+        auto moments = moments_of(design);
         const auto next =
             next_covariance(unpack(shared_, n_slopes()), total(*this, moments, &BetweenMoments::excess),
                             total(*this, moments, &BetweenMoments::sensitivity));
         if (!next || step == max_steps) return moments;
         shared_ = pack(*next);
     }
+}
+
+void SlopeModel::fit_multipliers(std::span<const BetweenMoments> residuals,
+                                 std::span<const BetweenMoments> whole) {
+    if (std::ranges::all_of(shared_, [](double entry) { return entry == 0; })) return;
+    std::vector<TileScatter> scatters;
+    scatters.reserve(tiles_.size());
+    for (std::size_t tile = 0; tile < tiles_.size(); ++tile) {
+        scatters.push_back({residuals[tile].scatter, whole[tile].scatter,
+                            make_lanes<double>([&](std::size_t lane) { return usable(tile).test(lane); })});
+    }
+    for (std::size_t tile = 0; const Doubles& multiplier : scatter_multipliers(scatters))
+        tiles_[tile++].multiplier = multiplier;
 }
 
 }  // namespace spide

@@ -9,8 +9,8 @@
 namespace spide {
 
 /// The first stage, for one index type: every gene's patients' slopes, and how much they vary between
-/// patients. It never sees the conditions. One covariance of true slopes is estimated from all genes
-/// together, and each gene gets its own multiple of it.
+/// patients. One covariance of true slopes is estimated from all genes together, and each gene gets its own
+/// multiple of it. The model is blind to the conditions until allow_for() is called.
 class SlopeModel {
 public:
     /// Gets a tile's number, its slopes and their weights.
@@ -19,6 +19,11 @@ public:
     /// The design must leave a patient over. `workspace` keeps memory from one model to the next, which saves
     /// clearing its pages. All three must outlive the model.
     SlopeModel(const IndexModel& index, const PatientDesign& design, std::vector<PatientSlopes>& workspace);
+
+    /// Learns that covariance, and the distribution of its multiples, again from what the labelling leaves.
+    /// Blind, they take real effects for variation between patients, which costs up to a fifth of the recall.
+    /// The slopes stay as they are, and a gene's multiple still follows its scatter over all patients.
+    void allow_for(const Eigen::VectorXd& labelling);
 
     [[nodiscard]] const IndexModel& index() const { return *index_; }
     [[nodiscard]] const PatientDesign& design() const { return *design_; }
@@ -47,8 +52,10 @@ private:
     };
 
     void fit_genes();
+    [[nodiscard]] std::vector<BetweenMoments> moments_of(const PatientDesign& design);
     /// Solves the moment equations for the shared covariance, and returns each tile's moments there.
-    std::vector<BetweenMoments> fit_shared_covariance();
+    std::vector<BetweenMoments> fit_shared_covariance(const PatientDesign& design);
+    void fit_multipliers(std::span<const BetweenMoments> residuals, std::span<const BetweenMoments> whole);
 
     const IndexModel* index_;
     const PatientDesign* design_;

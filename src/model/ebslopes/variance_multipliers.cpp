@@ -61,8 +61,11 @@ HWY_INLINE DoubleVec weighted_sum(const Grid<Doubles>& values, const Grid<double
 }
 
 /// By EM, from a start that puts most genes at λ = 1.
-Grid<double> fit_shares(std::span<const TileScatter> tiles, std::span<const Grid<Doubles>> data) {
+Grid<double> fit_shares(std::span<const TileScatter> tiles) {
     constexpr int n_iterations = 100;
+    std::vector<Grid<Doubles>> data;
+    data.reserve(tiles.size());
+    for (const TileScatter& tile : tiles) data.push_back(likelihoods(tile.residuals, tile.usable));
     Grid<double> shares{0.1, 0.1, 1, 0.1, 0.01, 0.003, 0.001};
     for (int iteration = 0; iteration < n_iterations; ++iteration) {
         Grid<Doubles> sums{};
@@ -82,15 +85,13 @@ Grid<double> fit_shares(std::span<const TileScatter> tiles, std::span<const Grid
 }  // namespace
 
 void scatter_multipliers(std::span<const TileScatter> tiles, std::span<Doubles> means) {
-    std::vector<Grid<Doubles>> data;
-    data.reserve(tiles.size());
-    for (const TileScatter& tile : tiles) data.push_back(likelihoods(tile.scatter, tile.usable));
-    const Grid<double> shares = fit_shares(tiles, data);
+    const Grid<double> shares = fit_shares(tiles);
     Grid<double> moments;
     std::ranges::transform(shares, multipliers, moments.begin(), std::multiplies{});
     for (std::size_t t = 0; t < tiles.size(); ++t) {
+        const Grid<Doubles> values = likelihoods(tiles[t].whole, tiles[t].usable);
         for (std::size_t lane = 0; lane < tile_width; lane += double_step)
-            store(weighted_sum(data[t], moments, lane) / weighted_sum(data[t], shares, lane), means[t], lane);
+            store(weighted_sum(values, moments, lane) / weighted_sum(values, shares, lane), means[t], lane);
     }
 }
 

@@ -17,12 +17,15 @@ struct Scatter {
 };
 
 struct TileScatter {
-    Scatter scatter;
-    Doubles usable{};  ///< 1 for the genes that count, and 0 for the others.
+    Scatter residuals;  ///< What the distribution of λ is learned from.
+    Scatter whole;      ///< The same, or with the difference between the conditions left in.
+    Doubles usable{};   ///< 1 for the genes that count, and 0 for the others.
 };
 
-/// Each gene's posterior mean of λ. The distribution of λ over genes is the maximum-likelihood one on a grid,
-/// so heavy tails cost nothing where there are none.
+/// Each gene's posterior mean of λ, given its whole scatter. The distribution of λ over genes is the
+/// maximum-likelihood one on a grid, from the residuals alone. A large difference thus counts as a sign of
+/// varying patients just as far as other genes show that they can vary, and heavy tails cost nothing where
+/// there are none.
 [[nodiscard]] std::vector<Doubles> scatter_multipliers(std::span<const TileScatter> tiles);
 
 }  // namespace spide

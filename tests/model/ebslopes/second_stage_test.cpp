@@ -50,7 +50,7 @@ std::vector<test::PlainGene> plain_genes(const SlopeModel& model) {
     return genes;
 }
 
-void expect_plain_result(const SlopeModel& model, const BlindIndex& index, const Eigen::VectorXd& labels,
+void expect_plain_result(const SlopeModel& model, const IndexScores& index, const Eigen::VectorXd& labels,
                          const test::PlainResult& expected) {
     const SlopeContrasts found = slope_contrasts(model, index, labels);
     const Eigen::VectorXd contrast = model.design().contrast(labels);
@@ -102,7 +102,7 @@ TEST_P(SecondStage, EqualsThePlainImplementationForConditionsAndForATrend) {
     const Eigen::VectorXd trend = Eigen::VectorXd::LinSpaced(n_patients, 0, 1);
 
     const PatientScores scores = patient_scores(model);
-    const BlindIndex index{scores, find_programmes(model, scores), {0, 1, 2}, n_pairs};
+    const IndexScores index{scores, find_programmes(model, scores), {0, 1, 2}, n_pairs};
 
     const auto genes = plain_genes(model);
     const test::PlainResult of_real = test::plain_ebslopes(genes, real, n_pairs);

@@ -27,12 +27,16 @@ TEST_P(ScatterMultipliers, EqualPlainEmOverTheGenesThatCount) {
     Stream stream{Seed{1}, Purpose::counts};
     std::vector<TileScatter> tiles(3);
     std::vector<Grid> of_residuals;
-    for (auto& [residuals, usable] : tiles) {
+    std::vector<Grid> of_both;
+    for (auto& [residuals, whole, usable] : tiles) {
         residuals = {Doubles::all(NAN), Doubles::all(4), Doubles::all(1.5)};
+        whole = {Doubles::all(NAN), Doubles::all(4.5), Doubles::all(1.75)};
         for (std::size_t lane = 1; lane < tile_width; ++lane) {
             usable[lane] = 1;
             residuals.observed[lane] = 4 * std::exp(stream.normal());
             of_residuals.push_back(likelihoods(residuals.observed[lane], 4, 1.5));
+            whole.observed[lane] = residuals.observed[lane] + 0.7;
+            of_both.push_back(likelihoods(whole.observed[lane], 4.5, 1.75));
         }
     }
 
@@ -46,7 +50,7 @@ TEST_P(ScatterMultipliers, EqualPlainEmOverTheGenesThatCount) {
     }
     for (std::size_t gene = 0; const Doubles& tile : found) {
         for (std::size_t lane = 1; lane < tile_width; ++lane) {
-            const Grid weights = shares * of_residuals[gene++];
+            const Grid weights = shares * of_both[gene++];
             EXPECT_NEAR(tile[lane], (weights * multipliers()).sum() / weights.sum(), 1e-10);
         }
     }
