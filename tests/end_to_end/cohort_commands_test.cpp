@@ -174,7 +174,8 @@ TEST_F(CohortCommands, NothingIsOverwrittenUnasked) {
 }
 
 TEST_F(CohortCommands, NoFileOfAnEarlierFitIsReplacedUnaskedOrLeftBehind) {
-    const Words files{"triplets.csv", "patient_slopes.csv", "dropout.csv", "calibration.csv", "report.html"};
+    const Words files{"triplets.csv", "patient_slopes.csv", "programmes.csv", "programme_genes.csv",
+                      "dropout.csv",  "calibration.csv",    "report.html"};
     fs::create_directories(folder / "fit");
     for (const std::string& name : files) {
         const fs::path mine = folder.write("fit/" + name, "mine");
@@ -305,7 +306,31 @@ TEST_F(CohortCommands, FitUsesEbslopesUnlessToldOtherwise) {
     const std::string triplets = read_file(folder / "default/triplets.csv");
     EXPECT_EQ(triplets, read_file(folder / "fit/triplets.csv"));
     EXPECT_TRUE(triplets.starts_with(
-        "gene,index,niche,test,estimate,se,t,df,p,q,called,status,lfdr,posterior_mean\n"));
+        "gene,index,niche,test,estimate,se,t,df,p,q,called,status,lfdr,posterior_mean,low,high,p_alone,lead,"
+        "spillover_possible\n"));
+}
+
+TEST_F(CohortCommands, FitWritesEachProgrammesTestsAndGenes) {
+    ASSERT_TRUE(exits(
+        simulate(set({"S=24", "layout=patches", "beta=0", "n_genes=300", "n_markers=0", "n_housekeeping=300",
+                      "n_planted=0", "module_sd=0.3", "effect=1.5", "effect_module=3"})),
+        0));
+
+    ASSERT_TRUE(exits(fit("cohort", "ebslopes"), 0));
+
+    const CsvTable tests(folder / "fit/programmes.csv");
+    const CsvTable genes(folder / "fit/programme_genes.csv");
+    std::set<std::string> called;
+    for (std::size_t row = 0; row < tests.n_rows(); ++row) {
+        EXPECT_EQ(std::ranges::count(genes.text("programme"), tests.text("programme")[row]),
+                  std::stol(tests.text("n_genes")[row]));
+        if (tests.text("called")[row] == "TRUE")
+            called.insert(tests.text("index")[row] + tests.text("niche")[row]);
+    }
+    EXPECT_TRUE(called.contains("AB"));
+    const CsvTable triplets(folder / "fit/triplets.csv");
+    EXPECT_EQ(2 * std::ranges::count(triplets.text("lead"), "TRUE"),
+              std::ranges::count(triplets.text("status"), "ok"));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ TEST(Calls, AGenesNichesAreOneFinding) {
     // Two pairs. In order the calls add 0, 0.125 in the same gene, and 0.25 twice in two new genes.
     set_q({{2, 2, 0.25}, {0, 0, 0}, {1, 0, 0.125}, {5, 5, 0.25}}, std::array{0.005, 0.005}, q);
 
-    EXPECT_EQ(q, (std::vector{0.005, 0.125, 0.625 / 3, 1, 1, 0.625 / 3}));
+    EXPECT_EQ(q, (std::vector<double>{0.005, 0.125, 0.625 / 3, 1, 1, 0.625 / 3}));
 }
 
 TEST(Calls, APairThatIsShutPaysForNoOther) {
@@ -19,7 +19,7 @@ TEST(Calls, APairThatIsShutPaysForNoOther) {
 
     set_q({{0, 0, 0.25}, {3, 3, 0}, {5, 5, 0}}, std::array{0.01, 0.125}, q);
 
-    EXPECT_EQ(q, (std::vector{0.125, 1, 1, 0.125, 1, 0.125}));
+    EXPECT_EQ(q, (std::vector<double>{0.125, 1, 1, 0.125, 1, 0.125}));
 }
 
 TEST(Calls, AFurtherNicheWaitsForItsLead) {
@@ -27,7 +27,7 @@ TEST(Calls, AFurtherNicheWaitsForItsLead) {
 
     set_q({{0, 0, 0}, {1, 0, 0}}, std::array{0.5, 0.005}, q);
 
-    EXPECT_EQ(q, (std::vector{0.5, 0.5}));
+    EXPECT_EQ(q, (std::vector<double>{0.5, 0.5}));
 }
 
 TEST(Calls, ThePriorPicksTheLeadUnlessItIsSilent) {

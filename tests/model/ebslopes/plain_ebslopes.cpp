@@ -196,7 +196,8 @@ private:
         ArrayXd t(n_);
         for (Index k = 0; k < n_; ++k) {
             const ArrayXd own = slopes.row(k);
-            const double r = correlation({own.begin(), own.end()}, {c_.begin(), c_.end()});
+            const double r =
+                correlation({own.data(), own.data() + own.size()}, {c_.data(), c_.data() + c_.size()});
             t[k] = r * std::sqrt(static_cast<double>(n_patients_ - 2) / (1 - r * r));
         }
         return t;
