@@ -145,14 +145,14 @@ ColumnSpan Adjustment::without_real_responses(const MatrixXd& information) {
     for (std::size_t j = 0; j < programmes.size(); ++j) {
         const Programme::Test test = leading_test(*index_, j, *contrast_);
         if (!(test.q < ebslopes_constants.programme_level)) continue;
-        const MatrixXd sizes =
-            solve_symmetric(cross_products(programmes.loadings, usable, programmes.loadings),
-                            cross_products(programmes.loadings, usable, {&raw_->z[test.niche], 1}));
+        const ColumnSpan specific = programmes.specific;
+        const MatrixXd sizes = solve_symmetric(cross_products(specific, usable, specific),
+                                               cross_products(specific, usable, {&raw_->z[test.niche], 1}));
         GeneColumn members(index_->scores.n_genes);
         for (const Programme::Member& member : programmes.members[j])
-            members[member.gene] = programmes.loadings[j][member.gene];
+            members[member.gene] = specific[1 + j][member.gene];
         const VectorXd correlations = information.col(test.niche).cwiseQuotient(sd) / sd[test.niche];
-        combine({&members, 1}, -sizes(static_cast<Index>(j), 0) * correlations.transpose(), scratch_,
+        combine({&members, 1}, -sizes(static_cast<Index>(1 + j), 0) * correlations.transpose(), scratch_,
                 targets);
         targets = ColumnSpan{scratch_}.first(targets.size());
     }

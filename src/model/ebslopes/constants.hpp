@@ -44,10 +44,13 @@ struct EbSlopesConstants {
     /// A gene belongs to a programme if its loading exceeds this many standard errors.
     double member_loading = 2.5;
 
-    /// Bands of abundance, in which the prior's shares may differ: bright genes may respond more or less
-    /// often than faint ones, whose own data say little about it.
-    std::size_t max_bands = 10;
-    std::size_t least_band_size = 300;
+    struct Bands {
+        std::size_t least_genes;  ///< In each.
+        std::size_t most;
+    };
+    /// Bands of abundance, in which the prior's shares may differ; the rule that gives more counts. Bright
+    /// genes may respond more often than faint ones, which a common share would call too readily.
+    std::array<Bands, 2> bands{{{100, 3}, {300, 10}}};
     std::size_t max_components = 40;
     /// The genes of a component differ in size by this share.
     double size_spread = 0.3;

@@ -18,11 +18,17 @@ using Eigen::Index;
 /// Above the error of a fit, so that a move and its reverse cannot both gain for ever.
 constexpr double least_gain = 0.1;
 
+std::size_t count_bands(std::size_t n_genes) {
+    std::size_t n_bands = 1;
+    for (const auto [size, most] : ebslopes_constants.bands)
+        n_bands = std::max(n_bands, std::min(n_genes / size, most));
+    return n_bands;
+}
+
 /// The genes of each band. Equal abundances stay together, so that the order of the genes does not matter.
 std::vector<std::span<const std::size_t>> cut_into_bands(std::span<const double> abundances,
                                                          std::span<const std::size_t> order) {
-    const std::size_t n_bands = std::clamp<std::size_t>(order.size() / ebslopes_constants.least_band_size, 1,
-                                                        ebslopes_constants.max_bands);
+    const std::size_t n_bands = count_bands(order.size());
     const auto abundance = [&](std::size_t gene) { return abundances[gene]; };
     std::vector<std::span<const std::size_t>> bands;
     auto start = order.begin();

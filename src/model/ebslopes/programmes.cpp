@@ -7,6 +7,7 @@
 #include "model/ebslopes/constants.hpp"
 #include "numerics/symmetric.hpp"
 #include "spide/numerics/parallel.hpp"
+#include "spide/stats/summary.hpp"
 #include "spide/stats/variance_prior.hpp"
 
 namespace spide {
@@ -61,7 +62,7 @@ MatrixXd leading_directions(const MatrixXd& covariance, const PatientScores& sco
 }
 
 /// Kaiser's varimax rotation, towards programmes of few genes each, so that one real response is tested as
-/// one. Each programme's loadings then add up to a positive number.
+/// one.
 MatrixXd varimax(ColumnSpan loadings, const PatientScores& scores) {
     constexpr int n_steps = 12;
     const auto n_genes = static_cast<double>(scores.n_usable);
@@ -85,24 +86,44 @@ MatrixXd varimax(ColumnSpan loadings, const PatientScores& scores) {
         if (!MatrixXd(nearest.transpose() * nearest).isIdentity(1e-6)) break;
         rotation = nearest;
     }
-    const MatrixXd sums = cross_products({&scores.usable, 1}, scores.usable, loadings) * rotation;
-    for (Index j = 0; j < rotation.cols(); ++j) rotation.col(j) *= sums(0, j) < 0 ? -1 : 1;
     return rotation;
 }
 
+/// The residuals of the loadings' regression on the sensitivity, by least absolute deviations.
+GeneColumn without_shift(GeneColumn loadings, const GeneColumn& sensitivity,
+                         std::span<const std::size_t> genes) {
+    std::vector<double> ratios;
+    double excess = 0;
+    for (const std::size_t gene : genes) {
+        ratios.push_back(loadings[gene] / sensitivity[gene]);
+        excess += sensitivity[gene];
+    }
+    float median = 0;
+    for (const std::size_t g : ascending_order(ratios)) {
+        median = static_cast<float>(ratios[g]);
+        excess -= 2 * sensitivity[genes[g]];
+        if (excess <= 0) break;
+    }
+    for (const std::size_t gene : genes) loadings[gene] -= median * sensitivity[gene];
+    return loadings;
+}
+
 /// Returns each gene's slope over the programme's, and lists the members. Their root mean square of that,
-/// weighted by precision, is 1.
+/// weighted by precision, is 1, and their mean is positive.
 GeneColumn relative_slopes(const GeneColumn& loadings, const PatientScores& scores,
                            std::span<const std::size_t> genes, std::vector<Programme::Member>& members) {
     double squares = 0;
+    double sum = 0;
     double precision = 0;
     for (const std::size_t gene : genes) {
         if (std::abs(loadings[gene]) <= constants.member_loading) continue;
         members.push_back({gene});
         squares += std::pow(loadings[gene], 2);
+        sum += loadings[gene] * scores.sensitivity[gene];
         precision += std::pow(scores.sensitivity[gene], 2);
     }
-    const auto unit = static_cast<float>(members.empty() ? 1 : std::sqrt(precision / squares));
+    const auto unit =
+        static_cast<float>(members.empty() ? 1 : std::copysign(std::sqrt(precision / squares), sum));
     GeneColumn slopes(scores.n_genes);
     for (const std::size_t gene : genes) slopes[gene] = unit * loadings[gene] / scores.sensitivity[gene];
     for (Programme::Member& member : members) member.loading = slopes[member.gene];
@@ -116,9 +137,12 @@ void find_patient_slopes(const SlopeModel& model, const PatientScores& scores, P
     const auto n = static_cast<Index>(scores.n_slopes);
     const auto n_patients = static_cast<Index>(scores.design.n_patients());
     GeneColumns parts;
-    for (const GeneColumn& loadings : programmes.loadings)
-        parts.push_back(
-            relative_slopes(loadings, scores, model.usable_genes(), programmes.members.emplace_back()));
+    programmes.specific = {scores.sensitivity};
+    for (const GeneColumn& loadings : programmes.loadings) {
+        programmes.specific.push_back(without_shift(loadings, scores.sensitivity, model.usable_genes()));
+        parts.push_back(relative_slopes(programmes.specific.back(), scores, model.usable_genes(),
+                                        programmes.members.emplace_back()));
+    }
     const MatrixXd sums = cross_products(scores.scores, scores.usable, parts);
     for (GeneColumn& part : parts) multiply(part, part, part);
 

@@ -9,6 +9,7 @@
 #include "spide/error.hpp"
 #include "spide/model/testing.hpp"
 #include "spide/simulate/cohort.hpp"
+#include "spide/stats/summary.hpp"
 #include "support/same_bits.hpp"
 
 namespace spide {
@@ -152,7 +153,7 @@ TEST(EbSlopes, MarksGenesThatAnotherTypeExpressesOverTwiceAsHighly) {
     for (std::size_t i = 0; i < cohort.cells.size(); ++i) {
         const std::uint32_t count = std::array{100U, 99U, 200U}[cohort.cells[i].type];
         cohort.counts.set(0, i, count);
-        cohort.counts.set(299, i, 1000 * count);
+        cohort.counts.set(299, i, 3 * count);
     }
 
     const Fit fit = fit_ebslopes(cohort, {}, Seed{});
@@ -285,16 +286,27 @@ TEST(EbSlopes, ReportsPatientsSlopesThatDifferAsTheEstimateSays) {
     const Fit fit = fit_ebslopes(cohort, options, Seed{});
 
     std::array<double, 2> differences{};
+    std::vector<double> shifts;
+    double n_planted = 0;
     for (std::size_t g = 0; g < fit.n_genes; ++g) {
         const TripletEstimate& triplet = fit.bandwidths[0].triplets[g * n_pairs];
-        if (truth.genes[g].effect != GeneEffect::planted || triplet.se > 0.3) continue;
-        differences[0] += triplet.estimate;
+        if (triplet.se > 0.3) continue;
+        double difference = 0;
         for (std::size_t s = 0; s < cohort.samples.size(); ++s) {
             const SampleSlope own = fit.patient_slopes[g * n_pairs * cohort.samples.size() + s];
             ASSERT_GT(own.se, 0);
-            differences[1] += (cohort.samples[s].responder ? own.slope : -own.slope) / 8;
+            difference += (cohort.samples[s].responder ? own.slope : -own.slope) / 8;
+        }
+        if (truth.genes[g].effect == GeneEffect::planted) {
+            differences[0] += triplet.estimate;
+            differences[1] += difference;
+            ++n_planted;
+        } else {
+            shifts.push_back(difference);
         }
     }
+    // The estimates are net of the shift that the other genes show.
+    differences[1] -= n_planted * mean(shifts);
     // Plain means against weighted ones, over a dozen genes.
     EXPECT_GT(differences[0], 5);
     EXPECT_NEAR(differences[1] / differences[0], 1, 0.25);

@@ -140,7 +140,15 @@ private:
             const Matrix gradient = cross(unit, turned * (squares.rowwise() - squares.colwise().mean()));
             rotation = times(gradient, power(cross(gradient, gradient), -0.5));
         }
-        blind_ = times(white_, times(directions_, rotation));
+        blind_ = specific_ = times(white_, times(directions_, rotation));
+        for (Index j = 0; j < rank; ++j) {
+            const ArrayXd loadings = blind_.col(j);
+            const ArrayXd ratios = loadings / sensitivity_;
+            const double shift =
+                std::ranges::min(std::span{ratios.data(), genes_.size()}, {},
+                                 [&](double ratio) { return (loadings - ratio * sensitivity_).abs().sum(); });
+            specific_.col(j) = loadings - shift * sensitivity_;
+        }
     }
 
     void score_contrast() {
@@ -186,7 +194,7 @@ private:
 
     /// The programme's t statistic on each slope, which does not depend on the unit of its loadings.
     [[nodiscard]] ArrayXd programme_t(Index j) const {
-        const ArrayXd parts = blind_.col(j).array() / sensitivity_;
+        const ArrayXd parts = specific_.col(j).array() / sensitivity_;
         Matrix information = Matrix::Zero(e_.cols(), e_.cols());
         for (Index g = 0; const Matrix& w : weights_) information += std::pow(parts[g++], 2) * w;
         const Matrix floor = 0.05 / static_cast<double>(n_patients_) * congruent(information, mean_);
@@ -205,7 +213,10 @@ private:
 
     [[nodiscard]] Matrix real_responses() {
         const Matrix information = congruent(typical_, residuals(contrast_, mean_, typical_));
-        const Matrix sizes = solve_symmetric(cross(blind_, blind_), cross(blind_, z_));
+        Matrix x(n_genes_, specific_.cols() + 1);
+        x.leftCols(specific_.cols()) = specific_;
+        x.rightCols(1) = sensitivity_.matrix();
+        const Matrix sizes = solve_symmetric(cross(x, x), cross(x, z_));
         Matrix responses = Matrix::Zero(n_genes_, n_);
         for (Index j = 0; j < blind_.cols(); ++j) {
             Index k = 0;
@@ -213,7 +224,7 @@ private:
             const double p = student_two_sided_p(t, static_cast<double>(n_patients_ - 2));
             if (p * static_cast<double>(blind_.cols()) * n_pairs_ >= 0.02) continue;
             ++n_protected_;
-            const ArrayXd members = (blind_.col(j).array().abs() > 2.5).select(blind_.col(j), 0);
+            const ArrayXd members = (specific_.col(j).array().abs() > 2.5).select(specific_.col(j), 0);
             for (Index l = 0; l < n_; ++l) {
                 responses.col(l) += sizes(j, k) * members.matrix() * information(k, l) /
                                     std::sqrt(information(k, k) * information(l, l));
@@ -263,7 +274,7 @@ private:
     ArrayXd c_;
     Matrix mean_, contrast_;
     Matrices weights_, q_;
-    Matrix e_, typical_, white_, covariance_, directions_, blind_;
+    Matrix e_, typical_, white_, covariance_, directions_, blind_, specific_;
     ArrayXd scale_, sensitivity_, factors_;
     double df_ = 0;
     double edge_ = 0;
