@@ -123,7 +123,7 @@ TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelectio
 
 }  // namespace
 
-Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed seed) {
+Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
     if (options.sigma.size() != 1)
         throw InputError("ebslopes takes one sigma. Fit each bandwidth on its own.");
     check_strata(cohort);
@@ -135,9 +135,9 @@ Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed seed) {
     ResultTable table(cohort, types.pairs, options.patient_slopes);
     const TestedIndexes tested = fit_indexes(cohort, options.sigma[0], types, real, table);
 
-    // Stream 0 is that of the check, whose labellings should not be the gate's.
+    // The calls should not depend on a seed. Stream 0 is the check's, whose labellings must be others.
     const auto labellings =
-        other_labellings(cohort.samples, constants.n_labellings, {seed, Purpose::label_permutation, 1})
+        other_labellings(cohort.samples, constants.n_labellings, {Seed{}, Purpose::label_permutation, 1})
             .labels;
     if (labellings.size() + 1 < constants.least_labellings && !tested.indexes.empty()) {
         Fit fit = std::move(table).called_on_p();
