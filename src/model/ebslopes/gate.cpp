@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 
 #include "model/ebslopes/constants.hpp"
 #include "numerics/blocks.hpp"
@@ -93,7 +92,8 @@ bool StepDown::is_decided() const {
 std::vector<double> StepDown::p_values() const {
     std::vector<double> p(order_.size());
     double largest = 0;
-    for (const std::size_t i : order_ | std::views::reverse) {
+    for (std::size_t rank = order_.size(); rank-- > 0;) {
+        const std::size_t i = order_[rank];
         const auto [n_losses, n_trials] = tallies_[i];
         // A test that ran to its end counts the real labelling too.
         const std::size_t real = n_losses < ebslopes_constants.n_losses ? 1 : 0;
