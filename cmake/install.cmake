@@ -13,8 +13,7 @@ install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/spide)
-install(TARGETS spide_core spide_io spide_store spide_runner spide_study spide_all EXPORT spide-targets
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ${spide_libraries} spide_all EXPORT spide-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/spide TYPE INCLUDE)
 install(EXPORT spide-targets NAMESPACE spide:: DESTINATION ${package_folder})
 write_basic_package_version_file(spide-config-version.cmake COMPATIBILITY SameMinorVersion)

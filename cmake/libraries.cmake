@@ -1,12 +1,4 @@
-# The five libraries, and what each may link. docs/architecture.md says which areas they hold.
-
-# Parsing these would take a third of the build. .ci/run checks that the code compiles without them.
-set(common_headers <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
-                   <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector>
-                   <fmt/format.h> <fmt/ranges.h>)
-
-# For code that runs once for each command, and is not where its time goes. It compiles a third faster.
-set(lightly_optimised $<$<NOT:$<CONFIG:Debug>>:-O1>)
+# The libraries, and what each may link. docs/architecture.md says which areas they hold.
 
 function(spide_add_library name)
     add_library(spide_${name} STATIC)
@@ -16,7 +8,6 @@ function(spide_add_library name)
     target_link_libraries(spide_${name} ${ARGN})
     # Results must not depend on the CPU, so the compiler may not fuse a multiply with an add on its own.
     target_compile_options(spide_${name} PRIVATE -ffp-contract=off -fno-math-errno)
-    target_precompile_headers(spide_${name} PRIVATE ${common_headers})
 endfunction()
 
 # BUILD_INTERFACE marks a library of headers alone, which users of the installed package need not have.
@@ -30,11 +21,17 @@ spide_add_library(store PUBLIC spide::io PRIVATE PkgConfig::xxhash Threads::Thre
 spide_add_library(runner PUBLIC spide::store PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
 spide_add_library(study PUBLIC spide::store PRIVATE PkgConfig::xxhash
                   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+spide_add_library(report PUBLIC spide::study PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+set(spide_libraries spide_core spide_io spide_store spide_runner spide_study spide_report)
+
+foreach(library spide_core spide_io spide_study)
+    target_precompile_headers(${library} PRIVATE ${common_headers})
+endforeach()
 
 add_library(spide_all INTERFACE)
 add_library(spide::spide ALIAS spide_all)
 set_target_properties(spide_all PROPERTIES EXPORT_NAME spide)
-target_link_libraries(spide_all INTERFACE spide::runner spide::study)
+target_link_libraries(spide_all INTERFACE spide::runner spide::report)
 
 target_compile_features(spide_core PUBLIC cxx_std_20)
 target_include_directories(spide_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -7,12 +7,11 @@ add_compile_options(${lightly_optimised})
 
 add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp output_set.cpp outputs.cpp report_file.cpp
                              termination_guard.cpp ${version_source})
-# It shares the store's lease, which is not public.
-set_source_files_properties(output_set.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
+# output_set.cpp shares the store's lease, which is not public.
+target_include_directories(spide_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 add_dependencies(spide_cli spide_version)
 target_include_directories(spide_cli PUBLIC .)
-target_link_libraries(spide_cli PUBLIC spide::study Boost::program_options)
-target_precompile_headers(spide_cli PRIVATE ${common_headers} <boost/program_options.hpp>)
+target_link_libraries(spide_cli PUBLIC spide::report Boost::program_options)
 
 # As a generator expression, so that a multi-configuration generator adds no subfolder.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
@@ -23,12 +22,14 @@ add_executable(spide
 )
 target_sources(spide PRIVATE fit.cpp fit_outputs.cpp segment.cpp simulate.cpp simulate_image.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
-target_precompile_headers(spide REUSE_FROM spide_cli)
 
 # All of spide_mpi but its main, which tests and benchmarks replace.
 add_library(spide_mpi_cli STATIC run_study.cpp study_arguments.cpp study_main.cpp)
 target_link_libraries(spide_mpi_cli PUBLIC spide_cli spide::runner)
-target_precompile_headers(spide_mpi_cli REUSE_FROM spide_cli)
 
 add_executable(spide_mpi spide_mpi.cpp)
 target_link_libraries(spide_mpi PRIVATE spide_mpi_cli)
+
+foreach(target spide_cli spide spide_mpi_cli)
+    spide_compile_by_folder(${target})
+endforeach()

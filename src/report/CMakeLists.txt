@@ -1,4 +1,4 @@
-target_sources(spide_study PRIVATE
+target_sources(spide_report PRIVATE
     fit/calibration.cpp fit/figures.cpp fit/fit_page.cpp
     page/assets.cpp page/page.cpp
     study/calibration.cpp study/chart.cpp study/cohort_summary.cpp study/imaging.cpp study/layouts.cpp
@@ -7,12 +7,11 @@ target_sources(spide_study PRIVATE
 
 set(page_files page.html page.css panels.js axes.js figure.js download.js page.js)
 list(TRANSFORM page_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/page/)
-set_source_files_properties(page/assets.cpp TARGET_DIRECTORY spide_study PROPERTIES
+set_source_files_properties(page/assets.cpp TARGET_DIRECTORY spide_report PROPERTIES
     COMPILE_DEFINITIONS "SPIDE_PAGE_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/page\";SPIDE_PLOTLY_JS=\"${PLOTLY_JS}\""
     OBJECT_DEPENDS "${page_files};${PLOTLY_JS}")
 
 # Most of a report's time is in the simulator, and in this one file's sums.
-get_target_property(sources spide_study SOURCES)
-list(FILTER sources INCLUDE REGEX "/src/report/")
-list(FILTER sources EXCLUDE REGEX "cohort_summary|assets")
-set_source_files_properties(${sources} TARGET_DIRECTORY spide_study PROPERTIES COMPILE_OPTIONS ${lightly_optimised})
+target_compile_options(spide_report PRIVATE ${lightly_optimised})
+set_source_files_properties(study/cohort_summary.cpp TARGET_DIRECTORY spide_report PROPERTIES
+    COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

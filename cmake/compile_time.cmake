@@ -1,0 +1,33 @@
+# What keeps the first build short. .ci/run checks that each file also compiles without any of it.
+
+# Parsing these again for each file would take a third of the build.
+set(common_headers <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
+                   <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector>
+                   <fmt/format.h> <fmt/ranges.h>)
+
+# For code that runs once for each command, and is not where its time goes. It compiles a third faster.
+set(lightly_optimised $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+# Compiles the files of each folder as one, so that the templates which they share are compiled once. The names
+# in their unnamed namespaces must therefore differ. A Highway kernel includes itself, and so stays alone.
+function(spide_compile_by_folder target)
+    if(NOT SPIDE_UNITY_BUILD)
+        return()
+    endif()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+        cmake_path(ABSOLUTE_PATH source)
+        cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${source} is_generated)
+        if(is_generated)
+            continue()
+        endif()
+        file(STRINGS ${source} is_kernel REGEX "foreach_target")
+        if(NOT is_kernel)
+            cmake_path(GET source PARENT_PATH folder)
+            cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+            string(MAKE_C_IDENTIFIER ${folder} group)
+            set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+        endif()
+    endforeach()
+endfunction()
