@@ -17,7 +17,6 @@ HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
 
-constexpr const EbSlopesConstants& constants = ebslopes_constants;
 constexpr std::size_t tile_vectors = tile_width / float_step;
 
 HWY_INLINE FloatVec constant(double value) {
@@ -55,7 +54,7 @@ struct OwnScatter {
         const auto explained = genes.squares_of(loadings);
         // Noise alone gives each loading a square of 1.
         share = hn::Clamp(splat(1.0F) - (explained - constant(rank)) / hn::Max(squares, constant(df)),
-                          constant(constants.least_own_share), splat(1.0F));
+                          constant(ebslopes_constants.least_own_share), splat(1.0F));
         scatter = hn::Max(squares - explained, splat(0.0F)) / (share * constant(std::max(df - rank, 1.0)));
     }
 
@@ -192,7 +191,7 @@ void variance_factors(const Programmes& programmes, ColumnSpan fitted, ColumnSpa
 void regression_weights(const GeneColumn& usable, const GeneColumn& factors, ColumnSpan residuals,
                         const Eigen::VectorXd& inflations, GeneColumn& weights) {
     const Eigen::VectorXf units =
-        (inflations * std::pow(constants.outlying_z, 2)).cwiseInverse().cast<float>();
+        (inflations * std::pow(ebslopes_constants.outlying_z, 2)).cwiseInverse().cast<float>();
     for_all_genes(weights, [&](Genes genes) {
         auto largest = splat(0.0F);
         for (const float* unit = units.data(); const GeneColumn& column : residuals)
@@ -204,9 +203,9 @@ void regression_weights(const GeneColumn& usable, const GeneColumn& factors, Col
 }
 
 double slope_evidence(const AdjustedSlope& slope, std::size_t n_usable) {
-    constexpr std::array sizes = constants.gate_sizes;
-    const std::array shares{1 / static_cast<double>(n_usable), constants.gate_shares[0],
-                            constants.gate_shares[1]};
+    constexpr std::array sizes = ebslopes_constants.gate_sizes;
+    const std::array shares{1 / static_cast<double>(n_usable), ebslopes_constants.gate_shares[0],
+                            ebslopes_constants.gate_shares[1]};
     const auto one = splat(1.0F);
     const auto per_inflation = constant(1 / slope.inflation);
     const auto per_bright = constant(1 / slope.bright_variance);
@@ -215,7 +214,7 @@ double slope_evidence(const AdjustedSlope& slope, std::size_t n_usable) {
         const auto per_factor = one / genes.of(slope.factors);
         const auto residual = genes.of(slope.residuals);
         const auto half_square = splat(0.5F) * hn::Min(residual * residual * per_factor * per_inflation,
-                                                       constant(constants.largest_square));
+                                                       constant(ebslopes_constants.largest_square));
         const auto precision = genes.of(slope.sd) * genes.of(slope.sd) * per_factor * per_bright;
 #pragma GCC unroll 2
         for (std::size_t i = 0; i < sizes.size(); ++i) {

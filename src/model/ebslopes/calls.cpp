@@ -9,8 +9,6 @@
 namespace spide {
 namespace {
 
-constexpr const EbSlopesConstants& constants = ebslopes_constants;
-
 /// For candidates in ascending order of local FDR, the least rate of false calls at which each is called.
 /// Correlated niches of one gene are one finding, so each adds to the false calls but only the lead counts.
 std::vector<double> false_rates(std::span<const Candidate> open) {
@@ -37,11 +35,11 @@ std::size_t lead_niche(std::span<const NicheEvidence> niches) {
 }
 
 bool is_supported(const NicheEvidence& niche, bool is_lead) {
-    if (!(niche.local_fdr <= constants.largest_local_fdr)) return false;
+    if (!(niche.local_fdr <= ebslopes_constants.largest_local_fdr)) return false;
     const auto agrees = [&](double t) { return t * niche.posterior_z > 0; };
-    if (!is_lead) return niche.p <= constants.further_p && agrees(niche.t);
-    if (niche.p <= constants.lead_p) return agrees(niche.t);
-    return niche.p_alone <= constants.lead_p && agrees(niche.t_alone);
+    if (!is_lead) return niche.p <= ebslopes_constants.further_p && agrees(niche.t);
+    if (niche.p <= ebslopes_constants.lead_p) return agrees(niche.t);
+    return niche.p_alone <= ebslopes_constants.lead_p && agrees(niche.t_alone);
 }
 
 void set_q(std::vector<Candidate> candidates, std::span<const double> gate_p, std::span<double> q) {

@@ -18,11 +18,9 @@
 namespace spide {
 namespace {
 
-constexpr const EbSlopesConstants& constants = ebslopes_constants;
-
-constexpr IndexOptions index_options{.slope_penalty = constants.slope_penalty,
+constexpr IndexOptions index_options{.slope_penalty = ebslopes_constants.slope_penalty,
                                      .precision = Precision::single,
-                                     .last_gain = constants.last_gain,
+                                     .last_gain = ebslopes_constants.last_gain,
                                      .sections = Sections::apart};
 
 /// The cells that share their section with another of their type. One alone says nothing about a slope.
@@ -86,7 +84,7 @@ TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelectio
     TestedIndexes tested;
     std::vector<PatientSlopes> workspace;
     for (const std::uint32_t type : types.index) {
-        IndexModel index(cohort, covariates, index_cells(cohort, cells, type, constants.min_cells),
+        IndexModel index(cohort, covariates, index_cells(cohort, cells, type, ebslopes_constants.min_cells),
                          index_options);
         std::vector<std::size_t> pairs;
         std::vector<std::uint32_t> niches;
@@ -110,7 +108,7 @@ TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelectio
             Programmes programmes = find_programmes(model, scores);
             return IndexScores{std::move(scores), std::move(programmes), niches, types.pairs.size()};
         };
-        if (model.usable_genes().size() >= constants.min_genes) {
+        if (model.usable_genes().size() >= ebslopes_constants.min_genes) {
             tested.indexes.push_back(scores_of_model());
             tested.pairs.insert(tested.pairs.end(), pairs.begin(), pairs.end());
             model.allow_for(labelling);
@@ -136,10 +134,10 @@ Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/)
     const TestedIndexes tested = fit_indexes(cohort, options.sigma[0], types, real, table);
 
     // The calls should not depend on a seed. Stream 0 is the check's, whose labellings must be others.
-    const auto labellings =
-        other_labellings(cohort.samples, constants.n_labellings, {Seed{}, Purpose::label_permutation, 1})
-            .labels;
-    if (labellings.size() + 1 < constants.least_labellings && !tested.indexes.empty()) {
+    const auto labellings = other_labellings(cohort.samples, ebslopes_constants.n_labellings,
+                                             {Seed{}, Purpose::label_permutation, 1})
+                                .labels;
+    if (labellings.size() + 1 < ebslopes_constants.least_labellings && !tested.indexes.empty()) {
         Fit fit = std::move(table).called_on_p();
         fit.warnings.push_back(
             fmt::format("The conditions can be dealt out to these samples in only {} ways, too few for a "

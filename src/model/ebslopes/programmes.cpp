@@ -16,8 +16,6 @@ namespace {
 using Eigen::Index;
 using Eigen::MatrixXd;
 
-constexpr const EbSlopesConstants& constants = ebslopes_constants;
-
 MatrixXd power(const MatrixXd& matrix, double exponent) {
     const Spectrum spectrum = spectrum_of(matrix);
     return spectrum.with_values(
@@ -48,13 +46,14 @@ GeneColumns whiten(const PatientScores& scores, Programmes& programmes) {
 
 /// The eigenvectors above the edge of the noise that the others make, which it sets.
 MatrixXd leading_directions(const MatrixXd& covariance, const PatientScores& scores, double& edge) {
-    const Spectrum spectrum = leading_spectrum(covariance, 3 * constants.max_programmes);
-    const Index most = std::min({static_cast<Index>(constants.max_programmes), spectrum.values.size(),
-                                 static_cast<Index>(constants.max_programme_share * scores.df)});
+    const Spectrum spectrum = leading_spectrum(covariance, 3 * ebslopes_constants.max_programmes);
+    const Index most =
+        std::min({static_cast<Index>(ebslopes_constants.max_programmes), spectrum.values.size(),
+                  static_cast<Index>(ebslopes_constants.max_programme_share * scores.df)});
     double noise = covariance.trace();
     for (Index rank = 0;; ++rank) {
         const double df = scores.df - static_cast<double>(rank);
-        edge = constants.edge_margin * noise / df *
+        edge = ebslopes_constants.edge_margin * noise / df *
                std::pow(1 + std::sqrt(df / static_cast<double>(scores.n_usable)), 2);
         if (rank == most || spectrum.values[rank] <= edge) return spectrum.vectors.leftCols(rank);
         noise -= spectrum.values[rank];
@@ -116,7 +115,7 @@ GeneColumn relative_slopes(const GeneColumn& loadings, const PatientScores& scor
     double sum = 0;
     double precision = 0;
     for (const std::size_t gene : genes) {
-        if (std::abs(loadings[gene]) <= constants.member_loading) continue;
+        if (std::abs(loadings[gene]) <= ebslopes_constants.member_loading) continue;
         members.push_back({gene});
         squares += std::pow(loadings[gene], 2);
         sum += loadings[gene] * scores.sensitivity[gene];
