@@ -3,7 +3,7 @@ project(spide VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A runner for simulation studies of spatial omics methods")
 
 option(SPIDE_BUILD_TESTS "Build the tests and the benchmarks" ON)
-option(SPIDE_UNITY_BUILD "Compile each folder as one file: quicker at first, slower after an edit" ON)
+option(SPIDE_UNITY_BUILD "Compile each area as one file: quicker at first, slower after an edit" ON)
 option(SPIDE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -25,7 +25,7 @@ foreach(area numerics stats data niche simulate model segment analysis io spawn 
     add_subdirectory(src/${area})
 endforeach()
 foreach(library IN LISTS spide_libraries)
-    spide_compile_by_folder(${library})
+    spide_compile_by_area(${library})
 endforeach()
 add_subdirectory(drivers)
 

@@ -8,9 +8,9 @@ set(common_headers <algorithm> <array> <chrono> <cmath> <filesystem> <functional
 # For code that runs once for each command, and is not where its time goes. It compiles a third faster.
 set(lightly_optimised $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
-# Compiles the files of each folder as one, so that the templates which they share are compiled once. The names
+# Compiles the files of each area as one, so that the templates which they share are compiled once. The names
 # in their unnamed namespaces must therefore differ. A Highway kernel includes itself, and so stays alone.
-function(spide_compile_by_folder target)
+function(spide_compile_by_area target)
     if(NOT SPIDE_UNITY_BUILD)
         return()
     endif()
@@ -26,7 +26,7 @@ function(spide_compile_by_folder target)
         if(NOT is_kernel)
             cmake_path(GET source PARENT_PATH folder)
             cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-            string(MAKE_C_IDENTIFIER ${folder} group)
+            string(REGEX REPLACE "^src/([^/]+).*" "\\1" group ${folder})
             set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
         endif()
     endforeach()

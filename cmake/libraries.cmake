@@ -24,15 +24,12 @@ spide_add_library(study PUBLIC spide::store PRIVATE PkgConfig::xxhash
 spide_add_library(report PUBLIC spide::study PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set(spide_libraries spide_core spide_io spide_store spide_runner spide_study spide_report)
 
-foreach(library spide_core spide_io spide_study)
-    target_precompile_headers(${library} PRIVATE ${common_headers})
-endforeach()
-
 add_library(spide_all INTERFACE)
 add_library(spide::spide ALIAS spide_all)
 set_target_properties(spide_all PROPERTIES EXPORT_NAME spide)
 target_link_libraries(spide_all INTERFACE spide::runner spide::report)
 
+target_precompile_headers(spide_core PRIVATE ${common_headers})
 target_compile_features(spide_core PUBLIC cxx_std_20)
 target_include_directories(spide_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # Eigen may not choose its blocking, and with it the order of its sums, from the cache sizes.

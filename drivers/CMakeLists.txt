@@ -31,5 +31,5 @@ add_executable(spide_mpi spide_mpi.cpp)
 target_link_libraries(spide_mpi PRIVATE spide_mpi_cli)
 
 foreach(target spide_cli spide spide_mpi_cli)
-    spide_compile_by_folder(${target})
+    spide_compile_by_area(${target})
 endforeach()

@@ -14,9 +14,9 @@ namespace {
 using Eigen::MatrixXd;
 
 /// Sums of patients' weights over genes, in several ways at once.
-class WeightSums {
+class WeightMatrixSums {
 public:
-    WeightSums(const SlopeModel& model, std::size_t n_sums)
+    WeightMatrixSums(const SlopeModel& model, std::size_t n_sums)
         : n_slopes_(model.n_slopes()),
           n_entries_(model.design().n_patients() * packed_size(n_slopes_)),
           groups_(blocks_for(tiles_for(model.n_genes()), SlopeModel::tiles_per_group),
@@ -125,7 +125,7 @@ PatientScores patient_scores(const SlopeModel& model) {
     result.inverse_variances.assign(design.strata().size() * result.n_slopes, zeros);
     result.usable = result.scale = result.sensitivity = zeros;
 
-    WeightSums typical(model, 1);
+    WeightMatrixSums typical(model, 1);
     model.for_each_tile([&](std::size_t tile, const PatientSlopes& slopes, const WeightedPatients& patients) {
         Residuals residuals;
         find_residuals(slopes, patients, design, residuals);
@@ -138,7 +138,7 @@ PatientScores patient_scores(const SlopeModel& model) {
 }
 
 std::vector<std::vector<MatrixXd>> pooled_weights(const SlopeModel& model, ColumnSpan factors) {
-    WeightSums sums(model, factors.size());
+    WeightMatrixSums sums(model, factors.size());
     model.for_each_tile(
         [&](std::size_t tile, const PatientSlopes& /*slopes*/, const WeightedPatients& patients) {
             for (std::size_t j = 0; j < factors.size(); ++j)

@@ -16,7 +16,7 @@ namespace {
 using Eigen::Index;
 
 /// Above the error of a fit, so that a move and its reverse cannot both gain for ever.
-constexpr double least_gain = 0.1;
+constexpr double least_component_gain = 0.1;
 
 std::size_t count_bands(std::size_t n_genes) {
     std::size_t n_bands = 1;
@@ -81,7 +81,7 @@ EffectMixture select_mixture(const EffectData& data, std::size_t n_genes) {
     // The moves compete, or a component would take on the slopes of genes that need one of their own.
     for (bool improved = true; improved;) {
         std::optional<EffectMixture> best;
-        double best_gain = least_gain;
+        double best_gain = least_component_gain;
         const auto consider = [&](bool (EffectMixture::*move)(), double cost) {
             EffectMixture trial = mixture;
             if (!(trial.*move)()) return;

@@ -10,7 +10,7 @@
 namespace spide::study {
 namespace {
 
-void check(const Task& task) {
+void check_image_task(const Task& task) {
     const MarkerCounts markers = marker_fields().build(task.options);
     const ImageParameters parameters = image_fields().build(task.data);
     if (markers.raised + markers.lowered == 0) {
@@ -25,7 +25,7 @@ void check(const Task& task) {
     }
 }
 
-Demand demand(const Task& task) {
+Demand image_demand(const Task& task) {
     const ImageParameters parameters = image_fields().build(task.data);
     const SegmentOptions options = segment_fields().build(task.options);
     const auto n_pixels = static_cast<double>(parameters.width * parameters.height);
@@ -48,7 +48,7 @@ Demand demand(const Task& task) {
 }
 
 /// Time is close to linear in the pixels, and fewer features would leave too few markers.
-Settings shrink(const Settings& data, double share) {
+Settings shrink_image(const Settings& data, double share) {
     const ImageParameters parameters = image_fields().build(data);
     const auto scaled = [&](std::size_t side) {
         return std::max<double>(ImageParameters::min_size,
@@ -74,9 +74,9 @@ const Domain& image_domain() {
                     {"ssc", segmentation_version, of_markers(), "skm"},
                     {"skm", segmentation_version, joined(of_markers(), {"s", "underflow"}), "ssc"},
                     {"marker", segmentation_version, of_segmentation()}},
-        .check = check,
-        .demand = demand,
-        .shrink = shrink,
+        .check = check_image_task,
+        .demand = image_demand,
+        .shrink = shrink_image,
         .run = run_image_job};
     return domain;
 }

@@ -38,7 +38,7 @@ Settings read_settings(const JsonNode& node, Parameters parameters, std::string_
 }
 
 /// The options that an object sets on an arm, beside its `other` keys.
-Settings read_options(const JsonNode& node, const Arm& arm, const Names& other) {
+Settings read_arm_options(const JsonNode& node, const Arm& arm, const Names& other) {
     const auto own = arm.command ? arm.command->parameters() : std::vector<Parameter>{};
     Settings options = read_settings(node, concatenated({arm.domain->options, own}), "arm option", other);
     node.located([&] {
@@ -85,7 +85,7 @@ Arm read_command_arm(const JsonNode& node, const std::string& folder) {
             .domain = &cohort_domain(),
             .method = &command_method(),
             .command = std::make_shared<const Command>(read_command(node, CommandRole::method, folder))};
-    arm.options = read_options(node, arm, {command_keys.begin(), command_keys.end()});
+    arm.options = read_arm_options(node, arm, {command_keys.begin(), command_keys.end()});
     return arm;
 }
 
@@ -99,7 +99,7 @@ Arm read_arm(const JsonNode& node, const std::string& folder) {
         node.fail(fmt::format("add a \"method\", one of: {}; or a \"command\".", fmt::join(names, ", ")));
     Arm arm = methods[*index];
     arm.name = own_name(node);
-    arm.options = read_options(node, arm, {"method"});
+    arm.options = read_arm_options(node, arm, {"method"});
     return arm;
 }
 
@@ -147,7 +147,7 @@ ArmUse read_arm_use(const JsonNode& node, const Family& family, const std::vecto
     const std::optional<JsonNode> name = node.is_object() ? node.find("arm") : node;
     if (!name) node.fail("add an \"arm\" with the name of the arm that these options change.");
     ArmUse use{known[name->choice(names_of(known), "arm")]};
-    if (node.is_object()) use.changes = read_options(node, use.arm, {"arm"});
+    if (node.is_object()) use.changes = read_arm_options(node, use.arm, {"arm"});
     for (const ArmUse& earlier : family.arms) {
         if (earlier.arm.name == use.arm.name && earlier.changes == use.changes) {
             node.fail("this arm is in the list twice. Keep one.");

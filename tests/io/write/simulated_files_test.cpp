@@ -45,7 +45,7 @@ TEST(SimulatedFiles, TruthHasARowForEachGeneAndThenTheOtherEffects) {
     }
 }
 
-TEST(SimulatedFiles, TruthFromAListSaysNothingElseOfTheGenes) {
+TEST(SimulatedFiles, TruthFromAListSaysOnlyWhichGenesAreFlat) {
     Cohort cohort;
     cohort.genes = {"g", "h"};
     cohort.types = {"a", "b"};
@@ -54,7 +54,7 @@ TEST(SimulatedFiles, TruthFromAListSaysNothingElseOfTheGenes) {
     write_truth(folder / "truth.csv", cohort, truth_of_effects({{1, {1, 0}, -0.5}}, 2));
 
     EXPECT_TRUE(test::read_file(folder / "truth.csv")
-                    .ends_with("stress\ng,b,a,0,NA,NA,NA,NA,NA,NA,NA\nh,b,a,-0.5,NA,NA,NA,NA,NA,NA,NA\n"));
+                    .ends_with("stress\ng,b,a,0,NA,NA,NA,NA,NA,0,NA\nh,b,a,-0.5,NA,NA,NA,NA,NA,0,NA\n"));
 }
 
 TEST(SimulatedFiles, ADesignIsWrittenAsColumnsAndStillReadsWithoutOptions) {
