@@ -10,6 +10,7 @@ set(lightly_optimised $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 # Compiles the files of each area as one, so that the templates which they share are compiled once. The names
 # in their unnamed namespaces must therefore differ. A Highway kernel includes itself, and so stays alone.
+# So do the files that include mpi.h, which tools/cluster/check_mpi replaces.
 function(spide_compile_by_area target)
     if(NOT SPIDE_UNITY_BUILD)
         return()
@@ -22,8 +23,8 @@ function(spide_compile_by_area target)
         if(is_generated)
             continue()
         endif()
-        file(STRINGS ${source} is_kernel REGEX "foreach_target")
-        if(NOT is_kernel)
+        file(STRINGS ${source} stays_alone REGEX "foreach_target|<mpi.h>")
+        if(NOT stays_alone)
             cmake_path(GET source PARENT_PATH folder)
             cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
             string(REGEX REPLACE "^src/([^/]+).*" "\\1" group ${folder})
