@@ -89,8 +89,8 @@ TEST(Tables, HaveThePublishedKeysAndMetricsAndEveryVariedParameter) {
         ("spatial: family sweep design layout control method df.method power_raw recall_05 niche_specificity "
          "(2)"),
         "timing: family sweep design n_per method fit_seconds test_seconds n_cells n_genes (4)",
-        "combiner: family arm design method df.method combine fdr beta fdp n_disc tpr fdp_all any_call "
-        "neither right_lead (32)",
+        ("combiner: family arm design method df.method combine fdr beta fdp n_disc tpr fdp_all any_call "
+         "neither right_lead (32)"),
         "pql_timing: family S n_per method re.prop elapsed tau2 (2)",
         "pql_accuracy: family method re.prop cor (1)",
         "ctresp: family design layout S n_per beta_ct method fdr spurious (4)",
