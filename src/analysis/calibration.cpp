@@ -128,10 +128,12 @@ Calibration check_calibration(Cohort& whole, const Procedure& procedure, const A
     std::optional<Cohort> part = measured_part(whole, analysis.unmeasured);
     Cohort& cohort = part ? *part : whole;
     const auto totals = totals_by_type(cohort);
-    const Labellings labellings =
-        other_labellings(cohort.samples, options.n_permutations, {procedure.seed, Purpose::label_permutation},
-                         Shuffle::balanced);
-    const std::size_t n_refits = options.n_maps + labellings.labels.size();
+    std::vector<SampleLabel> labels;
+    for (const Sample& sample : cohort.samples)
+        labels.push_back({sample.responder ? 1.0 : 0.0, sample.stratum});
+    const Labellings labellings = other_labellings(
+        labels, options.n_permutations, {procedure.seed, Purpose::label_permutation}, Shuffle::balanced);
+    const std::size_t n_refits = options.n_maps + labellings.donors.size();
     std::size_t n_done = 0;
     options.on_progress(n_done, n_refits);
 
@@ -158,8 +160,9 @@ Calibration check_calibration(Cohort& whole, const Procedure& procedure, const A
                         {.kind = NullKind::label_permutation,
                          .is_exhaustive = labellings.are_all,
                          .call_limit = permutation_call_limit});
-        for (const std::vector<bool>& labels : labellings.labels) {
-            for (std::size_t i = 0; i < labels.size(); ++i) cohort.samples[i].responder = labels[i];
+        for (const Donors& donors : labellings.donors) {
+            for (std::size_t i = 0; i < labels.size(); ++i)
+                cohort.samples[i].responder = labels[donors[i]].value > 0;
             tally.add(refit(cohort, procedure).condition);
             options.on_progress(++n_done, n_refits);
         }

@@ -63,7 +63,7 @@ constexpr std::array estimators{
     mixed<Genes::converged, sample_intercept, population_intercept>("nested-converged", 1, 1.8),
     of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes}),
     of_patients<ebslopes_constants.min_cells>(
-        {"ebslopes", 2, 0.35, false, fit_ebslopes, {.depth_and_screen = true}}),
+        {"ebslopes", 3, 0.35, false, fit_ebslopes, {.depth_and_screen = true}}),
 };
 
 template <std::size_t i>

@@ -1,16 +1,24 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
-#include "spide/data/cohort.hpp"
 #include "spide/numerics/random.hpp"
 
 namespace spide {
 
+struct SampleLabel {
+    double value = 0;  ///< Its condition, stage or score.
+    std::uint32_t stratum = 0;
+};
+
+/// For each sample, the one whose condition it takes.
+using Donors = std::vector<std::uint32_t>;
+
 struct Labellings {
-    std::vector<std::vector<bool>> labels;  ///< Each has Sample::responder for every sample.
-    bool are_all = false;                   ///< Whether there are no others.
+    std::vector<Donors> donors;
+    bool are_all = false;  ///< Whether there are no others.
 };
 
 enum class Shuffle : std::uint8_t {
@@ -23,9 +31,9 @@ enum class Shuffle : std::uint8_t {
 };
 
 /// Up to `n_wanted` different ways to shuffle the conditions within each stratum, none of them the real one.
-/// Where the conditions are equally many, swapping them only turns the signs; two such labellings count as
-/// one. Asking for more adds to the end of the list.
-[[nodiscard]] Labellings other_labellings(std::span<const Sample> samples, std::size_t n_wanted,
+/// Two that differ only in sign about each stratum's mean count as one, as where equally many samples swap
+/// conditions. Asking for more adds to the end of the list.
+[[nodiscard]] Labellings other_labellings(std::span<const SampleLabel> samples, std::size_t n_wanted,
                                           Stream stream, Shuffle shuffle = Shuffle::any);
 
 }  // namespace spide

@@ -80,9 +80,10 @@ void Adjustment::fit(const IndexScores& index, const VectorXd& contrast, const C
     contrast_ = &contrast;
     raw_ = &raw;
     const Programmes& programmes = index.programmes;
-    regressors_.resize(std::max(regressors_.size(), 1 + programmes.size()), factors_);
+    regressors_.resize(std::max(regressors_.size(), n_known() + programmes.size()), factors_);
     scratch_.resize(std::max(scratch_.size(), programmes.size()), factors_);
     regressors_[0] = index.scores.sensitivity;
+    std::ranges::copy(index.scores.leaks, regressors_.begin() + 1);
 
     // The white scores' parts along the contrast are linear in U, so they take no pass over the patients.
     const MatrixXd information = typical_information(index.scores, contrast);
@@ -103,6 +104,14 @@ double Adjustment::evidence(std::uint32_t niche) const {
     return slope_evidence({residuals_[niche], raw_->sd[niche], factors_, inflations_[niche],
                            scores.bright_variances[niche] * contrast_->squaredNorm()},
                           scores.n_usable);
+}
+
+GeneColumns Adjustment::offsets() const {
+    const Index n = coefficients_.rows() - 1;
+    GeneColumns offsets(residuals_.size(), factors_);
+    combine(ColumnSpan{regressors_}.subspan(1, static_cast<std::size_t>(n)), coefficients_.bottomRows(n),
+            offsets);
+    return offsets;
 }
 
 double Adjustment::contrast_df() const {
@@ -132,7 +141,7 @@ void Adjustment::find_loadings(const MatrixXd& basis) {
     const Index rank = (spectrum.values > programmes.edge).count();
     rank_ = static_cast<std::size_t>(rank);
     combine(projected, orthonormal * MatrixXd(spectrum.vectors.leftCols(rank)),
-            std::span{regressors_}.subspan(1));
+            std::span{regressors_}.subspan(n_known()));
 }
 
 /// The z-scores that the regression should explain. What a programme's significant response adds to its
@@ -160,7 +169,7 @@ ColumnSpan Adjustment::without_real_responses(const MatrixXd& information) {
 }
 
 void Adjustment::regress_robustly(ColumnSpan targets) {
-    const ColumnSpan regressors = ColumnSpan{regressors_}.first(1 + rank_);
+    const ColumnSpan regressors = ColumnSpan{regressors_}.first(n_known() + rank_);
     for (const ColumnSpan outlying : {ColumnSpan{}, ColumnSpan{residuals_}}) {
         regression_weights(index_->scores.usable, factors_, outlying, inflations_, weights_);
         coefficients_ = solve_symmetric(cross_products(regressors, weights_, regressors),

@@ -18,8 +18,8 @@ struct IndexScores {
 [[nodiscard]] Programme::Test test_programme(const IndexScores& index, std::size_t programme,
                                              std::uint32_t niche, const Eigen::VectorXd& contrast);
 
-/// The second stage for one labelling, real or permuted: the genes' z-scores, less what the programmes'
-/// chance difference between the conditions explains. One object serves labelling after labelling.
+/// The second stage for one labelling, real or permuted: the genes' z-scores, less what spillover and the
+/// programmes' chance difference between the conditions explain. One object serves labelling after labelling.
 class Adjustment {
 public:
     Adjustment(std::size_t n_genes, std::size_t n_slopes);
@@ -30,8 +30,8 @@ public:
     /// The gate's statistic.
     [[nodiscard]] double evidence(std::uint32_t niche) const;
 
-    /// The programmes' parts in the genes, for the directions that remain beside the contrast.
-    [[nodiscard]] ColumnSpan loadings() const { return ColumnSpan{regressors_}.subspan(1, rank_); }
+    /// What the leaks and the programmes explain of each slope's z-scores.
+    [[nodiscard]] GeneColumns offsets() const;
     /// Loadings × slopes: α, by which they move the z-scores.
     [[nodiscard]] Eigen::MatrixXd effects() const {
         return coefficients_.bottomRows(static_cast<Eigen::Index>(rank_));
@@ -42,6 +42,9 @@ public:
     [[nodiscard]] double df() const { return std::max(contrast_df() - static_cast<double>(rank_), 1.0); }
 
 private:
+    [[nodiscard]] std::size_t n_known() const { return 1 + index_->scores.leaks.size(); }
+    /// The programmes' parts in the genes, for the directions that remain beside the contrast.
+    [[nodiscard]] ColumnSpan loadings() const { return ColumnSpan{regressors_}.subspan(n_known(), rank_); }
     [[nodiscard]] double contrast_df() const;
     void find_loadings(const Eigen::MatrixXd& basis);
     [[nodiscard]] ColumnSpan without_real_responses(const Eigen::MatrixXd& information);
@@ -52,7 +55,7 @@ private:
     const ContrastScores* raw_ = nullptr;
 
     std::size_t rank_ = 0;
-    GeneColumns regressors_;  ///< The genes' sensitivity to a shift, and then the loadings.
+    GeneColumns regressors_;  ///< The genes' sensitivity to a shift, the leaks, and then the loadings.
     Eigen::MatrixXd coefficients_;
     /// 1 + |α|² for each slope: the loadings are estimates, each with the variance of a z.
     Eigen::VectorXd inflations_;

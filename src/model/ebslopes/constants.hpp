@@ -28,6 +28,12 @@ struct EbSlopesConstants {
     /// Where the data cannot tell, the shared covariance stands: this many extra genes have the multiple 1.
     double typical_genes = 10;
 
+    /// The share of a cell's counts taken to have leaked in already. It bounds a gene's part in the patterns
+    /// of spillover, so that no one marker can set their size.
+    double typical_leak = 0.05;
+    /// There is at most one such pattern for so many genes, or they would take up the genes' own effects.
+    std::size_t genes_per_leak = 20;
+
     /// A programme's eigenvalue exceeds Marchenko and Pastur's edge by this factor, since genes differ in
     /// their tails and the largest eigenvalue of noise scatters around the edge.
     double edge_margin = 1.1;

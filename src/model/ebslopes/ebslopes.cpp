@@ -62,13 +62,6 @@ TripletStatus status_of(const IndexModel& index, std::uint32_t niche) {
                                                                            : TripletStatus::not_estimable;
 }
 
-/// The tested column of the design, with a row for each sample.
-Eigen::VectorXd column_of(const std::vector<bool>& responders) {
-    return Eigen::VectorXd::NullaryExpr(std::ssize(responders), [&](Eigen::Index sample) {
-        return responders[static_cast<std::size_t>(sample)] ? 1.0 : 0.0;
-    });
-}
-
 /// The index types that have tests.
 struct TestedIndexes {
     std::vector<IndexScores>
@@ -78,7 +71,7 @@ struct TestedIndexes {
 
 /// Runs the first stage for each index type, and the second for the real labelling.
 TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelection& types,
-                          const Eigen::VectorXd& labelling, ResultTable& table) {
+                          const TypeMeans& means, const Eigen::VectorXd& labelling, ResultTable& table) {
     const NicheDensities covariates = log_densities(cohort, sigma);
     const auto cells = accompanied_cells(cohort, covariates);
     TestedIndexes tested;
@@ -104,7 +97,7 @@ TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelectio
         const PatientDesign design(cohort.samples, index.patients());
         SlopeModel model(index, design, workspace);
         const auto scores_of_model = [&] {
-            PatientScores scores = patient_scores(model);
+            PatientScores scores = patient_scores(model, means);
             Programmes programmes = find_programmes(model, scores);
             return IndexScores{std::move(scores), std::move(programmes), niches, types.pairs.size()};
         };
@@ -126,17 +119,19 @@ Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/)
         throw InputError("ebslopes takes one sigma. Fit each bandwidth on its own.");
     check_strata(cohort);
     const TypeSelection types = select_types(cohort, options);
-    std::vector<bool> responders;
-    for (const Sample& sample : cohort.samples) responders.push_back(sample.responder);
-    const Eigen::VectorXd real = column_of(responders);
+    std::vector<SampleLabel> labels;
+    Eigen::VectorXd real(cohort.samples.size());
+    for (Eigen::Index i = 0; const Sample& sample : cohort.samples)
+        labels.push_back({real[i++] = sample.responder ? 1 : 0, sample.stratum});
 
-    ResultTable table(cohort, types.pairs, options.patient_slopes);
-    const TestedIndexes tested = fit_indexes(cohort, options.sigma[0], types, real, table);
+    const TypeMeans means(cohort);
+    ResultTable table(cohort, means, types.pairs, options.patient_slopes);
+    const TestedIndexes tested = fit_indexes(cohort, options.sigma[0], types, means, real, table);
 
     // The calls should not depend on a seed. Stream 0 is the check's, whose labellings must be others.
-    const auto labellings = other_labellings(cohort.samples, ebslopes_constants.n_labellings,
-                                             {Seed{}, Purpose::label_permutation, 1})
-                                .labels;
+    const auto labellings =
+        other_labellings(labels, ebslopes_constants.n_labellings, {Seed{}, Purpose::label_permutation, 1})
+            .donors;
     if (labellings.size() + 1 < ebslopes_constants.least_labellings && !tested.indexes.empty()) {
         Fit fit = std::move(table).called_on_p();
         fit.warnings.push_back(
@@ -151,8 +146,8 @@ Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/)
 
     std::vector<double> gate_p(types.pairs.size(), 1);
     if (table.has_candidates()) {
-        std::vector<Eigen::VectorXd> others(labellings.size());
-        std::ranges::transform(labellings, others.begin(), column_of);
+        std::vector<Eigen::VectorXd> others;
+        for (const Donors& donors : labellings) others.emplace_back(real(donors));
         for (std::size_t i = 0; const double p : gate_pairs(tested.indexes, real, others))
             gate_p[tested.pairs[i++]] = p;
     }

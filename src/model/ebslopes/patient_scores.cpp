@@ -116,7 +116,7 @@ void add_ridge(PatientScores& scores) {
 
 }  // namespace
 
-PatientScores patient_scores(const SlopeModel& model) {
+PatientScores patient_scores(const SlopeModel& model, const TypeMeans& means) {
     const PatientDesign& design = model.design();
     PatientScores result{design, model.n_slopes(), model.n_genes(), model.usable_genes().size()};
     const GeneColumn zeros(model.n_genes());
@@ -131,6 +131,7 @@ PatientScores patient_scores(const SlopeModel& model) {
         find_residuals(slopes, patients, design, residuals);
         typical.add(0, tile, patients, store_tile(tile, model.usable(tile), patients, residuals, result));
     });
+    result.leaks = means.leaks(model.type(), result.sensitivity, model.usable_genes());
     result.bright_variances = bright_variances(result, model.usable_genes());
     result.typical_weights = typical.total(0);
     add_ridge(result);

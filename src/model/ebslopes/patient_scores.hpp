@@ -4,6 +4,7 @@
 
 #include "model/ebslopes/gene_columns.hpp"
 #include "model/ebslopes/slope_model.hpp"
+#include "model/ebslopes/spillover.hpp"
 
 namespace spide {
 
@@ -22,6 +23,7 @@ struct PatientScores {
     GeneColumn scale = {};               ///< As in Residuals.
     /// Σ tr W / √(Σ tr Q): how far a change of slope moves the gene's z, but for a factor that all share.
     GeneColumn sensitivity = {};
+    GeneColumns leaks = {};  ///< As TypeMeans gives them.
     /// For each slope, the upper quartile over genes of the mean Q over patients.
     std::vector<double> bright_variances = {};
     /// T: each patient's W, over the gene's Σ tr W, summed over genes. It has a small ridge.
@@ -30,7 +32,7 @@ struct PatientScores {
     double df = 0;
 };
 
-[[nodiscard]] PatientScores patient_scores(const SlopeModel& model);
+[[nodiscard]] PatientScores patient_scores(const SlopeModel& model, const TypeMeans& means);
 
 /// For each column x of `factors` and then for each patient, Σ x W over the usable genes.
 [[nodiscard]] std::vector<std::vector<Eigen::MatrixXd>> pooled_weights(const SlopeModel& model,

@@ -137,7 +137,10 @@ void find_patient_slopes(const SlopeModel& model, const PatientScores& scores, P
     const auto n_patients = static_cast<Index>(scores.design.n_patients());
     GeneColumns parts;
     programmes.specific = {scores.sensitivity};
-    for (const GeneColumn& loadings : programmes.loadings) {
+    GeneColumns without_leaks = programmes.loadings;
+    combine(scores.leaks, -cross_products(scores.leaks, scores.usable, programmes.loadings), without_leaks,
+            programmes.loadings);
+    for (const GeneColumn& loadings : without_leaks) {
         programmes.specific.push_back(without_shift(loadings, scores.sensitivity, model.usable_genes()));
         parts.push_back(relative_slopes(programmes.specific.back(), scores, model.usable_genes(),
                                         programmes.members.emplace_back()));

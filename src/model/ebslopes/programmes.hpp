@@ -18,8 +18,9 @@ struct Programmes {
     double edge = 0;  ///< The eigenvalue that a programme must exceed.
 
     GeneColumns loadings;  ///< The white scores' parts along each programme's direction v.
-    /// The genes' sensitivity, and then the loadings less the multiple of it that most genes have. A
-    /// programme that moves the size factors gives all other genes a loading, and they do not belong to it.
+    /// The genes' sensitivity, and then the loadings less their part along the leaks and the
+    /// multiple of the sensitivity that most genes have. A programme that moves the size factors gives all
+    /// other genes a loading, and they do not belong to it.
     GeneColumns specific;
     /// For each patient, T^½ v: slopes × programmes.
     std::vector<Eigen::MatrixXd> directions;

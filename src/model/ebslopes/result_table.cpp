@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "model/ebslopes/prior_search.hpp"
-#include "model/ebslopes/spillover.hpp"
 #include "numerics/blocks.hpp"
 #include "spide/stats/distributions.hpp"
 #include "spide/stats/tabulated.hpp"
@@ -77,8 +76,9 @@ private:
 
 }  // namespace
 
-ResultTable::ResultTable(const Cohort& cohort, std::vector<TypePair> pairs, bool has_patient_slopes)
-    : n_types_(cohort.types.size()), is_foreign_(foreign_genes(cohort)) {
+ResultTable::ResultTable(const Cohort& cohort, const TypeMeans& means, std::vector<TypePair> pairs,
+                         bool has_patient_slopes)
+    : means_(&means) {
     const std::vector blank(cohort.counts.n_genes() * pairs.size(), std::numeric_limits<double>::quiet_NaN());
     fit_ = {cohort.counts.n_genes(), std::move(pairs), std::vector<BandwidthFit>(1), Gate::own, blank};
     for (const char* name : {"lfdr", "posterior_mean", "low", "high", "p_alone"})
@@ -129,6 +129,7 @@ void ResultTable::add_genes(const SlopeModel& model, const IndexScores& index,
             for (std::size_t k = 0; k < pairs.size(); ++k) niches[k] = effects.evidence(g, index.niches[k]);
             const std::size_t leader = lead_niche(niches);
             const std::size_t first_row = genes[g] * fit_.pairs.size();
+            const bool is_foreign = means_->is_foreign(genes[g], type);
             const double half_width = effects.half_width(g);
             for (std::size_t k = 0; k < pairs.size(); ++k) {
                 const std::size_t row = first_row + pairs[k];
@@ -144,7 +145,7 @@ void ResultTable::add_genes(const SlopeModel& model, const IndexScores& index,
                 set(high, triplet.estimate + half_width * triplet.se);
                 set(p_alone, niches[k].p_alone);
                 set(lead, k == leader ? 1 : 0);
-                set(spillover_possible, is_foreign_[genes[g] * n_types_ + type] ? 1 : 0);
+                set(spillover_possible, is_foreign ? 1 : 0);
                 if (is_supported(niches[leader], true) && is_supported(niches[k], k == leader))
                     found[begin / genes_per_block].push_back(
                         {row, first_row + pairs[leader], niches[k].local_fdr});

@@ -12,8 +12,9 @@ namespace spide {
 /// The Fit of `ebslopes`, as one index type after another fills it in.
 class ResultTable {
 public:
-    /// Nothing is tested at first.
-    ResultTable(const Cohort& cohort, std::vector<TypePair> pairs, bool has_patient_slopes);
+    /// Nothing is tested at first. The means must outlive the table.
+    ResultTable(const Cohort& cohort, const TypeMeans& means, std::vector<TypePair> pairs,
+                bool has_patient_slopes);
 
     void leave_untested(std::size_t pair, TripletStatus why);
     /// Gives the genes that the model could not fit their reasons.
@@ -36,8 +37,7 @@ private:
     void add_patients(const SlopeModel& model, std::span<const std::size_t> pairs);
 
     Fit fit_;
-    std::size_t n_types_;
-    std::vector<bool> is_foreign_;  ///< genes × types
+    const TypeMeans* means_;
     std::vector<Candidate> candidates_;
 };
 

@@ -69,9 +69,8 @@ SlopeContrasts slope_contrasts(const SlopeModel& model, const IndexScores& index
     Adjustment adjustment(model.n_genes(), n);
     adjustment.fit(index, contrast, raw);
     // The shift stays in, since the prior fits it with each gene's exact information.
+    const GeneColumns offsets = adjustment.offsets();
     const Eigen::MatrixXd effects = adjustment.effects();
-    GeneColumns offsets(n, GeneColumn(model.n_genes()));
-    combine(adjustment.loadings(), effects, offsets);
     const std::vector<double> noise = pack(effects.transpose() * effects);
 
     const auto genes = model.usable_genes();

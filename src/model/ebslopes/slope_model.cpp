@@ -68,14 +68,12 @@ SlopeModel::SlopeModel(const IndexModel& index, const PatientDesign& design,
     kept_slopes_ = workspace;
 
     fit_genes();
-    const auto moments = fit_shared_covariance(design);
-    fit_multipliers(moments, moments);
+    fit_shared_covariance(design);
 }
 
 void SlopeModel::allow_for(const Eigen::VectorXd& labelling) {
     PatientDesign full = *design_;
     full.add_covariate(labelling);
-    for (Tile& tile : tiles_) tile.multiplier = Doubles::all(1);
     const auto residuals = fit_shared_covariance(full);
     fit_multipliers(residuals, moments_of(*design_));
 }

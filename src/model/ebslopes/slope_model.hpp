@@ -9,8 +9,8 @@
 namespace spide {
 
 /// The first stage, for one index type: every gene's patients' slopes, and how much they vary between
-/// patients. One covariance of true slopes is estimated from all genes together, and each gene gets its own
-/// multiple of it. The model is blind to the conditions until allow_for() is called.
+/// patients. One covariance of true slopes is estimated from all genes together. The model is blind to the
+/// conditions until allow_for() is called.
 class SlopeModel {
 public:
     /// Gets a tile's number, its slopes and their weights.
@@ -20,13 +20,13 @@ public:
     /// clearing its pages. All three must outlive the model.
     SlopeModel(const IndexModel& index, const PatientDesign& design, std::vector<PatientSlopes>& workspace);
 
-    /// Learns that covariance, and the distribution of its multiples, again from what the labelling leaves.
-    /// Blind, they take real effects for variation between patients, which costs up to a fifth of the recall.
-    /// The slopes stay as they are, and a gene's multiple still follows its scatter over all patients.
+    /// Learns that covariance again from what the labelling leaves, and gives each gene its own multiple of
+    /// it. Blind, the multiples would take real effects for variation between patients. Call it once.
     void allow_for(const Eigen::VectorXd& labelling);
 
     [[nodiscard]] const IndexModel& index() const { return *index_; }
     [[nodiscard]] const PatientDesign& design() const { return *design_; }
+    [[nodiscard]] std::uint32_t type() const { return index_->model().populations().all().front().type; }
     [[nodiscard]] std::size_t n_genes() const { return index_->model().n_genes(); }
     [[nodiscard]] std::size_t n_slopes() const { return index_->model().populations().n_covariates(); }
 

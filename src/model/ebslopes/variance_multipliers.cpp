@@ -82,6 +82,14 @@ Grid<double> fit_shares(std::span<const TileScatter> tiles) {
     return shares;
 }
 
+Scatter halfway(const TileScatter& tile) {
+    const auto mean_of = [&](Doubles Scatter::*part) {
+        return make_lanes<double>(
+            [&](std::size_t lane) { return ((tile.residuals.*part)[lane] + (tile.whole.*part)[lane]) / 2; });
+    };
+    return {mean_of(&Scatter::observed), mean_of(&Scatter::expected), mean_of(&Scatter::sensitivity)};
+}
+
 }  // namespace
 
 void scatter_multipliers(std::span<const TileScatter> tiles, std::span<Doubles> means) {
@@ -89,7 +97,7 @@ void scatter_multipliers(std::span<const TileScatter> tiles, std::span<Doubles> 
     Grid<double> moments;
     std::ranges::transform(shares, multipliers, moments.begin(), std::multiplies{});
     for (std::size_t t = 0; t < tiles.size(); ++t) {
-        const Grid<Doubles> values = likelihoods(tiles[t].whole, tiles[t].usable);
+        const Grid<Doubles> values = likelihoods(halfway(tiles[t]), tiles[t].usable);
         for (std::size_t lane = 0; lane < tile_width; lane += double_step)
             store(weighted_sum(values, moments, lane) / weighted_sum(values, shares, lane), means[t], lane);
     }

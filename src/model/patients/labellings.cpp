@@ -2,108 +2,88 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <set>
 
 namespace spide {
 namespace {
 
-/// A stratum that holds both conditions. Nothing moves in the others.
-struct MixedStratum {
-    std::vector<std::size_t> samples;
-    std::size_t n_responders = 0;
-};
+using SampleGroups = std::map<std::uint32_t, std::vector<std::uint32_t>>;
 
-std::vector<MixedStratum> mixed_strata(std::span<const Sample> samples) {
-    std::map<std::uint32_t, MixedStratum> strata;
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-        MixedStratum& group = strata[samples[i].stratum];
-        group.samples.push_back(i);
-        group.n_responders += samples[i].responder ? 1 : 0;
+std::vector<double> centred_values(std::span<const SampleLabel> samples, const SampleGroups& strata) {
+    std::vector<double> centred(samples.size());
+    for (const auto& [stratum, members] : strata) {
+        double sum = 0;
+        for (const std::uint32_t i : members) sum += samples[i].value;
+        for (const std::uint32_t i : members)
+            centred[i] = samples[i].value - sum / static_cast<double>(members.size());
     }
-    std::vector<MixedStratum> mixed;
-    for (auto& [stratum, group] : strata) {
-        if (group.n_responders > 0 && group.n_responders < group.samples.size())
-            mixed.push_back(std::move(group));
-    }
-    return mixed;
+    return centred;
 }
 
-/// The number of pairs of samples that trade conditions, on average over all labellings. A labelling with
-/// just so many has no correlation with the real one.
-double even_trades(std::span<const MixedStratum> groups) {
+/// With the real one, and with mirror images. It may be infinite.
+double count_labellings(std::span<const SampleLabel> samples, const SampleGroups& strata) {
+    double count = 1;
+    for (const auto& [stratum, members] : strata) {
+        std::map<double, double> n_alike;
+        for (double n = 0; const std::uint32_t i : members) count *= ++n / ++n_alike[samples[i].value];
+    }
+    return count;
+}
+
+/// What two samples with different values, on average, take from the sum of products with the real values
+/// when they trade places.
+double typical_trade(std::span<const SampleLabel> samples) {
     double sum = 0;
-    for (const MixedStratum& group : groups) {
-        const std::size_t n = group.samples.size();
-        sum += static_cast<double>(group.n_responders * (n - group.n_responders)) / static_cast<double>(n);
-    }
-    return sum;
-}
-
-/// The labellings with 0, 1, 2 and more trades. Exact while small enough to matter; they may be infinite.
-std::vector<double> count_by_trades(std::span<const MixedStratum> groups) {
-    std::vector<double> counts{1};
-    for (const MixedStratum& group : groups) {
-        const std::size_t n_others = group.samples.size() - group.n_responders;
-        const std::size_t most = std::min(group.n_responders, n_others);
-        std::vector<double> next(counts.size() + most);
-        double ways = 1;  // C(n_responders, k) · C(n_others, k)
-        for (std::size_t k = 0; k <= most; ++k) {
-            for (std::size_t before = 0; before < counts.size(); ++before)
-                next[before + k] += counts[before] * ways;
-            ways = std::round(ways * static_cast<double>((group.n_responders - k) * (n_others - k)) /
-                              static_cast<double>((k + 1) * (k + 1)));
+    double n_pairs = 0;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        for (const SampleLabel& other : samples.first(i)) {
+            sum += std::pow(samples[i].value - other.value, 2);
+            n_pairs += samples[i].value != other.value ? 1 : 0;
         }
-        counts = std::move(next);
     }
-    return counts;
-}
-
-std::vector<bool> swapped(std::vector<bool> labels, std::span<const MixedStratum> groups) {
-    for (const MixedStratum& group : groups) {
-        for (const std::size_t sample : group.samples) labels[sample].flip();
-    }
-    return labels;
+    return sum / std::max(n_pairs, 1.0);
 }
 
 }  // namespace
 
-Labellings other_labellings(std::span<const Sample> samples, std::size_t n_wanted, Stream stream,
+Labellings other_labellings(std::span<const SampleLabel> samples, std::size_t n_wanted, Stream stream,
                             Shuffle shuffle) {
-    const auto groups = mixed_strata(samples);
-    const bool has_mirrors = !groups.empty() && std::ranges::all_of(groups, [](const MixedStratum& group) {
-        return 2 * group.n_responders == group.samples.size();
-    });
-    // Halfway between two numbers both count, whatever the rounding.
-    const auto is_allowed = [shuffle, even = even_trades(groups)](std::size_t n_trades) {
-        return shuffle == Shuffle::any || std::abs(static_cast<double>(n_trades) - even) < 0.5 + 1e-9;
-    };
-    double n_allowed = 0;
-    for (std::size_t n_trades = 0; const double count : count_by_trades(groups))
-        n_allowed += is_allowed(n_trades++) ? count : 0;
-    const double n_others = n_allowed / (has_mirrors ? 2 : 1) - (is_allowed(0) ? 1 : 0);
-    Labellings result{{}, n_others <= static_cast<double>(n_wanted)};
-    if (result.are_all) n_wanted = static_cast<std::size_t>(n_others);
+    SampleGroups strata;
+    for (std::uint32_t i = 0; i < samples.size(); ++i) strata[samples[i].stratum].push_back(i);
+    const std::vector<double> real = centred_values(samples, strata);
+    // Halfway between two numbers of trades both count, whatever the rounding.
+    const double largest_product = shuffle == Shuffle::any ? HUGE_VAL : (0.5 + 1e-9) * typical_trade(samples);
 
-    std::set<std::vector<bool>> seen;
-    const auto is_new = [&](const std::vector<bool>& labels) {
-        return seen.insert(has_mirrors ? std::min(labels, swapped(labels, groups)) : labels).second;
+    std::set<std::vector<double>> seen;
+    std::vector<double> mirror(real.size());
+    const auto is_new = [&](const std::vector<double>& values) {
+        std::ranges::transform(values, mirror.begin(), std::negate{});
+        return seen.insert(std::min(values, mirror)).second;
     };
-    std::vector<bool> labels;
-    for (const Sample& sample : samples) labels.push_back(sample.responder);
-    is_new(labels);
-    // About one draw in √samples is balanced, and all n take n log n of those: nothing beside n fits.
-    while (result.labels.size() < n_wanted) {
-        std::size_t n_trades = 0;
-        for (const MixedStratum& group : groups) {
-            for (const std::size_t sample : group.samples) labels[sample] = false;
-            for (const std::size_t place : stream.choose(group.samples.size(), group.n_responders)) {
-                labels[group.samples[place]] = true;
-                n_trades += samples[group.samples[place]].responder ? 0 : 1;
-            }
+    is_new(real);
+
+    // A labelling escapes 30 times as many draws as there are labellings with a chance of 10⁻¹³.
+    const double patience = std::min(30 * count_labellings(samples, strata), 1e6);
+    Labellings result;
+    Donors donors(samples.size());
+    std::iota(donors.begin(), donors.end(), 0);
+    std::vector<double> values(real.size());
+    for (double n_vain = 0; n_vain < patience; ++n_vain) {
+        for (const auto& [stratum, members] : strata) {
+            for (std::size_t n = members.size(); n > 1; --n)
+                std::swap(donors[members[n - 1]], donors[members[stream.below(n)]]);
         }
-        if (is_allowed(n_trades) && is_new(labels)) result.labels.push_back(labels);
+        std::ranges::transform(donors, values.begin(), [&](std::uint32_t donor) { return real[donor]; });
+        const double product = std::inner_product(values.begin(), values.end(), real.begin(), 0.0);
+        if (std::abs(product) > largest_product || !is_new(values)) continue;
+        if (result.donors.size() == n_wanted) return result;
+        result.donors.push_back(donors);
+        n_vain = 0;
     }
+    result.are_all = true;
     return result;
 }
 

@@ -166,6 +166,38 @@ TEST(EbSlopes, MarksGenesThatAnotherTypeExpressesOverTwiceAsHighly) {
     }
 }
 
+TEST(EbSlopes, SeldomCallsSpilloverThatFollowsTheCondition) {
+    CohortParameters parameters = few_genes(0);
+    parameters.n_markers = 50;
+    parameters.layout = Layout::patches;
+    parameters.spillover = 0.05;
+    parameters.spillover_response = 0.25;
+    int n_with_a_call = 0;
+
+    for (std::uint64_t seed = 0; seed < 10; ++seed)
+        n_with_a_call += count_calls(tests_of(simulate_cohort(parameters, Seed{seed}).cohort)) > 0;
+
+    // At a rate of 5%, more has a chance of 0.012.
+    EXPECT_LE(n_with_a_call, 2);
+}
+
+TEST(EbSlopes, FindsClearEffectsInFourPatientsAgainstFour) {
+    // Bright genes and next to no variation between patients: there the effects are most of that variation.
+    for (const std::size_t n_types : {3U, 8U}) {
+        CohortParameters parameters = only_housekeeping(8, n_types);
+        parameters.n_per = 300 * n_types;
+        parameters.beta = 0;
+        parameters.layout = Layout::patches;
+        parameters.effects.effect = 1;
+        parameters.effects.effect_down = 0.5;
+        parameters.effects.n_responsive = 10;
+
+        const auto tests = tests_of(simulate_cohort(parameters, Seed{34}).cohort);
+
+        EXPECT_GE(count_calls(tests), 8) << n_types << " types";
+    }
+}
+
 TEST(EbSlopes, GivesTheSameBitsEverywhereWithProgrammesAndTheGate) {
     CohortParameters parameters = with_modules(12);
     parameters.effects.effect = 1;

@@ -67,6 +67,7 @@ public:
           mean_(for_each_slope(ArrayXd::Ones(n_patients_), n_)),
           contrast_(for_each_slope(c_, n_)) {
         score_patients();
+        find_leaks();
         whiten();
         find_programmes();
         score_contrast();
@@ -82,8 +83,8 @@ public:
             const Matrix x = residuals(contrast_, mean_, w);
             const Matrix per_score = power(congruent(w, x), -1);
             const Matrix alpha = scale_rows(sd_.row(g), alpha_.transpose());
-            const Matrix score =
-                cross(contrast_, e_.row(g).transpose()) - times(alpha, loadings_.row(g).transpose());
+            const Matrix score = cross(contrast_, e_.row(g).transpose()) -
+                                 offsets_.row(g).cwiseProduct(sd_.row(g)).transpose();
             const Matrix variance =
                 congruent(q_[static_cast<std::size_t>(g)], x) + times(alpha, alpha.transpose());
             result.estimates.row(g) = times(per_score, score).transpose();
@@ -109,6 +110,16 @@ private:
             sensitivity_[g++] = w.trace() / std::sqrt(q.trace());
             typical_ += w / w.trace();
         }
+    }
+
+    /// There are genes enough for all of them, so any basis serves.
+    void find_leaks() {
+        leaks_.resize(n_genes_, genes_[0].ratios.size());
+        for (Index g = 0; const PlainGene& gene : genes_) {
+            leaks_.row(g) = sensitivity_[g] * (gene.ratios - 1).max(0) / (1 + 0.05 * gene.ratios);
+            ++g;
+        }
+        leaks_ = residuals(leaks_, sensitivity_.matrix(), Matrix::Identity(n_genes_, n_genes_));
     }
 
     void whiten() {
@@ -140,9 +151,10 @@ private:
             const Matrix gradient = cross(unit, turned * (squares.rowwise() - squares.colwise().mean()));
             rotation = times(gradient, power(cross(gradient, gradient), -0.5));
         }
-        blind_ = specific_ = times(white_, times(directions_, rotation));
+        blind_ = times(white_, times(directions_, rotation));
+        specific_ = residuals(blind_, leaks_, Matrix::Identity(n_genes_, n_genes_));
         for (Index j = 0; j < rank; ++j) {
-            const ArrayXd loadings = blind_.col(j);
+            const ArrayXd loadings = specific_.col(j);
             const ArrayXd ratios = loadings / sensitivity_;
             const double shift =
                 std::ranges::min(std::span{ratios.data(), genes_.size()}, {},
@@ -234,8 +246,9 @@ private:
     }
 
     void regress() {
-        Matrix x(n_genes_, 1 + loadings_.cols());
+        Matrix x(n_genes_, 1 + leaks_.cols() + loadings_.cols());
         x.col(0) = sensitivity_;
+        x.middleCols(1, leaks_.cols()) = leaks_;
         x.rightCols(loadings_.cols()) = loadings_;
         const Matrix targets = z_ - real_responses();
         ArrayXd trust = ArrayXd::Ones(n_genes_);
@@ -243,6 +256,7 @@ private:
             const Matrix weighted = scale_rows(trust / factors_, x);
             const Matrix coefficients = solve_symmetric(cross(weighted, x), cross(weighted, targets));
             alpha_ = coefficients.bottomRows(loadings_.cols());
+            offsets_ = times(x.rightCols(x.cols() - 1), coefficients.bottomRows(x.cols() - 1));
             adjusted_ = scale_rows(factors_.rsqrt(), z_ - times(x, coefficients));
             for (Index k = 0; k < n_; ++k) adjusted_.col(k) /= std::sqrt(1 + alpha_.col(k).squaredNorm());
             trust = 1 / (1 + (adjusted_.array().abs().rowwise().maxCoeff() / 3.5).pow(4));
@@ -278,7 +292,7 @@ private:
     ArrayXd scale_, sensitivity_, factors_;
     double df_ = 0;
     double edge_ = 0;
-    Matrix sd_, z_, loadings_, alpha_, adjusted_;
+    Matrix sd_, z_, leaks_, loadings_, alpha_, offsets_, adjusted_;
     Index n_protected_ = 0;
 };
 

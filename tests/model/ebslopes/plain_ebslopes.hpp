@@ -15,6 +15,7 @@ struct PlainGene {
     std::vector<Eigen::MatrixXd> variances;  ///< V, with B
     double idle_variance = 0;
     double abundance = 0;
+    Eigen::ArrayXd ratios;  ///< Its mean in each other type, over that in the index type.
 };
 
 struct PlainResult {

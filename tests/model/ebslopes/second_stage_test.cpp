@@ -25,6 +25,16 @@ constexpr std::size_t n_slopes = 3;
 constexpr std::size_t n_patients = 15;
 constexpr std::size_t n_pairs = 6;
 
+Eigen::ArrayXd ratios_of(const Cohort& cohort, std::size_t gene) {
+    Eigen::Array3d sums = Eigen::Array3d::Zero();
+    Eigen::Array3d n_cells = sums;
+    for (std::size_t i = 0; const Cell& cell : cohort.cells) {
+        sums[cell.type] += cohort.counts.at(gene, i++);
+        ++n_cells[cell.type];
+    }
+    return (sums / n_cells).tail(2) / (sums[0] / n_cells[0]);
+}
+
 std::vector<test::PlainGene> plain_genes(const SlopeModel& model) {
     std::vector<test::PlainGene> genes(n_genes);
     const auto abundances = model.abundances();
@@ -44,6 +54,7 @@ std::vector<test::PlainGene> plain_genes(const SlopeModel& model) {
                                             between.multiplier[lane] * unpack(between.shared, n_slopes));
             }
             gene.idle_variance = slopes.idle_variance[lane];
+            gene.ratios = ratios_of(model.index().model().cohort(), tile * tile_width + lane);
             gene.abundance = abundances[tile * tile_width + lane];
         }
     });
@@ -86,6 +97,7 @@ TEST_P(SecondStage, EqualsThePlainImplementationForConditionsAndForATrend) {
                                 .housekeeping_max = 3};
     parameters.layout = Layout::patches;
     parameters.module_sd = 0.3;
+    parameters.type_sd = 0.5;
     parameters.effects.effect = 1.5;
     parameters.effect_module = 3;
     const Cohort cohort = simulate_cohort(parameters, Seed{1}).cohort;
@@ -101,7 +113,7 @@ TEST_P(SecondStage, EqualsThePlainImplementationForConditionsAndForATrend) {
     for (Index i = 0; const Sample& sample : cohort.samples) real[i++] = sample.responder ? 1 : 0;
     const Eigen::VectorXd trend = Eigen::VectorXd::LinSpaced(n_patients, 0, 1);
 
-    const PatientScores scores = patient_scores(model);
+    const PatientScores scores = patient_scores(model, TypeMeans(cohort));
     const IndexScores index{scores, find_programmes(model, scores), {0, 1, 2}, n_pairs};
 
     const auto genes = plain_genes(model);

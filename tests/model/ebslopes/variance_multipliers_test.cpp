@@ -36,7 +36,7 @@ TEST_P(ScatterMultipliers, EqualPlainEmOverTheGenesThatCount) {
             residuals.observed[lane] = 4 * std::exp(stream.normal());
             of_residuals.push_back(likelihoods(residuals.observed[lane], 4, 1.5));
             whole.observed[lane] = residuals.observed[lane] + 0.7;
-            of_both.push_back(likelihoods(whole.observed[lane], 4.5, 1.75));
+            of_both.push_back(likelihoods(residuals.observed[lane] + 0.35, 4.25, 1.625));
         }
     }
 
