@@ -1,6 +1,7 @@
 target_sources(spide_io PRIVATE
     cohort_notes.cpp read_cohort.cpp read_options.cpp
-    cells/column_choice.cpp cells/join.cpp cells/section_overlap.cpp cells/select_cells.cpp
+    cells/column_choice.cpp cells/conditions.cpp cells/join.cpp cells/levels.cpp cells/sample_facts.cpp
+    cells/section_overlap.cpp cells/select_cells.cpp
     counts/count_sink.cpp counts/count_source.cpp counts/features.cpp counts/folder_reader.cpp
     counts/h5ad_frame.cpp counts/h5ad_reader.cpp counts/hdf5_matrix.cpp counts/matrix_market.cpp
     counts/sparse_counts.cpp counts/tenx_reader.cpp

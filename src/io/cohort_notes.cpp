@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <span>
 
 #include "spide/io/cohort_input.hpp"
@@ -89,6 +90,13 @@ std::vector<std::string> describe(const CohortInput& input) {
     std::vector<std::string> lines{
         fmt::format("Read the counts from {} of {}.", excerpt(input.matrix), name_of(input.format)),
         describe_columns(input.columns)};
+    for (const auto& [name, values] : input.cohort.sample_columns) {
+        const auto* labels = std::get_if<SampleColumn::Labels>(&values);
+        if (name == condition_column) continue;
+        lines.push_back(fmt::format(
+            "Took the covariate {} as {}.", excerpt(name),
+            labels ? counted(std::set(labels->begin(), labels->end()).size(), "group") : "a number"));
+    }
     for (const auto& [name, file, option] : input.unused_columns)
         lines.push_back(
             fmt::format("Passed over the column {} of {}; see {}.", excerpt(name), excerpt(file), option));

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "io/text/spelling.hpp"
 #include "spide/io/cohort_input.hpp"
 
 namespace spide {
@@ -18,6 +19,21 @@ void set_column(Options& options, const std::string& text) {
     options.columns.*Column = text;
 }
 
+/// Commas separate the names, and `\,` is a comma within one.
+template <auto Member>
+void set_list(Options& options, const std::string& text) {
+    std::vector<std::string> names(1);
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (text[i] == ',') {
+            names.emplace_back();
+        } else {
+            names.back() += text[text.compare(i, 2, "\\,") == 0 ? ++i : i];
+        }
+    }
+    for (std::string& item : names) item = std::string(trimmed(item));
+    options.*Member = std::move(names);
+}
+
 constexpr auto table = std::to_array<ReadOption>({
     {"cells", file, "a CSV or TSV with a row for each cell, joined by id", set<&Options::cells>},
     {"samples", file, "a CSV or TSV with a row for each sample, joined by name", set<&Options::samples>},
@@ -28,6 +44,12 @@ constexpr auto table = std::to_array<ReadOption>({
      "the condition to compare with (default: the lower number, or the first in the alphabet)",
      set<&Options::reference_condition>},
     {"tested", name, "the other condition, if there are more than two", set<&Options::tested_condition>},
+    {"levels", name, "the conditions to use, between commas, with the reference first",
+     set_list<&Options::levels>},
+    {"trend", flag, "the condition is a number, or the stages in --levels",
+     [](Options& options, const std::string& /*text*/) { options.trend = true; }},
+    {"covariates", name, "columns of the samples to adjust for, between commas",
+     set_list<&Options::covariates>},
     {"id-column", name, "the column of cell ids in the table of cells", set_column<&CohortColumns::cell_id>},
     {"sample-column", name, "the column of patients, who are the replicates",
      set_column<&CohortColumns::sample>},

@@ -37,9 +37,15 @@ struct CohortReadOptions {
     std::string obsm = {};               ///< Of an .h5ad: the entry that holds the coordinates.
     CohortColumns columns = {};
     bool gene_ids = false;  ///< Whether to call genes by their ids where they also have names.
-    /// If not, as for a template, every sample has the reference condition, and without a column of samples
-    /// all cells are of one.
+    /// The conditions to use, with the reference first. Samples of the others are left out.
+    std::vector<std::string> levels = {};
+    bool trend = false;                        ///< Whether the condition is a number, or `levels` are stages.
+    std::vector<std::string> covariates = {};  ///< The columns that become Cohort::sample_columns.
+    /// If not, and no other option speaks of conditions, none is read, and every sample has the reference
+    /// one.
     bool has_conditions = true;
+    /// If not, as for a template, all cells are of one sample unless a column says otherwise.
+    bool has_samples = true;
 
     friend bool operator==(const CohortReadOptions&, const CohortReadOptions&) = default;
 };
@@ -79,7 +85,7 @@ enum class LeftOutReason : std::uint8_t {
     not_in_sample_table,
     no_sample,
     no_condition,
-    other_condition,  ///< Neither of the two that are compared.
+    other_condition,  ///< None of those that are compared.
     no_stratum,
     no_section,
     no_type,
@@ -97,6 +103,11 @@ struct LeftOutCells {
     friend bool operator==(const LeftOutCells&, const LeftOutCells&) = default;
 };
 
+/// The first of Cohort::sample_columns has this name where Sample::responder does not say it all. For three
+/// or more conditions it has each sample's label. For a trend it has the number, or the stage's place from 0.
+/// Sample::responder is then true for all but the first condition. No covariate has this name.
+inline constexpr std::string_view condition_column = "condition";
+
 /// A cohort, and what reading it involved.
 struct CohortInput {
     Cohort cohort;
@@ -111,6 +122,8 @@ struct CohortInput {
     std::vector<std::vector<std::string>> sections;
     /// The name of each Sample::stratum. Without a column of strata, one empty name.
     std::vector<std::string> strata;
+    /// The conditions in their order, from the reference on. Without a column of them, one empty name.
+    std::vector<std::string> conditions;
 };
 
 /// Reads an .h5ad, a 10x .h5 or a matrix folder (docs/own-data.md). Cells keep the matrix's order. Samples,

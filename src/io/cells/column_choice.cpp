@@ -51,14 +51,30 @@ std::vector<const JoinedTable*> ColumnChoice::tables(const Role& role) const {
     return tables;
 }
 
-std::vector<JoinedColumn> ColumnChoice::find(std::string_view name) const {
+std::vector<JoinedColumn> ColumnChoice::find(std::string_view name, const Role& role) const {
     std::vector<JoinedColumn> fields;
-    for (const JoinedTable* table : tables(roles::section)) {
+    for (const JoinedTable* table : tables(role)) {
         for (const MetadataColumn* column : table->table.find(name)) {
             if (!column->fault) fields.push_back({table, column});
         }
     }
     return fields;
+}
+
+JoinedColumn ColumnChoice::covariate(const std::string& name) const {
+    std::vector<std::string> columns;
+    for (const JoinedTable* table : tables(roles::condition)) {
+        const auto found = table->table.find(name);
+        if (found.size() > 1) {
+            throw InputError(fmt::format("{}: two columns are called {}. Rename or remove one.",
+                                         table->table.path.string(), excerpt(name)));
+        }
+        if (!found.empty() && found[0]->fault) std::rethrow_exception(found[0]->fault);
+        if (!found.empty()) return {table, found[0]};
+        columns.push_back(table->table.describe_columns());
+    }
+    throw InputError(fmt::format("there is no column {} for --covariates. {}. Add it with --samples FILE.",
+                                 excerpt(name), fmt::join(columns, "; ")));
 }
 
 std::vector<JoinedColumn> ColumnChoice::labelled() const {

@@ -18,8 +18,10 @@ public:
     /// Empty if there is none.
     [[nodiscard]] JoinedColumn optional(const Role& role);
     [[nodiscard]] JoinedColumn required(const Role& role);
-    /// The readable columns of cells that are called so, those of --cells first.
-    [[nodiscard]] std::vector<JoinedColumn> find(std::string_view name) const;
+    /// The readable columns that are called so, in the tables that could hold `role`.
+    [[nodiscard]] std::vector<JoinedColumn> find(std::string_view name,
+                                                 const Role& role = roles::section) const;
+    [[nodiscard]] JoinedColumn covariate(const std::string& name) const;
     /// Every column of cells that was read as labels.
     [[nodiscard]] std::vector<JoinedColumn> labelled() const;
 

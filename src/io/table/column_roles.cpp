@@ -74,6 +74,7 @@ WantedColumns wanted_columns(const CohortReadOptions& options) {
         want(wanted.labels, *role);
     for (const Role* role : {&x, &y}) want(wanted.numbers, *role);
     for (const std::string_view name : part_names) wanted.labels.insert(folded(name));
+    for (const std::string& name : options.covariates) wanted.labels.insert(folded(name));
     return wanted;
 }
 

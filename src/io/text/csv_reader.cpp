@@ -7,22 +7,13 @@
 #include <limits>
 
 #include "io/text/csv_formula.hpp"
+#include "io/text/parse_number.hpp"
 #include "io/text/spelling.hpp"
 #include "spide/error.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/io/excerpt.hpp"
 
 namespace spide {
-namespace {
-
-/// Whether the mark at `at` could group thousands, as in 12,345.
-bool may_group_thousands(std::string_view number, std::size_t at) {
-    const std::size_t first = number.find_first_not_of("+-");
-    return at > first && at - first <= 3 && number[first] != '0' && number.size() == at + 4 &&
-           number.find_first_of("eE") == std::string_view::npos;
-}
-
-}  // namespace
 
 /// Gathers one row's fields from its lines, by RFC 4180. Beyond it, blanks may surround a quoted field, and
 /// a quote that neither opens nor closes a field is text.

@@ -15,4 +15,11 @@ template <class Number>
     return number;
 }
 
+/// Whether the mark at `at` could group thousands, as in 12,345.
+[[nodiscard]] inline bool may_group_thousands(std::string_view number, std::size_t at) {
+    const std::size_t first = number.find_first_not_of("+-");
+    return at > first && at - first <= 3 && number[first] != '0' && number.size() == at + 4 &&
+           number.find_first_of("eE") == std::string_view::npos;
+}
+
 }  // namespace spide

@@ -70,7 +70,10 @@ CohortInput read_template(const fs::path& path, CohortReadOptions options, Block
             "a template's conditions are drawn at random, so it takes no reference or tested one. Leave them "
             "out.");
     }
-    options.has_conditions = false;
+    if (!options.levels.empty() || options.trend || !options.covariates.empty())
+        throw InputError("a template takes no levels, trend or covariates. Leave them out.");
+    options.columns.condition.clear();
+    options.has_conditions = options.has_samples = false;
     CohortInput input = read_cohort(path, options);
     if (blocks.columns * blocks.rows > 1) input.cohort = cut_into_blocks(std::move(input.cohort), blocks);
     return input;

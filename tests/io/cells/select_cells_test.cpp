@@ -266,6 +266,74 @@ TEST_F(CellTable, SaysHowToGivePairedSamples) {
     EXPECT_EQ(input.strata, (Names{"p", "q"}));
 }
 
+TEST_F(CellTable, RefusesSamplesOfOnePatientUnlessTheyArePaired) {
+    write_cells({id, sample, type, x, y});
+    CohortReadOptions options = with_samples("sample_id,Donor,condition\n6,p,a\n7,q,a\n8,p,b\n9,q,b\n");
+    options.columns.sample = "sample_id";
+    EXPECT_TRUE(refuses(R"(so 2 patients would count as 4. If they are paired)", options));
+    options.columns.stratum = "donor";
+    EXPECT_EQ(read(options).strata, (Names{"p", "q"}));
+
+    folder.write("samples.csv", "sample_id,Donor,condition\n6,p,a\n7,p,a\n8,q,b\n9,r,b\n");
+    options.columns.stratum = "none";
+    EXPECT_TRUE(refuses(R"(give --sample-column "Donor" --section-column "sample_id")", options));
+    folder.write("samples.csv", "sample_id,case,condition\n6,no,a\n7,no,a\n8,yes,b\n9,yes,b\n");
+    EXPECT_EQ(read(options).cohort.samples.size(), 4);
+}
+
+TEST_F(CellTable, ReadsCovariatesFromEitherTable) {
+    write_cells({id, sample, condition, type, x, y, "sex F _ M M F F M M"});
+    CohortReadOptions options = with_samples("sample_id;Age\n9;70\n8;61,5\n7;50\n6;44\n");
+    options.covariates = {"age", "sex"};
+
+    const auto columns = read(options).cohort.sample_columns;
+
+    ASSERT_EQ(columns.size(), 2);
+    EXPECT_EQ(columns[0].name, "Age");
+    EXPECT_EQ(std::get<SampleColumn::Numbers>(columns[0].values), (std::vector{44., 50., 61.5, 70.}));
+    EXPECT_EQ(std::get<SampleColumn::Labels>(columns[1].values), (Names{"F", "M", "F", "M"}));
+}
+
+TEST_F(CellTable, RefusesCovariatesWithTheCause) {
+    write_cells({id, sample, condition, type, x, y, "area 1 2 3 3 4 4 5 5", "bmi 20 20 _ _ 22 22 23 23",
+                 "age 40 40 50 50 >90 >90 60 60", "sex F F M M F F M M"});
+
+    EXPECT_TRUE(refuses(R"(no column "weight" for --covariates)", {.covariates = {"weight"}}));
+    EXPECT_TRUE(refuses(R"(sample "6" has area "2" here but "1")", {.covariates = {"area"}}));
+    EXPECT_TRUE(refuses(R"(missing for 1 of the 4 samples: "7")", {.covariates = {"bmi"}}));
+    EXPECT_TRUE(refuses(R"(holds numbers, but ">90" for sample "8")", {.covariates = {"age"}}));
+    EXPECT_TRUE(refuses("names the samples or the conditions", {.covariates = {"condition"}}));
+    EXPECT_TRUE(refuses("twice", {.covariates = {"sex", "Sex"}}));
+}
+
+TEST_F(CellTable, ReadsSeveralConditionsInTheOrderGiven) {
+    write_cells({id, sample, "stage III III I I IV IV II II", type, x, y});
+
+    const CohortInput input = read({.levels = {"II", "III", "I"}});
+    const Cohort stages = read({.levels = {"I", "II", "III"}, .trend = true}).cohort;
+
+    EXPECT_EQ(input.conditions, (Names{"II", "III", "I"}));
+    EXPECT_EQ(input.cohort.reference_condition, "II");
+    EXPECT_TRUE(input.cohort.samples[1].responder && !input.cohort.samples[2].responder);
+    EXPECT_EQ(std::get<Names>(input.cohort.sample_columns.at(0).values), (Names{"III", "I", "II"}));
+    EXPECT_EQ(std::get<SampleColumn::Numbers>(stages.sample_columns.at(0).values), (std::vector{2., 0., 1.}));
+    EXPECT_TRUE(read({.levels = {"IV", "I"}}).cohort.sample_columns.empty());
+    EXPECT_TRUE(refuses("has no condition \"V\"", {.levels = {"I", "V"}}));
+    EXPECT_TRUE(refuses("--trend needs numbers", {.trend = true}));
+}
+
+TEST_F(CellTable, ReadsANumericConditionOrNone) {
+    write_cells({id, sample, "dose 10 10 2.5 2.5 9 9 10 10", type, x, y});
+
+    const Cohort trend = read({.columns = {.condition = "dose"}, .trend = true}).cohort;
+    const Cohort pooled = read({.has_conditions = false}).cohort;
+
+    EXPECT_EQ(trend.reference_condition, "2.5");
+    EXPECT_EQ(std::get<SampleColumn::Numbers>(trend.sample_columns.at(0).values),
+              (std::vector{10., 2.5, 9., 10.}));
+    EXPECT_EQ(std::ranges::count(pooled.samples, false, &Sample::responder), 4);
+}
+
 TEST_F(CellTable, GuessesOnlyBetweenColumnsThatAgree) {
     write_cells({id, sample, "group a a a a b b b b", "treatment u u u u v v v v", type, x, y});
     EXPECT_EQ(read().columns.condition, "group");
