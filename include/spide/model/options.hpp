@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace spide {
@@ -21,6 +23,9 @@ enum class Depth {
 /// called, those whose slopes differ between patients, either, or all.
 enum class Screen { either, pooled, heterogeneity, all };
 
+/// Hears, on the thread that started a fit, which share of one of its steps is done. A step starts at 0.
+using ProgressListener = std::function<void(std::string_view step, double share)>;
+
 /// What changes a fit. The defaults are those of the spiDE study.
 struct FitOptions {
     std::vector<double> sigma{50};  ///< Bandwidths of the niche densities; each is fitted alone.
@@ -33,7 +38,8 @@ struct FitOptions {
     std::vector<std::string> niche;  ///< Types to use as niche; empty means all.
     Depth depth = Depth::library;
     Screen screen = Screen::either;
-    bool patient_slopes = false;  ///< Whether to fill Fit::patient_slopes. It changes no other result.
+    bool patient_slopes = false;        ///< Whether to fill Fit::patient_slopes. It changes no other result.
+    ProgressListener on_progress = {};  ///< May be empty.
 };
 
 enum class DfMethod { between, satterthwaite };

@@ -71,12 +71,14 @@ struct TestedIndexes {
 
 /// Runs the first stage for each index type, and the second for the real labelling.
 TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelection& types,
-                          const TypeMeans& means, const Eigen::VectorXd& labelling, ResultTable& table) {
+                          const TypeMeans& means, const Eigen::VectorXd& labelling, ResultTable& table,
+                          const FitOptions& options) {
     const NicheDensities covariates = log_densities(cohort, sigma);
     const auto cells = accompanied_cells(cohort, covariates);
     TestedIndexes tested;
     std::vector<PatientSlopes> workspace;
     for (const std::uint32_t type : types.index) {
+        report_progress(cohort, options, type);
         IndexModel index(cohort, covariates, index_cells(cohort, cells, type, ebslopes_constants.min_cells),
                          index_options);
         std::vector<std::size_t> pairs;
@@ -126,7 +128,7 @@ Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/)
 
     const TypeMeans means(cohort);
     ResultTable table(cohort, means, types.pairs, options.patient_slopes);
-    const TestedIndexes tested = fit_indexes(cohort, options.sigma[0], types, means, real, table);
+    const TestedIndexes tested = fit_indexes(cohort, options.sigma[0], types, means, real, table, options);
 
     // The calls should not depend on a seed. Stream 0 is the check's, whose labellings must be others.
     const auto labellings =
@@ -148,7 +150,8 @@ Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/)
     if (table.has_candidates()) {
         std::vector<Eigen::VectorXd> others;
         for (const Donors& donors : labellings) others.emplace_back(real(donors));
-        for (std::size_t i = 0; const double p : gate_pairs(tested.indexes, real, others))
+        for (std::size_t i = 0;
+             const double p : gate_pairs(tested.indexes, real, others, options.on_progress))
             gate_p[tested.pairs[i++]] = p;
     }
     return std::move(table).called_through_gate(gate_p);

@@ -104,12 +104,14 @@ std::vector<double> StepDown::p_values() const {
 }
 
 std::vector<double> gate_pairs(std::span<const IndexScores> indexes, const Eigen::VectorXd& real,
-                               std::span<const Eigen::VectorXd> others) {
+                               std::span<const Eigen::VectorXd> others, const ProgressListener& on_progress) {
     EvidenceTable table(indexes);
     StepDown test(table.rows({&real, 1})[0]);
     // Labellings are added in order, so the size of a round changes only how many are wasted.
     const std::size_t round = batch_size * blocks_for(4 * thread_count(), indexes.size());
     for (std::size_t first = 0; first < others.size() && !test.is_decided(); first += round) {
+        if (on_progress)
+            on_progress("Permuting", static_cast<double>(first) / static_cast<double>(others.size()));
         for (const auto& row : table.rows(others.subspan(first, std::min(round, others.size() - first))))
             test.add(row);
     }

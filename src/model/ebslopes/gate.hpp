@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/ebslopes/adjustment.hpp"
+#include "spide/model/options.hpp"
 
 namespace spide {
 
@@ -36,6 +37,7 @@ private:
 /// cohort's samples.
 [[nodiscard]] std::vector<double> gate_pairs(std::span<const IndexScores> indexes,
                                              const Eigen::VectorXd& real,
-                                             std::span<const Eigen::VectorXd> others);
+                                             std::span<const Eigen::VectorXd> others,
+                                             const ProgressListener& on_progress);
 
 }  // namespace spide

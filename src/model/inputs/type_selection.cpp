@@ -45,4 +45,17 @@ TypeSelection select_types(const Cohort& cohort, const FitOptions& options) {
     return types;
 }
 
+void report_progress(const Cohort& cohort, const FitOptions& options, std::uint32_t next) {
+    if (!options.on_progress) return;
+    std::vector<double> n_cells(cohort.types.size());
+    for (const Cell& cell : cohort.cells) ++n_cells[cell.type];
+    double done = 0;
+    double all = 0;
+    for (const std::uint32_t type : select_types(cohort, options).index) {
+        done += type < next ? n_cells[type] : 0;
+        all += n_cells[type];
+    }
+    options.on_progress("Fitting", all > 0 ? done / all : 0);
+}
+
 }  // namespace spide

@@ -18,4 +18,8 @@ struct TypeSelection {
 /// Throws InputError for a name that is not one of the cohort's types, or if no pair is left.
 [[nodiscard]] TypeSelection select_types(const Cohort& cohort, const FitOptions& options);
 
+/// Tells the listener, if there is one, that the index types before `next` are fitted. Each counts by its
+/// cells.
+void report_progress(const Cohort& cohort, const FitOptions& options, std::uint32_t next);
+
 }  // namespace spide

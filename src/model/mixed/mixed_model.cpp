@@ -14,8 +14,14 @@
 namespace spide {
 namespace {
 
+/// These steps iterate until they settle, so no share of them is known.
+void announce_step(const FitOptions& options, std::string_view step) {
+    if (options.on_progress) options.on_progress(step, 0);
+}
+
 std::vector<TileFit> final_fit(const CountModel& model, std::span<const double> penalties,
                                const FitOptions& options, Seed seed) {
+    announce_step(options, "Fitting all genes together");
     return fit_shared(model, penalties, {.psi_cells = options.psi_cells}, {seed, Purpose::dispersion_cells});
 }
 
@@ -33,6 +39,7 @@ BandwidthFit fit_fixed(const CountModel& model, std::span<const TypePair> pairs,
 
 BandwidthFit fit_random(const CountModel& model, std::span<const TypePair> pairs, bool converged,
                         const FitOptions& options, Seed seed) {
+    announce_step(options, "Estimating the variance components");
     const VarianceComponents tau2 = estimate_variance_components(model, options, seed);
     const auto penalties = penalties_of(model.design(), tau2);
     auto fits = final_fit(model, penalties, options, seed);
@@ -41,6 +48,7 @@ BandwidthFit fit_random(const CountModel& model, std::span<const TypePair> pairs
     const double df_between = std::max(static_cast<double>(model.cohort().samples.size()) - 2, 1.0);
 
     // As published, τ² and the degrees of freedom stay those of the shared fit.
+    if (converged) announce_step(options, "Fitting each gene");
     const std::size_t n_not_converged = converged ? converge_genes(model, penalties, fits) : 0;
     if (converged) caps.clear();
 

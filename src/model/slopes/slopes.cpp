@@ -201,6 +201,7 @@ Fit fit_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
 
     const Inputs inputs = prepare(cohort, options);
     for (const std::uint32_t index : types.index) {
+        report_progress(cohort, options, index);
         if (std::ranges::count(fit.pairs, index, &TypePair::index) > 0) fit_index(inputs, index, fit);
     }
     fit.screen = screen_of(fit, options.screen);

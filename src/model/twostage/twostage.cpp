@@ -149,6 +149,7 @@ Fit fit_twostage(const Cohort& cohort, const FitOptions& options, Seed /*seed*/)
         triplets.resize(fit.n_genes * fit.pairs.size());
         // One index type at a time, so that only its slopes are held.
         for (std::size_t first = 0; first < fit.pairs.size();) {
+            report_progress(cohort, options, fit.pairs[first].index);
             const auto n_pairs = std::ranges::count(fit.pairs, fit.pairs[first].index, &TypePair::index);
             const auto pairs = std::span{fit.pairs}.subspan(first, static_cast<std::size_t>(n_pairs));
             const Populations populations = index_populations(cohort, densities, pairs, options.min_cells);
