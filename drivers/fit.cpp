@@ -14,6 +14,7 @@
 #include "spide/analysis/findings.hpp"
 #include "spide/analysis/verdict.hpp"
 #include "spide/error.hpp"
+#include "spide/io/gene_sets.hpp"
 #include "spide/study/cohort_settings.hpp"
 #include "spide/work/duration_text.hpp"
 #include "version.hpp"
@@ -41,6 +42,7 @@ struct FitArguments {
     bool force = false;
     CohortReadOptions read;
     std::string method;
+    std::string gene_sets;
     std::vector<std::string> assignments;
     Seed seed{1};
     AnalysisOptions analysis;
@@ -69,6 +71,8 @@ FitArguments parse_fit(Arguments arguments) {
         method_names().c_str());
     add("set", po::value(&parsed.assignments)->value_name("KEY=VALUE"),
         "an option of the method; may be repeated");
+    add("gene-sets", po::value(&parsed.gene_sets)->value_name("FILE"),
+        "a GMT file of gene sets to test as well");
     add("fdr", po::value(&parsed.analysis.fdr)->value_name("Q")->default_value(0.05, "0.05"),
         "the level of the column `called`");
     add("seed",
@@ -107,6 +111,20 @@ FitArguments parse_fit(Arguments arguments) {
         throw InputError(
             "--maps and --permutations are both 0, which leaves --check nothing to do. Raise one.");
     return parsed;
+}
+
+/// A study names parts of the design as options of an arm. Here they have options of their own.
+ArmOptions options_of(const Method& method, const FitArguments& parsed) {
+    ArmOptions arm = parse_arm_options(method.name, parsed.assignments);
+    if (!arm.fit.covariates.empty() || arm.fit.condition != ConditionChoice::given) {
+        throw InputError(
+            "--set covariates and --set condition are for simulation studies. Give --covariates, "
+            "--condition-column, --levels or --trend.");
+    }
+    if (arm.fit.tests.gene_sets && parsed.gene_sets.empty())
+        throw InputError("--set test has gene_sets. Give their file with --gene-sets.");
+    arm.fit.tests.gene_sets = !parsed.gene_sets.empty();
+    return arm;
 }
 
 /// As a POSIX shell would read it back.
@@ -154,14 +172,24 @@ void print_lines(const std::vector<std::string>& lines) {
 ExitCode fit_command(Arguments arguments) {
     FitArguments parsed = parse_fit(arguments);
     const Method& method = choose_method(parsed.method);
-    const ArmOptions arm = parse_arm_options(method.name, parsed.assignments);
-    const Procedure procedure{method, arm.fit, arm.test, parsed.seed};
-    const OutputPlan plan =
-        plan_fit_outputs(parsed.out, cohort_input_files(parsed.input, parsed.read), parsed.force);
+    const ArmOptions arm = options_of(method, parsed);
+    parsed.read.has_conditions = arm.fit.tests.condition;
+    Procedure procedure{method, arm.fit, arm.test, parsed.seed};
+    auto files = cohort_input_files(parsed.input, parsed.read);
+    if (arm.fit.tests.gene_sets) files.emplace_back(parsed.gene_sets);
+    const OutputPlan plan = plan_fit_outputs(parsed.out, std::move(files), parsed.force);
     check_outputs(plan);
     CohortInput input = read_cohort(parsed.input, parsed.read);
     Cohort& cohort = input.cohort;
     print_input_notes(input);
+    if (arm.fit.tests.gene_sets) {
+        GeneSetInput sets = read_gene_sets(parsed.gene_sets, cohort.genes);
+        cohort.gene_sets = std::move(sets.sets);
+        fmt::print(stderr, "{}\n", sets.note);
+    }
+    for (const SampleColumn& column : cohort.sample_columns) {
+        if (column.name != condition_column) procedure.fit.covariates.push_back(column.name);
+    }
     check_procedure(cohort, procedure);
     OutputSet outputs(plan);
 

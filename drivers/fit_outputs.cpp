@@ -13,6 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* triplets_file = "triplets.csv";
+constexpr const char* calls_file = "calls.csv";
+constexpr const char* gene_sets_file = "gene_sets.csv";
 constexpr const char* slopes_file = "patient_slopes.csv";
 constexpr const char* programmes_file = "programmes.csv";
 constexpr const char* programme_genes_file = "programme_genes.csv";
@@ -24,8 +26,8 @@ constexpr const char* report_file = "report.html";
 
 OutputPlan plan_fit_outputs(fs::path folder, std::vector<fs::path> inputs, bool force) {
     return {.folder = std::move(folder),
-            .names = {triplets_file, slopes_file, programmes_file, programme_genes_file, dropout_file,
-                      calibration_file, report_file},
+            .names = {calls_file, triplets_file, gene_sets_file, slopes_file, programmes_file,
+                      programme_genes_file, dropout_file, calibration_file, report_file},
             .inputs = std::move(inputs),
             .force = force};
 }
@@ -35,20 +37,20 @@ void write_fit(OutputSet& outputs, const report::FitReport& results) {
     const Analysis& analysis = results.analysis;
     outputs.write([&](const fs::path& aside) {
         std::vector<std::function<void()>> writers{
-            [&] {
-                write_triplet_table(aside / triplets_file, cohort, analysis.fit, analysis.tests,
-                                    analysis.fdr);
-            },
+            [&] { write_triplet_table(aside / triplets_file, cohort, analysis.tables(), analysis.fdr); },
+            [&] { write_call_table(aside / calls_file, cohort, analysis.tables(), analysis.fdr); },
             [&] { write_dropout(aside / dropout_file, cohort, analysis); },
             [&] { report::write_page(report::fit_page(results), aside / report_file); }};
         if (!analysis.slopes.empty())
             writers.emplace_back([&] { write_patient_slopes(aside / slopes_file, cohort, analysis); });
-        if (const auto& programmes = analysis.fit.programmes) {
-            writers.emplace_back([&, found = std::span{*programmes}] {
-                write_programmes(aside / programmes_file, cohort, found, analysis.fdr);
-                write_programme_genes(aside / programme_genes_file, cohort, found);
+        if (analysis.fit.programmes) {
+            writers.emplace_back([&] {
+                write_programmes(aside / programmes_file, cohort, analysis);
+                write_programme_genes(aside / programme_genes_file, cohort, analysis);
             });
         }
+        if (!cohort.gene_sets.empty())
+            writers.emplace_back([&] { write_gene_sets(aside / gene_sets_file, cohort, analysis); });
         parallel_for(writers.size(), [&](std::size_t i) { writers[i](); });
     });
 }

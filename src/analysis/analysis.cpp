@@ -80,7 +80,11 @@ void keep_leading_slopes(const IndexSlopes& slopes, const IndexPairs& index, Ana
 std::size_t bytes_of_all_slopes(const Cohort& cohort, const FitOptions& options) {
     const std::size_t n_indexes = options.index.empty() ? cohort.types.size() : options.index.size();
     const std::size_t n_niches = options.niche.empty() ? cohort.types.size() - 1 : options.niche.size();
-    return cohort.counts.n_genes() * n_indexes * n_niches * cohort.samples.size() * sizeof(SampleSlope);
+    // Each bandwidth and each level has them, until the tables are joined.
+    const std::size_t n_levels = condition_groups(cohort).size();
+    const std::size_t n_copies = options.sigma.size() * (n_levels > 2 ? n_levels : 1);
+    return n_copies * cohort.counts.n_genes() * n_indexes * n_niches * cohort.samples.size() *
+           sizeof(SampleSlope);
 }
 
 Fit refit_for_slopes(const Cohort& cohort, const Procedure& procedure, std::uint32_t type) {
@@ -91,6 +95,17 @@ Fit refit_for_slopes(const Cohort& cohort, const Procedure& procedure, std::uint
 }
 
 }  // namespace
+
+std::vector<TestedTable> Analysis::tables() const {
+    std::vector<TestedTable> all{{fit, tests}};
+    for (std::size_t i = 0; i < further.size(); ++i) all.push_back({fit.further[i], further[i]});
+    return all;
+}
+
+std::span<const TripletTest> Analysis::pooled() const {
+    if (further.empty() || fit.further.back().comparison.kind != Comparison::Kind::pooled) return {};
+    return further.back();
+}
 
 std::vector<IndexPairs> index_pairs(const Fit& fit) {
     std::vector<IndexPairs> indexes;
@@ -104,6 +119,13 @@ std::vector<IndexPairs> index_pairs(const Fit& fit) {
 
 void check_procedure(const Cohort& cohort, const Procedure& procedure) {
     check_bandwidths(cohort, procedure.fit.sigma);
+    if (procedure.method.ignores.design && !(cohort.sample_columns.empty() && cohort.gene_sets.empty())) {
+        throw InputError(
+            fmt::format("{} compares two groups of samples gene by gene, and would ignore covariates, a "
+                        "trend, further conditions "
+                        "and gene sets. Choose --method ebslopes, or leave those out.",
+                        procedure.method.name));
+    }
     const auto [first, last] = std::ranges::minmax(cohort.samples, {}, &Sample::stratum);
     if (first.stratum == last.stratum || procedure.method.uses_strata) return;
     std::vector<std::string_view> able;
@@ -124,7 +146,9 @@ Analysis analyse(const Cohort& cohort, const Procedure& procedure, const Analysi
     analysis.fdr = options.fdr;
     analysis.fit = procedure.method.fit(cohort, fit_options, procedure.seed);
     analysis.tests = test_triplets(analysis.fit, procedure.test, options.fdr);
-    analysis.pooled = test_pooled(analysis.fit);
+    analysis.further = test_further(analysis.fit);
+    for (const double sigma : procedure.fit.sigma)
+        analysis.reaches.push_back({sigma, typical_neighbours(cohort, sigma)});
     analysis.leading = leading_triplets(analysis.tests, options.n_leading);
     analysis.unmeasured = find_unmeasured(cohort);
 

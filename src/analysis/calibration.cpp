@@ -52,14 +52,30 @@ private:
 };
 
 struct Tests {
-    std::vector<TripletTest> condition;
-    std::vector<TripletTest> pooled;
+    std::vector<TripletTest> main;
+    std::vector<TripletTest> pooled;  ///< If that is a further table.
 };
+
+/// Gives each sample the condition of its donor in `real`.
+void relabel(const Donors& donors, std::span<const Sample> real,
+             const std::optional<SampleColumn>& real_column, Cohort& cohort) {
+    for (std::size_t i = 0; i < donors.size(); ++i) cohort.samples[i].responder = real[donors[i]].responder;
+    if (!real_column) return;
+    const auto move_values = [&]<class Values>(const Values& values) {
+        auto& column = *std::ranges::find(cohort.sample_columns, condition_column, &SampleColumn::name);
+        std::ranges::transform(donors, std::get<Values>(column.values).begin(),
+                               [&](std::uint32_t donor) { return values[donor]; });
+    };
+    std::visit(move_values, real_column->values);
+}
 
 Tests refit(const Cohort& cohort, const Procedure& procedure) {
     try {
         const Fit fit = procedure.method.fit(cohort, procedure.fit, procedure.seed);
-        return {test_triplets(fit, procedure.test, check_level), test_pooled(fit)};
+        Tests tests{test_triplets(fit, procedure.test, check_level), {}};
+        if (!fit.further.empty() && fit.further.back().comparison.kind == Comparison::Kind::pooled)
+            tests.pooled = test_triplets(fit.further.back(), {});
+        return tests;
     } catch (const InputError&) {
         // The options suited the real data, so the method refuses this null data set. It is counted.
         return {};
@@ -128,11 +144,15 @@ Calibration check_calibration(Cohort& whole, const Procedure& procedure, const A
     std::optional<Cohort> part = measured_part(whole, analysis.unmeasured);
     Cohort& cohort = part ? *part : whole;
     const auto totals = totals_by_type(cohort);
+    // The pooled test has no labels to permute.
+    const bool is_pooled = analysis.fit.comparison.kind == Comparison::Kind::pooled;
+    const std::size_t n_permutations = is_pooled ? 0 : options.n_permutations;
+    const SampleColumn* const column = find_sample_column(cohort, condition_column);
     std::vector<SampleLabel> labels;
-    for (const Sample& sample : cohort.samples)
-        labels.push_back({sample.responder ? 1.0 : 0.0, sample.stratum});
+    for (const double value : condition_values(cohort, column))
+        labels.push_back({value, cohort.samples[labels.size()].stratum});
     const Labellings labellings = other_labellings(
-        labels, options.n_permutations, {procedure.seed, Purpose::label_permutation}, Shuffle::balanced);
+        labels, n_permutations, {procedure.seed, Purpose::label_permutation}, Shuffle::balanced);
     const std::size_t n_refits = options.n_maps + labellings.donors.size();
     std::size_t n_done = 0;
     options.on_progress(n_done, n_refits);
@@ -140,30 +160,33 @@ Calibration check_calibration(Cohort& whole, const Procedure& procedure, const A
     Calibration calibration;
     if (options.n_maps > 0) {
         const Restore restore(cohort.density_donors);
-        NullResult blank{.kind = NullKind::toroidal_shift, .call_limit = shift_call_limit};
+        NullResult blank{
+            .kind = NullKind::toroidal_shift, .is_pooled = is_pooled, .call_limit = shift_call_limit};
         std::vector<NullTally> tallies{{analysis.fit, analysis.tests, totals, blank}};
         blank.is_pooled = true;
-        if (!analysis.pooled.empty()) tallies.emplace_back(analysis.fit, analysis.pooled, totals, blank);
+        if (!analysis.pooled().empty()) tallies.emplace_back(analysis.fit, analysis.pooled(), totals, blank);
         for (std::size_t map = 0; map < options.n_maps; ++map) {
             const auto shifts = balanced_shifts(cohort, {procedure.seed, Purpose::toroidal_shift, map});
             cohort.density_donors = toroidal_donors(cohort.cells, shifts);
             const Tests tests = refit(cohort, procedure);
-            tallies.front().add(tests.condition);
+            tallies.front().add(tests.main);
             if (tallies.size() > 1) tallies.back().add(tests.pooled);
             options.on_progress(++n_done, n_refits);
         }
         for (const NullTally& tally : tallies) calibration.nulls.push_back(tally.result());
     }
-    if (options.n_permutations > 0) {
+    if (n_permutations > 0) {
         const Restore restore(cohort.samples);
+        const Restore restore_columns(cohort.sample_columns);
+        const std::vector<Sample> real = cohort.samples;
+        const auto real_column = column ? std::optional{*column} : std::nullopt;
         NullTally tally(analysis.fit, analysis.tests, totals,
                         {.kind = NullKind::label_permutation,
                          .is_exhaustive = labellings.are_all,
                          .call_limit = permutation_call_limit});
         for (const Donors& donors : labellings.donors) {
-            for (std::size_t i = 0; i < labels.size(); ++i)
-                cohort.samples[i].responder = labels[donors[i]].value > 0;
-            tally.add(refit(cohort, procedure).condition);
+            relabel(donors, real, real_column, cohort);
+            tally.add(refit(cohort, procedure).main);
             options.on_progress(++n_done, n_refits);
         }
         calibration.nulls.push_back(tally.result());

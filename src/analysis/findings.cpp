@@ -22,6 +22,47 @@ std::string quoted_samples(const Cohort& cohort, std::span<const std::uint32_t> 
     return short_list(names);
 }
 
+std::string group_of(const Cohort& cohort, std::uint32_t sample) {
+    const auto groups = condition_groups(cohort);
+    return std::ranges::find_if(
+               groups,
+               [&](const ConditionGroup& group) { return std::ranges::binary_search(group.samples, sample); })
+        ->name;
+}
+
+std::string describe_conditions(const Cohort& cohort, const Comparison& comparison) {
+    if (comparison.kind == Comparison::Kind::pooled)
+        return fmt::format("The mean slope of {} samples", cohort.samples.size());
+    std::vector<std::string> groups;
+    for (const auto& [name, samples] : condition_groups(cohort))
+        groups.push_back(fmt::format("{:?} ({} samples)", name, samples.size()));
+    if (comparison.kind == Comparison::Kind::trend)
+        return fmt::format("A trend in the condition, which is {}", fmt::join(groups, " or "));
+    return fmt::format("{} against the reference {}", fmt::join(std::span{groups}.subspan(1), ", "),
+                       groups[0]);
+}
+
+void describe_further_calls(const Analysis& analysis, std::vector<std::string>& lines) {
+    std::size_t n_set_tests = 0;
+    std::size_t n_set_calls = 0;
+    for (const auto& [fit, tests] : analysis.tables()) {
+        for (const SetTest& test : fit.gene_sets) {
+            n_set_tests += test.estimate.status == TripletStatus::ok ? 1 : 0;
+            n_set_calls += test.q <= analysis.fdr ? 1 : 0;
+        }
+        if (&fit == &analysis.fit) continue;
+        TripletCounts counts;
+        counts.add(tests, analysis.fdr);
+        lines.push_back(fit.comparison.kind == Comparison::Kind::pooled
+                            ? fmt::format("{} called by the pooled test, of the mean slope", counts.n_called)
+                            : fmt::format("  {} in {:?}, of {} tested", counts.n_called,
+                                          fit.comparison.contrast, counts.n_tested));
+    }
+    if (std::ranges::any_of(analysis.tables(),
+                            [](TestedTable table) { return !table.fit.gene_sets.empty(); }))
+        lines.push_back(fmt::format("{} of {} tests of gene sets called", n_set_calls, n_set_tests));
+}
+
 void describe_unmeasured(const Cohort& cohort, const Unmeasured& unmeasured,
                          std::vector<std::string>& lines) {
     if (!unmeasured.samples.empty()) {
@@ -40,23 +81,24 @@ void describe_unmeasured(const Cohort& cohort, const Unmeasured& unmeasured,
             fmt::format("  in {}: {}",
                         gap.kind == GroupKind::stratum
                             ? "the stratum of " + quoted_samples(cohort, gap.samples)
-                            : fmt::format("the condition {:?}",
-                                          condition_of(cohort, cohort.samples[gap.samples.front()])),
+                            : fmt::format("the condition {:?}", group_of(cohort, gap.samples.front())),
                         short_list(genes)));
     }
 }
 
-/// The names of the measured samples whose stratum lacks a measured one of the other condition.
+/// The names of the measured samples whose stratum lacks a measured one of another condition.
 std::vector<std::string> samples_without_a_match(const Cohort& cohort, const Unmeasured& unmeasured) {
-    std::vector<Sample> measured;
+    const auto values = condition_values(cohort, find_sample_column(cohort, condition_column));
+    std::vector<std::uint32_t> measured;
+    std::map<std::uint32_t, std::set<double>> present;
     for (std::uint32_t i = 0; i < cohort.samples.size(); ++i) {
-        if (!std::ranges::binary_search(unmeasured.samples, i)) measured.push_back(cohort.samples[i]);
+        if (std::ranges::binary_search(unmeasured.samples, i)) continue;
+        measured.push_back(i);
+        present[cohort.samples[i].stratum].insert(values[i]);
     }
-    std::set<std::pair<std::uint32_t, bool>> present;
-    for (const Sample& sample : measured) present.emplace(sample.stratum, sample.responder);
     std::vector<std::string> names;
-    for (const Sample& sample : measured) {
-        if (!present.contains({sample.stratum, !sample.responder})) names.push_back(sample.name);
+    for (const std::uint32_t i : measured) {
+        if (present[cohort.samples[i].stratum].size() == 1) names.push_back(cohort.samples[i].name);
     }
     return names;
 }
@@ -83,14 +125,15 @@ std::size_t TripletCounts::n_not_tested() const {
 }
 
 std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis) {
-    const auto n_responders = std::ranges::count_if(cohort.samples, &Sample::responder);
     TripletCounts counts;
     counts.add(analysis.tests, analysis.fdr);
     std::vector<std::string> lines{
         fmt::format("{} genes, {} cells, {} cell types: {:?}", cohort.genes.size(), cohort.cells.size(),
                     cohort.types.size(), fmt::join(cohort.types, ", ")),
-        fmt::format("{:?} ({} samples) against the reference {:?} ({} samples)", cohort.tested_condition,
-                    n_responders, cohort.reference_condition, std::ssize(cohort.samples) - n_responders)};
+        describe_conditions(cohort, analysis.fit.comparison)};
+    for (const auto [sigma, n_neighbours] : analysis.reaches)
+        lines.push_back(
+            fmt::format("sigma {} takes in {} neighbours: the median within two sigma", sigma, n_neighbours));
     describe_unmeasured(cohort, analysis.unmeasured, lines);
     lines.push_back(fmt::format("{} triplets: {} tested, {} not tested, {} failed", analysis.tests.size(),
                                 counts.n_tested, counts.n_not_tested(), counts.n_failed));
@@ -106,21 +149,20 @@ std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis
         lines.push_back(fmt::format("patient_slopes.csv has only the first {} calls; --slopes-for gives more",
                                     analysis.leading.size()));
     }
-    if (!analysis.pooled.empty()) {
-        TripletCounts pooled;
-        pooled.add(analysis.pooled, analysis.fdr);
-        lines.push_back(fmt::format("{} called by the pooled test, of the mean slope", pooled.n_called));
-    }
+    describe_further_calls(analysis, lines);
     return lines;
 }
 
 std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analysis) {
     std::vector<std::string> warnings = analysis.fit.warnings;
+    const bool is_pooled = analysis.fit.comparison.kind == Comparison::Kind::pooled;
     if (analysis.leading.empty()) {
-        warnings.emplace_back(
-            "No triplet could be tested for a difference between the conditions, so the lack of calls says "
-            "nothing. The column `status` of triplets.csv gives the reasons.");
+        warnings.emplace_back(fmt::format(
+            "No triplet could be tested for {}, so the lack of calls says nothing. The column `status` of "
+            "triplets.csv gives the reasons.",
+            is_pooled ? "a slope" : "a difference between the conditions"));
     }
+    if (is_pooled) return warnings;
     if (const auto names = samples_without_a_match(cohort, analysis.unmeasured); !names.empty()) {
         const std::size_t n_measured = cohort.samples.size() - analysis.unmeasured.samples.size();
         warnings.push_back(

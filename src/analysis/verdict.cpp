@@ -75,7 +75,7 @@ std::string describe(const Cohort& cohort, const Analysis& analysis, const NullR
 std::string advice_of(const Procedure& procedure, const Analysis& analysis, const Calibration& calibration) {
     const auto is_called = [&](const TripletTest& test) { return test.called(analysis.fdr); };
     const bool has_calls =
-        std::ranges::any_of(analysis.tests, is_called) || std::ranges::any_of(analysis.pooled, is_called);
+        std::ranges::any_of(analysis.tests, is_called) || std::ranges::any_of(analysis.pooled(), is_called);
     const auto advise = [&](std::string_view whether, std::string_view why, std::string_view next) {
         return fmt::format("Calibration: {}. {} the {}: {}\nNext, {}", name_of(calibration.verdict()),
                            whether, has_calls ? "calls" : "p-values", why, next);
@@ -112,7 +112,8 @@ std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis
     for (const NullResult& null : calibration.nulls) lines.push_back(describe(cohort, analysis, null));
     if (std::ranges::count(calibration.nulls, NullKind::toroidal_shift, &NullResult::kind) == 0)
         lines.emplace_back("No toroidal shift was run, and permutations cannot expose a spurious slope.");
-    if (std::ranges::count(calibration.nulls, NullKind::label_permutation, &NullResult::kind) == 0)
+    if (std::ranges::count(calibration.nulls, NullKind::label_permutation, &NullResult::kind) == 0 &&
+        analysis.fit.comparison.kind != Comparison::Kind::pooled)
         lines.emplace_back(
             "No permutation was run, and shifts do not keep the real differences between patients' slopes.");
     return lines;

@@ -1,2 +1,2 @@
 target_sources(spide_core PRIVATE
-    count_matrix.cpp image.cpp narrowing.cpp truth.cpp)
+    conditions.cpp count_matrix.cpp image.cpp narrowing.cpp truth.cpp)

@@ -8,6 +8,7 @@ target_sources(spide_io PRIVATE
     hdf5/checksummed_file.cpp hdf5/lzf_filter.cpp hdf5/node.cpp
     image/image_csv.cpp image/imzml_binary.cpp image/imzml_digest.cpp image/imzml_header.cpp
     image/imzml_reader.cpp image/imzml_writer.cpp image/mz_bins.cpp
+    gene_sets.cpp
     results/fit_tables.cpp results/segment_tables.cpp results/triplet_table.cpp
     table/column_roles.cpp table/metadata_table.cpp
     text/csv_reader.cpp text/csv_writer.cpp text/excerpt.cpp text/file_access.cpp text/label_list.cpp

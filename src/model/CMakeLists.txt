@@ -1,10 +1,11 @@
 target_sources(spide_core PRIVATE
     methods.cpp
     ebslopes/adjustment.cpp ebslopes/adjustment_kernels.cpp ebslopes/calls.cpp ebslopes/ebslopes.cpp
-    ebslopes/gate.cpp ebslopes/gene_columns.cpp ebslopes/patient_design.cpp ebslopes/patient_regression.cpp
+    ebslopes/any_difference.cpp ebslopes/bandwidths.cpp ebslopes/family.cpp ebslopes/gate.cpp
+    ebslopes/gene_columns.cpp ebslopes/gene_sets.cpp ebslopes/patient_design.cpp ebslopes/patient_regression.cpp
     ebslopes/patient_scores.cpp ebslopes/patient_slopes.cpp ebslopes/prior_kernels.cpp
     ebslopes/prior_mixture.cpp ebslopes/prior_search.cpp ebslopes/programmes.cpp ebslopes/result_table.cpp
-    ebslopes/size_factors.cpp
+    ebslopes/questions.cpp ebslopes/size_factors.cpp
     ebslopes/slope_contrasts.cpp ebslopes/slope_model.cpp ebslopes/spillover.cpp
     ebslopes/variance_multipliers.cpp
     glm/count_model.cpp glm/design.cpp glm/newton.cpp

@@ -37,7 +37,6 @@ constexpr Method of_patients(Method method) {
     method.ignores.mixed_model = true;
     method.ignores.variance_components = true;
     method.ignores.min_cells = true;
-    method.combines_bandwidths = false;
     method.uses_strata = true;
     method.has_patient_slopes = true;
     method.fewest_cells = [](const FitOptions& /*options*/) { return min_cells; };
@@ -61,9 +60,9 @@ constexpr std::array estimators{
     mixed<Genes::shared, sample_intercept, population_intercept>("nested-only", 1, 1.2),
     mixed<Genes::converged, sample_intercept>("converged-only", 1, 1.5),
     mixed<Genes::converged, sample_intercept, population_intercept>("nested-converged", 1, 1.8),
-    of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes}),
+    of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes, {}, false}),
     of_patients<ebslopes_constants.min_cells>(
-        {"ebslopes", 3, 0.35, false, fit_ebslopes, {.depth_and_screen = true}}),
+        {"ebslopes", 3, 0.35, false, fit_ebslopes, {.depth_and_screen = true, .design = false}}),
 };
 
 template <std::size_t i>

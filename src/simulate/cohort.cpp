@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "simulate/dependence.hpp"
 #include "simulate/expression.hpp"
 #include "simulate/names.hpp"
 #include "simulate/tissue.hpp"
@@ -41,6 +42,19 @@ std::vector<std::size_t> kept_genes(const CohortParameters& p, std::span<const S
     return kept;
 }
 
+/// What a user would have as gene sets.
+std::vector<GeneSet> module_sets(const CohortParameters& p, Seed seed, std::span<const std::size_t> kept) {
+    std::vector<GeneSet> sets;
+    for (std::size_t module = 0; module < p.module_sizes.size() && p.module_sd > 0; ++module) {
+        const std::vector<double> loadings = module_loadings(p, seed, module);
+        GeneSet& set = sets.emplace_back(GeneSet{"module" + std::to_string(module + 1), {}});
+        for (std::uint32_t gene = 0; gene < kept.size(); ++gene) {
+            if (loadings[kept[gene]] != 0) set.genes.push_back(gene);
+        }
+    }
+    return sets;
+}
+
 }  // namespace
 
 SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
@@ -61,6 +75,7 @@ SimulatedCohort simulate_cohort(const CohortParameters& parameters, Seed seed) {
     }
     cohort.counts = std::move(expression.counts);
     cohort.counts.keep_genes(kept);
+    cohort.gene_sets = module_sets(parameters, seed, kept);
 
     truth.pair = std::ranges::any_of(truth.genes, &GeneTruth::responds)
                      ? planted_pair

@@ -98,7 +98,11 @@ void record_traits(const CohortParameters& parameters, std::span<const SampleTra
     };
     if (p.paired) add_labels("pair", &SampleTraits::pair, 1);
     if (p.n_slides > 1) add_labels("slide", &SampleTraits::slide, 1);
-    if (p.n_stages > 2) add_labels("stage", &SampleTraits::stage, 0);
+    if (p.n_stages > 2) {
+        add_labels("stage", &SampleTraits::stage, 0);
+        for (std::size_t stage = 0; stage < p.n_stages; ++stage)
+            columns.back().levels.push_back(std::to_string(stage));
+    }
     if (p.score_spread > 0)
         columns.push_back(column_of<SampleColumn::Numbers>("score", traits, &SampleTraits::score));
     for (std::size_t i = 0; i < p.n_covariates; ++i) {

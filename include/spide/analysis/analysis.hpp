@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "spide/analysis/dropout.hpp"
+#include "spide/data/conditions.hpp"
 #include "spide/model/methods.hpp"
 #include "spide/model/testing.hpp"
 #include "spide/model/unmeasured.hpp"
@@ -28,18 +29,34 @@ struct AnalysisOptions {
     std::size_t slope_bytes = std::size_t{1} << 30;
 };
 
+struct Reach {
+    double sigma = 0;
+    double n_neighbours = 0;  ///< As typical_neighbours gives them.
+};
+
+struct TestedTable {
+    const Fit& fit;
+    std::span<const TripletTest> tests;
+};
+
 /// One cohort's results.
 struct Analysis {
     double fdr = 0;
-    Fit fit;                          ///< Without its patient_slopes.
-    std::vector<TripletTest> tests;   ///< genes × Fit::pairs
-    std::vector<TripletTest> pooled;  ///< Likewise; empty where the method has no such test.
+    Fit fit;                                        ///< Without its patient_slopes.
+    std::vector<TripletTest> tests;                 ///< genes × Fit::pairs
+    std::vector<std::vector<TripletTest>> further;  ///< Likewise, for each of Fit::further.
     /// The places in `tests` of the leading tested triplets: by q, then by p.
     std::vector<std::size_t> leading;
     /// `leading` × samples, triplet after triplet. Empty where the method has none.
     std::vector<SampleSlope> slopes;
     std::vector<Dropout> dropout;  ///< For each index type, in the order of Fit::pairs.
     Unmeasured unmeasured;
+    std::vector<Reach> reaches;  ///< For each bandwidth.
+
+    /// The main table, and then the further ones.
+    [[nodiscard]] std::vector<TestedTable> tables() const;
+    /// The pooled test, if it is a further table.
+    [[nodiscard]] std::span<const TripletTest> pooled() const;
 
     [[nodiscard]] std::size_t gene_of(std::size_t triplet) const { return triplet / fit.pairs.size(); }
     [[nodiscard]] TypePair pair_of(std::size_t triplet) const {
@@ -52,8 +69,8 @@ struct Analysis {
     }
 };
 
-/// Throws InputError for a bandwidth that does not suit the coordinates, and for strata that the method would
-/// ignore. It is quick, so call it before any other work.
+/// Throws InputError for a bandwidth that does not suit the coordinates, and for a design that the method
+/// would ignore. It is quick, so call it before any other work.
 void check_procedure(const Cohort& cohort, const Procedure& procedure);
 
 /// Fits and tests a cohort, and finds who took part. Throws InputError where the procedure does not suit it.
@@ -75,9 +92,5 @@ struct IndexPairs {
 };
 
 [[nodiscard]] std::vector<IndexPairs> index_pairs(const Fit& fit);
-
-[[nodiscard]] inline const std::string& condition_of(const Cohort& cohort, const Sample& sample) {
-    return sample.responder ? cohort.tested_condition : cohort.reference_condition;
-}
 
 }  // namespace spide

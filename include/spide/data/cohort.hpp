@@ -34,6 +34,14 @@ struct SampleColumn {
 
     std::string name;
     std::variant<Numbers, Labels> values;  ///< One for each of Cohort::samples.
+    /// Where it has an order: its labels from the reference on, or the names of the numbers 0, 1, 2 and so
+    /// on.
+    Labels levels = {};
+};
+
+struct GeneSet {
+    std::string name;
+    std::vector<std::uint32_t> genes;  ///< Into Cohort::genes: ascending, and each once.
 };
 
 /// All that an estimator may see. Cells come in any order; every sample has at least one.
@@ -48,6 +56,7 @@ struct Cohort {
     /// For each cell, the cell whose niche densities it takes. Empty but in the toroidal-shift null.
     std::vector<std::uint32_t> density_donors = {};
     std::vector<SampleColumn> sample_columns = {};
+    std::vector<GeneSet> gene_sets = {};
 };
 
 /// An index type, whose cells are tested, and a niche type, whose density is the covariate.

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "spide/data/cohort.hpp"
+#include "spide/data/conditions.hpp"
 
 namespace spide {
 
@@ -102,11 +102,6 @@ struct LeftOutCells {
 
     friend bool operator==(const LeftOutCells&, const LeftOutCells&) = default;
 };
-
-/// The first of Cohort::sample_columns has this name where Sample::responder does not say it all. For three
-/// or more conditions it has each sample's label. For a trend it has the number, or the stage's place from 0.
-/// Sample::responder is then true for all but the first condition. No covariate has this name.
-inline constexpr std::string_view condition_column = "condition";
 
 /// A cohort, and what reading it involved.
 struct CohortInput {

@@ -3,14 +3,17 @@
 #include <filesystem>
 #include <span>
 
-#include "spide/data/cohort.hpp"
-#include "spide/model/testing.hpp"
+#include "spide/analysis/analysis.hpp"
 
 namespace spide {
 
-/// Writes triplets.csv (docs/cohorts.md): a row for each of `tests`, which are those of `fit`, and then
-/// for each of its pooled tests. `fdr` is the level of the `called` column.
-void write_triplet_table(const std::filesystem::path& path, const Cohort& cohort, const Fit& fit,
-                         std::span<const TripletTest> tests, double fdr);
+/// Writes triplets.csv (docs/cohorts.md): a row for each test of each table. `fdr` is the level of the
+/// `called` column.
+void write_triplet_table(const std::filesystem::path& path, const Cohort& cohort,
+                         std::span<const TestedTable> tables, double fdr);
+
+/// Writes calls.csv: the called rows of that, by q and then by p.
+void write_call_table(const std::filesystem::path& path, const Cohort& cohort,
+                      std::span<const TestedTable> tables, double fdr);
 
 }  // namespace spide

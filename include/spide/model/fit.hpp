@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "spide/data/cohort.hpp"
@@ -60,6 +61,8 @@ struct OwnColumn {
     std::string name;
     std::vector<double> values;
     bool is_flag = false;  ///< Whether the values are 1 for true and 0 for false.
+    /// If there are no values, every row has this text, or NA for none.
+    std::string text = {};
 };
 
 /// One patient's own slope on a niche density. Both are NaN where the patient has none.
@@ -88,17 +91,44 @@ struct Programme {
     std::vector<Test> tests;
 };
 
+/// How a gene set's mean slope on one niche compares with that of the other genes.
+struct SetTest {
+    TripletEstimate estimate = TripletEstimate::untested(TripletStatus::not_estimable);
+    std::size_t n_genes = 0;  ///< Its members that were tested.
+    double p = std::numeric_limits<double>::quiet_NaN();
+    double q = p;
+    double sigma = p;
+};
+
+/// What the estimates of a Fit are.
+struct Comparison {
+    enum class Kind : std::uint8_t {
+        groups,  ///< The tested condition's slope less the reference's.
+        level,   ///< The same for one of several conditions.
+        any,     ///< Of those, the one with the strongest evidence. Fit::p tests them all at once.
+        trend,   ///< The change in slope for each unit of the condition.
+        pooled,  ///< The mean slope over all samples.
+    };
+
+    Kind kind = Kind::groups;
+    std::string contrast = {};  ///< Its name in the tables.
+    std::size_t level = 1;      ///< The place of a `level` among the conditions.
+
+    /// As in the `test` column of the tables.
+    [[nodiscard]] const char* test() const { return kind == Kind::pooled ? "pooled" : "condition"; }
+};
+
 /// What every estimator returns.
 struct Fit {
     std::size_t n_genes = 0;
-    std::vector<TypePair> pairs;           ///< By index, then by niche.
-    std::vector<BandwidthFit> bandwidths;  ///< One for each of FitOptions::sigma.
+    std::vector<TypePair> pairs;  ///< By index, then by niche.
+    std::vector<BandwidthFit>
+        bandwidths;  ///< One for each of FitOptions::sigma, or under Gate::own just one.
     Gate gate = Gate::three_level;
     std::vector<double> q = {};  ///< For each triplet, under Gate::own.
     std::vector<OwnColumn> own_columns = {};
     std::vector<double> screen = {};  ///< For each triplet, under Gate::screened.
-    /// Each triplet's mean slope over all samples, where the estimator tests that too.
-    std::vector<TripletEstimate> pooled = {};
+    std::vector<double> p = {};       ///< For each triplet, where that is not the t-test of its estimate.
     /// triplets × Cohort::samples, triplet after triplet. Empty unless FitOptions::patient_slopes is set and
     /// the estimator has them.
     std::vector<SampleSlope> patient_slopes = {};
@@ -106,6 +136,21 @@ struct Fit {
     std::optional<std::vector<Programme>> programmes = {};
     /// What a user should know of how these calls were made, in whole sentences.
     std::vector<std::string> warnings = {};
+    Comparison comparison = {};
+    std::size_t n_labellings =
+        0;  ///< The most that a permutation test behind q could use, besides the real one.
+    std::vector<SetTest> gene_sets = {};  ///< Cohort::gene_sets × pairs, set after set, if they were tested.
+    /// The same genes and pairs under further comparisons: each level, and then the pooled test. They have
+    /// the same own columns, and none further.
+    std::vector<Fit> further = {};
+
+    /// Null if there is none of that name.
+    [[nodiscard]] const OwnColumn* own_column(std::string_view name) const {
+        for (const OwnColumn& column : own_columns) {
+            if (column.name == name) return &column;
+        }
+        return nullptr;
+    }
 };
 
 }  // namespace spide

@@ -17,6 +17,7 @@ struct IgnoredOptions {
     bool variance_components = false;  ///< `re_prop` and `re_maxit`.
     bool min_cells = false;
     bool depth_and_screen = false;
+    bool design = true;  ///< `test`, `condition` and `covariates`. Such a method compares just two groups.
 };
 
 /// An estimator of condition × niche effects.

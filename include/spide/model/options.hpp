@@ -23,6 +23,16 @@ enum class Depth {
 /// called, those whose slopes differ between patients, either, or all.
 enum class Screen { either, pooled, heterogeneity, all };
 
+/// What `ebslopes` tests. Each has an error rate of its own.
+struct ChosenTests {
+    bool condition = true;   ///< Does a gene's slope depend on the condition?
+    bool pooled = false;     ///< Does it have a slope at all?
+    bool gene_sets = false;  ///< The same questions of Cohort::gene_sets.
+};
+
+/// The condition: the cohort's own, or one of the simulator's columns of the samples.
+enum class ConditionChoice { given, stage, score };
+
 /// Hears, on the thread that started a fit, which share of one of its steps is done. A step starts at 0.
 using ProgressListener = std::function<void(std::string_view step, double share)>;
 
@@ -38,6 +48,9 @@ struct FitOptions {
     std::vector<std::string> niche;  ///< Types to use as niche; empty means all.
     Depth depth = Depth::library;
     Screen screen = Screen::either;
+    ChosenTests tests = {};
+    ConditionChoice condition = ConditionChoice::given;
+    std::vector<std::string> covariates = {};  ///< Names of Cohort::sample_columns.
     bool patient_slopes = false;        ///< Whether to fill Fit::patient_slopes. It changes no other result.
     ProgressListener on_progress = {};  ///< May be empty.
 };

@@ -31,8 +31,8 @@ struct TripletTest {
 /// Turns the result of test_triplets into that for another `fdr`.
 void set_level(const Fit& fit, double fdr, std::span<TripletTest> tests);
 
-/// Tests Fit::pooled, with one BH over all. Empty if the fit has no such estimates.
-[[nodiscard]] std::vector<TripletTest> test_pooled(const Fit& fit);
+/// Tests each of Fit::further.
+[[nodiscard]] std::vector<std::vector<TripletTest>> test_further(const Fit& fit);
 
 /// As in the `status` column of triplets.csv.
 [[nodiscard]] std::string_view name_of(TripletStatus status);

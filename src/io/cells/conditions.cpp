@@ -8,6 +8,7 @@
 
 #include "spide/error.hpp"
 #include "spide/io/excerpt.hpp"
+#include "spide/stats/summary.hpp"
 
 namespace spide {
 namespace {
@@ -27,6 +28,7 @@ Conditions named_conditions(JoinedColumn condition, const Levels& levels, const 
     if (options.levels.size() < 2)
         throw InputError("--levels needs two or more conditions, between commas, with the reference first.");
     Conditions chosen;
+    chosen.are_stages = options.trend;
     for (const std::string& name : options.levels) {
         const std::uint32_t level = find_condition(condition, levels, name, "--levels");
         if (chosen.place_of(level) < chosen.levels.size())
@@ -82,6 +84,22 @@ Conditions two_conditions(JoinedColumn condition, Levels levels, const CohortRea
     return {std::move(levels)};
 }
 
+/// What needs two groups, such as the test of who is left out, compares the halves of a trend.
+void split_in_halves(std::span<const double> values, const Conditions& conditions, JoinedColumn condition,
+                     Cohort& cohort) {
+    const auto [least, most] = std::ranges::minmax(values);
+    const double middle = median(values);
+    double last_low = least;
+    for (const double value : values) {
+        if (value <= middle && value < most) last_low = std::max(last_low, value);
+    }
+    for (std::size_t s = 0; s < values.size(); ++s) cohort.samples[s].responder = values[s] > last_low;
+    const auto place =
+        static_cast<std::size_t>(std::ranges::find(conditions.trend, last_low) - conditions.trend.begin());
+    cohort.reference_condition = fmt::format("up to {}", condition.level(conditions.levels[place]));
+    cohort.tested_condition = fmt::format("above {}", condition.level(conditions.levels[place]));
+}
+
 }  // namespace
 
 std::size_t Conditions::place_of(std::uint32_t level) const {
@@ -130,9 +148,13 @@ void assign_conditions(JoinedColumn condition, const Conditions& conditions,
         SampleColumn::Numbers values;
         for (const std::uint32_t level : of_samples)
             values.push_back(conditions.trend[conditions.place_of(level)]);
+        split_in_halves(values, conditions, condition, cohort);
         cohort.sample_columns.push_back({std::string(condition_column), std::move(values)});
+        if (conditions.are_stages)
+            cohort.sample_columns.back().levels = level_names(condition, conditions.levels);
     } else if (used.size() > 2) {
-        cohort.sample_columns.push_back({std::string(condition_column), level_names(condition, of_samples)});
+        cohort.sample_columns.push_back(
+            {std::string(condition_column), level_names(condition, of_samples), input.conditions});
     }
 }
 

@@ -11,6 +11,7 @@ namespace spide {
 struct Conditions {
     std::vector<std::uint32_t> levels;  ///< Of the column, with the reference first.
     std::vector<double> trend = {};     ///< The value of each of them, if they make a trend.
+    bool are_stages = false;            ///< Whether the trend counts them from 0.
 
     /// Where a level stands in `levels`, or past their end.
     [[nodiscard]] std::size_t place_of(std::uint32_t level) const;

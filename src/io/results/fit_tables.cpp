@@ -6,57 +6,101 @@
 #include "spide/io/csv.hpp"
 
 namespace spide {
+namespace {
+
+std::string_view text_or_na(const std::string& text) {
+    return text.empty() ? std::string_view{"NA"} : text;
+}
+
+/// Of each sample.
+std::vector<std::string> condition_fields(const Cohort& cohort) {
+    std::vector<std::string> fields(cohort.samples.size());
+    for (std::size_t i = 0; i < fields.size(); ++i) fields[i] = text_or_na(condition_of(cohort, i));
+    return fields;
+}
+
+/// Calls `visit(number, comparison, programme)`.
+template <class Visit>
+void for_each_programme(const Analysis& analysis, const Visit& visit) {
+    for (std::size_t number = 1; const TestedTable& table : analysis.tables()) {
+        if (!table.fit.programmes) continue;
+        for (const Programme& programme : *table.fit.programmes)
+            visit(number++, table.fit.comparison, programme);
+    }
+}
+
+}  // namespace
 
 void write_patient_slopes(const std::filesystem::path& path, const Cohort& cohort, const Analysis& analysis) {
     CsvWriter csv(path);
+    const auto conditions = condition_fields(cohort);
     csv.row("gene", "index", "niche", "sample", "condition", "slope", "se");
     for (std::size_t rank = 0; const std::size_t triplet : analysis.leading) {
         const TypePair pair = analysis.pair_of(triplet);
         for (std::size_t i = 0; const SampleSlope& own : analysis.slopes_of(rank++)) {
-            const Sample& sample = cohort.samples[i++];
             csv.row(cohort.genes[analysis.gene_of(triplet)], cohort.types[pair.index],
-                    cohort.types[pair.niche], sample.name, condition_of(cohort, sample), own.slope, own.se);
+                    cohort.types[pair.niche], cohort.samples[i].name, conditions[i], own.slope, own.se);
+            ++i;
         }
     }
     csv.close();
 }
 
-void write_programmes(const std::filesystem::path& path, const Cohort& cohort,
-                      std::span<const Programme> programmes, double fdr) {
+void write_programmes(const std::filesystem::path& path, const Cohort& cohort, const Analysis& analysis) {
     CsvWriter csv(path);
-    csv.row("programme", "index", "niche", "test", "n_genes", "estimate", "p", "q", "called", "se");
-    for (std::size_t number = 1; const Programme& programme : programmes) {
-        for (const Programme::Test& test : programme.tests) {
-            csv.row(number, cohort.types[programme.index], cohort.types[test.niche], "condition",
-                    programme.members.size(), test.estimate, test.p, test.q, test.q <= fdr, test.se);
-        }
-        ++number;
-    }
+    csv.row("programme", "index", "niche", "test", "n_genes", "estimate", "p", "q", "called", "se",
+            "contrast");
+    for_each_programme(
+        analysis, [&](std::size_t number, const Comparison& comparison, const Programme& programme) {
+            for (const Programme::Test& test : programme.tests) {
+                csv.row(number, cohort.types[programme.index], cohort.types[test.niche], comparison.test(),
+                        programme.members.size(), test.estimate, test.p, test.q, test.q <= analysis.fdr,
+                        test.se, text_or_na(comparison.contrast));
+            }
+        });
     csv.close();
 }
 
 void write_programme_genes(const std::filesystem::path& path, const Cohort& cohort,
-                           std::span<const Programme> programmes) {
+                           const Analysis& analysis) {
     CsvWriter csv(path);
     csv.row("programme", "index", "gene", "loading");
-    for (std::size_t number = 1; const Programme& programme : programmes) {
-        std::vector<Programme::Member> members = programme.members;
-        std::ranges::stable_sort(members, {},
-                                 [](const Programme::Member& member) { return -std::abs(member.loading); });
-        for (const Programme::Member& member : members)
-            csv.row(number, cohort.types[programme.index], cohort.genes[member.gene], member.loading);
-        ++number;
+    for_each_programme(
+        analysis, [&](std::size_t number, const Comparison& /*comparison*/, const Programme& programme) {
+            std::vector<Programme::Member> members = programme.members;
+            std::ranges::stable_sort(
+                members, {}, [](const Programme::Member& member) { return -std::abs(member.loading); });
+            for (const Programme::Member& member : members)
+                csv.row(number, cohort.types[programme.index], cohort.genes[member.gene], member.loading);
+        });
+    csv.close();
+}
+
+void write_gene_sets(const std::filesystem::path& path, const Cohort& cohort, const Analysis& analysis) {
+    CsvWriter csv(path);
+    csv.row("set", "index", "niche", "test", "n_genes", "estimate", "p", "q", "called", "se", "contrast",
+            "df", "sigma", "status");
+    for (const TestedTable& table : analysis.tables()) {
+        const Fit& fit = table.fit;
+        for (std::size_t row = 0; const SetTest& test : fit.gene_sets) {
+            const TypePair pair = fit.pairs[row % fit.pairs.size()];
+            csv.row(cohort.gene_sets[row++ / fit.pairs.size()].name, cohort.types[pair.index],
+                    cohort.types[pair.niche], fit.comparison.test(), test.n_genes, test.estimate.estimate,
+                    test.p, test.q, test.q <= analysis.fdr, test.estimate.se,
+                    text_or_na(fit.comparison.contrast), test.estimate.df_between, test.sigma,
+                    name_of(test.estimate.status));
+        }
     }
     csv.close();
 }
 
 void write_dropout(const std::filesystem::path& path, const Cohort& cohort, const Analysis& analysis) {
     CsvWriter csv(path);
+    const auto conditions = condition_fields(cohort);
     csv.row("index", "sample", "condition", "n_cells", "status", "p", "follows_condition");
     for (const Dropout& dropout : analysis.dropout) {
         for (std::size_t i = 0; i < cohort.samples.size(); ++i) {
-            csv.row(cohort.types[dropout.type], cohort.samples[i].name,
-                    condition_of(cohort, cohort.samples[i]), dropout.n_cells[i],
+            csv.row(cohort.types[dropout.type], cohort.samples[i].name, conditions[i], dropout.n_cells[i],
                     name_of(dropout.participation[i]), dropout.p, dropout.follows_condition());
         }
     }

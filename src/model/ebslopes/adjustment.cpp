@@ -27,7 +27,7 @@ MatrixXd typical_information(const PatientScores& scores, const VectorXd& contra
             moment += c * scores.typical_weights[i];
             information += c * c * scores.typical_weights[i];
         }
-        information -= MatrixXd(moment * solve_symmetric(total, moment));
+        if (scores.design.has_means()) information -= MatrixXd(moment * solve_symmetric(total, moment));
     }
     return information;
 }

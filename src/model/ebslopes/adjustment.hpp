@@ -11,7 +11,7 @@ struct IndexScores {
     PatientScores scores;
     Programmes programmes;
     std::vector<std::uint32_t> niches;  ///< The slopes that are tested.
-    std::size_t n_table_pairs = 0;      ///< In the whole table.
+    std::size_t n_table_pairs = 0;      ///< In the whole table, counted for each contrast and bandwidth.
 };
 
 /// A programme's t-test on one niche. `contrast` is as PatientDesign gives it.

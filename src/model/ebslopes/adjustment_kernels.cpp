@@ -116,6 +116,7 @@ HWY_INLINE void score_tile(const PatientScores& scores, const PatientTerms* term
                 mean[v] += weighted;
             }
         }
+        if (!scores.design.has_means()) continue;
         const Floats& inverse = scores.inverse_variances[h++ * scores.n_slopes + slope].tile(tile);
 #pragma GCC unroll 2
         for (std::size_t v = 0; v < tile_vectors; ++v)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <unordered_set>
 
 #include "model/ebslopes/constants.hpp"
 
@@ -10,14 +11,15 @@ namespace spide {
 namespace {
 
 /// For candidates in ascending order of local FDR, the least rate of false calls at which each is called.
-/// Correlated niches of one gene are one finding, so each adds to the false calls but only the lead counts.
+/// A gene's correlated niches and contrasts each add to the false calls, but only its first lead counts.
 std::vector<double> false_rates(std::span<const Candidate> open) {
     std::vector<double> rates(open.size(), 1);
     double n_false = 0;
-    double n_findings = 0;
+    std::unordered_set<std::size_t> findings;
     for (std::size_t i = 0; i < open.size(); ++i) {
         n_false += open[i].local_fdr;
-        n_findings += open[i].row == open[i].lead_row ? 1 : 0;
+        if (open[i].row == open[i].lead_row) findings.insert(open[i].finding);
+        const auto n_findings = static_cast<double>(findings.size());
         const bool ties_with_next = i + 1 < open.size() && open[i + 1].local_fdr == open[i].local_fdr;
         if (!ties_with_next && n_findings > 0) rates[i] = std::min(n_false / n_findings, 1.0);
     }
@@ -42,15 +44,17 @@ bool is_supported(const NicheEvidence& niche, bool is_lead) {
     return niche.p_alone <= ebslopes_constants.lead_p && agrees(niche.t_alone);
 }
 
-void set_q(std::vector<Candidate> candidates, std::span<const double> gate_p, std::span<double> q) {
+void set_q(std::vector<Candidate> candidates, std::span<const std::vector<double>> gate_p,
+           std::span<const std::span<double>> q) {
     std::ranges::stable_sort(candidates, {}, &Candidate::local_fdr);
     const auto opens_at = [&](const Candidate& candidate) {
-        return std::max(gate_p[candidate.row % gate_p.size()], gate_p[candidate.lead_row % gate_p.size()]);
+        const std::vector<double>& p = gate_p[candidate.table];
+        return std::max(p[candidate.row % p.size()], p[candidate.lead_row % p.size()]);
     };
     std::set<double> levels;
     for (const Candidate& candidate : candidates) {
         levels.insert(opens_at(candidate));
-        q[candidate.row] = 1;
+        q[candidate.table][candidate.row] = 1;
     }
     std::vector<Candidate> open;
     for (const double level : levels) {
@@ -58,12 +62,15 @@ void set_q(std::vector<Candidate> candidates, std::span<const double> gate_p, st
         std::ranges::copy_if(candidates, std::back_inserter(open),
                              [&](const Candidate& candidate) { return opens_at(candidate) <= level; });
         for (std::size_t i = 0; const double rate : false_rates(open)) {
-            double& own = q[open[i++].row];
+            const Candidate& candidate = open[i++];
+            double& own = q[candidate.table][candidate.row];
             own = std::min(own, std::max(level, rate));
         }
     }
-    for (const Candidate& candidate : candidates)
-        q[candidate.row] = std::max(q[candidate.row], q[candidate.lead_row]);
+    for (const Candidate& candidate : candidates) {
+        const std::span<double> own = q[candidate.table];
+        own[candidate.row] = std::max(own[candidate.row], own[candidate.lead_row]);
+    }
 }
 
 }  // namespace spide

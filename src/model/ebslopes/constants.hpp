@@ -88,6 +88,9 @@ struct EbSlopesConstants {
     double further_p = 0.05;
     /// A triplet that is more likely null than this is never called: many sure calls would pay for it.
     double largest_local_fdr = 0.5;
+    /// A gene set is tested if so many of its members are. With fewer, its mean is just their own tests
+    /// again.
+    std::size_t min_set_genes = 5;
     /// Spillover could explain a call if another type expresses the gene over this many times as highly.
     double foreign_ratio = 2;
 };

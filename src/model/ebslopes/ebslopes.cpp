@@ -1,18 +1,14 @@
 #include "model/ebslopes/ebslopes.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <optional>
 
 #include "model/ebslopes/constants.hpp"
-#include "model/ebslopes/gate.hpp"
-#include "model/ebslopes/result_table.hpp"
+#include "model/ebslopes/family.hpp"
 #include "model/ebslopes/size_factors.hpp"
 #include "model/inputs/cell_selection.hpp"
 #include "model/inputs/type_selection.hpp"
-#include "model/patients/patient_labels.hpp"
 #include "spide/error.hpp"
-#include "spide/model/labellings.hpp"
 #include "spide/niche/log_densities.hpp"
 
 namespace spide {
@@ -35,126 +31,150 @@ std::vector<std::uint32_t> accompanied_cells(const Cohort& cohort, const NicheDe
     return cells;
 }
 
-/// Whether the patients include two of each condition, can be compared within strata, and leave two for the
-/// residuals.
-bool are_replicates(const Cohort& cohort, std::span<const Patient> patients) {
-    const auto labels = labels_of(cohort, patients);
-    const auto n_responders = std::ranges::count_if(labels, &PatientLabel::responder);
-    return n_responders >= 2 && std::ssize(labels) - n_responders >= 2 && contrast_precision(labels) > 0 &&
-           labels.size() >= count_strata(labels) + 3;
-}
-
 /// Why the index type cannot be tested on this niche, or ok.
-TripletStatus status_of(const IndexModel& index, std::uint32_t niche) {
-    const Cohort& cohort = index.model().cohort();
+TripletStatus status_of(const IndexModel& index, std::uint32_t niche, const Question& question) {
     const Populations& populations = index.model().populations();
-    if (!are_replicates(cohort, index.patients())) return TripletStatus::too_few_samples;
-    std::array<std::size_t, 2> n_free{};
+    if (!question.can_be_asked_of(index.patients())) return TripletStatus::too_few_samples;
+    std::array<std::size_t, 4> n_free{};
     std::vector<Patient> varying;
     for (const Patient& patient : index.patients()) {
-        n_free[cohort.samples[patient.sample].responder ? 1 : 0] += patient.n_free();
+        n_free[static_cast<std::size_t>(question.sides[patient.sample])] += patient.n_free();
         const auto [least, most] =
             std::ranges::minmax(std::span{populations.centred(niche) + patient.begin, patient.size()});
         if (most - least > 1e-3F) varying.push_back(patient);
     }
-    const bool has_two_cells_for_each_slope = std::ranges::min(n_free) >= 2 * populations.n_covariates();
-    return has_two_cells_for_each_slope && are_replicates(cohort, varying) ? TripletStatus::ok
-                                                                           : TripletStatus::not_estimable;
+    const auto [low, high, both, neither] = n_free;
+    const bool has_two_cells_for_each_slope = std::min(low, high) + both >= 2 * populations.n_covariates();
+    return has_two_cells_for_each_slope && question.can_be_asked_of(varying) ? TripletStatus::ok
+                                                                             : TripletStatus::not_estimable;
 }
 
-/// The index types that have tests.
-struct TestedIndexes {
-    std::vector<IndexScores>
-        indexes;  ///< Blind to the conditions, so that the gate treats all labellings alike.
-    std::vector<std::size_t> pairs;  ///< Those of each one's niches in turn.
-};
+/// One index type at one bandwidth. Its genes are fitted once, when the first question needs them.
+class IndexFit {
+public:
+    IndexFit(const Cohort& cohort, const NicheDensities& densities, std::span<const std::uint32_t> cells,
+             std::uint32_t type, std::size_t bandwidth, const TypeMeans& means,
+             std::vector<PatientSlopes>& workspace)
+        : index_(cohort, densities, index_cells(cohort, cells, type, ebslopes_constants.min_cells),
+                 index_options),
+          type_(type),
+          bandwidth_(bandwidth),
+          means_(&means),
+          workspace_(&workspace) {}
 
-/// Runs the first stage for each index type, and the second for the real labelling.
-TestedIndexes fit_indexes(const Cohort& cohort, double sigma, const TypeSelection& types,
-                          const TypeMeans& means, const Eigen::VectorXd& labelling, ResultTable& table,
-                          const FitOptions& options) {
-    const NicheDensities covariates = log_densities(cohort, sigma);
-    const auto cells = accompanied_cells(cohort, covariates);
-    TestedIndexes tested;
-    std::vector<PatientSlopes> workspace;
-    for (const std::uint32_t type : types.index) {
-        report_progress(cohort, options, type);
-        IndexModel index(cohort, covariates, index_cells(cohort, cells, type, ebslopes_constants.min_cells),
-                         index_options);
+    /// Runs the second stage for the real labelling, and leaves what the gate needs for the others.
+    void answer(FamilyResults& family, std::size_t number) {
+        const Question& question = family.questions[number];
+        ResultTable& table = family.tables[number][bandwidth_];
         std::vector<std::size_t> pairs;
         std::vector<std::uint32_t> niches;
-        for (std::size_t pair = 0; pair < types.pairs.size(); ++pair) {
-            if (types.pairs[pair].index != type) continue;
-            if (const TripletStatus status = status_of(index, types.pairs[pair].niche);
+        for (std::size_t pair = 0; pair < table.fit.pairs.size(); ++pair) {
+            const auto [type, niche] = table.fit.pairs[pair];
+            if (type != type_) continue;
+            if (const TripletStatus status = status_of(index_, niche, question);
                 status != TripletStatus::ok) {
                 table.leave_untested(pair, status);
             } else {
                 pairs.push_back(pair);
-                niches.push_back(types.pairs[pair].niche);
+                niches.push_back(niche);
             }
         }
-        if (pairs.empty() || cohort.counts.n_genes() == 0) continue;
+        if (pairs.empty() || table.fit.n_genes == 0) return;
 
-        index.set_log_size_factors(log_size_factors(index.model()));
-        const PatientDesign design(cohort.samples, index.patients());
-        SlopeModel model(index, design, workspace);
+        const PatientDesign design = question.design_of(index_.patients());
+        SlopeModel& model = fitted();
+        model.start(design);
+        const std::size_t n_table_pairs =
+            table.fit.pairs.size() * family.tables.size() * family.tables[0].size();
         const auto scores_of_model = [&] {
-            PatientScores scores = patient_scores(model, means);
+            PatientScores scores = patient_scores(model, *means_);
             Programmes programmes = find_programmes(model, scores);
-            return IndexScores{std::move(scores), std::move(programmes), niches, types.pairs.size()};
+            return IndexScores{std::move(scores), std::move(programmes), niches, n_table_pairs};
         };
         if (model.usable_genes().size() >= ebslopes_constants.min_genes) {
-            tested.indexes.push_back(scores_of_model());
-            tested.pairs.insert(tested.pairs.end(), pairs.begin(), pairs.end());
-            model.allow_for(labelling);
-            table.add_index(model, scores_of_model(), pairs, labelling);
+            family.indexes.push_back({scores_of_model(), number});
+            family.places.push_back({bandwidth_, pairs});
+            model.allow_for(question.tested);
+            table.add_index(model, scores_of_model(), pairs, question.tested, *means_);
         }
         table.leave_unusable(model, pairs);
     }
-    return tested;
+
+private:
+    SlopeModel& fitted() {
+        if (model_) return *model_;
+        index_.set_log_size_factors(log_size_factors(index_.model()));
+        return model_.emplace(index_, *workspace_);
+    }
+
+    IndexModel index_;
+    std::uint32_t type_;
+    std::size_t bandwidth_;
+    const TypeMeans* means_;
+    std::vector<PatientSlopes>* workspace_;
+    std::optional<SlopeModel> model_;
+};
+
+FamilyResults blank_results(const Cohort& cohort, const FitOptions& options, const TypeSelection& types,
+                            QuestionFamily questions, bool has_patient_slopes) {
+    FamilyResults family{std::move(questions)};
+    for (const Question& question : family.questions) {
+        std::vector<ResultTable>& tables = family.tables.emplace_back();
+        for (const double sigma : options.sigma) {
+            Fit& fit = tables.emplace_back(cohort, types.pairs, question.comparison, sigma).fit;
+            if (has_patient_slopes) fit.patient_slopes.resize(fit.q.size() * cohort.samples.size());
+            if (options.tests.gene_sets) fit.gene_sets.resize(cohort.gene_sets.size() * types.pairs.size());
+        }
+    }
+    return family;
+}
+
+/// Has the progress of one bandwidth told as a part of that of all.
+FitOptions at_bandwidth(FitOptions options, std::size_t bandwidth) {
+    if (!options.on_progress) return options;
+    options.on_progress = [whole = options.on_progress, n_done = static_cast<double>(bandwidth),
+                           n = static_cast<double>(options.sigma.size())](
+                              std::string_view step, double share) { whole(step, (n_done + share) / n); };
+    return options;
 }
 
 }  // namespace
 
 Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
-    if (options.sigma.size() != 1)
-        throw InputError("ebslopes takes one sigma. Fit each bandwidth on its own.");
-    check_strata(cohort);
+    if (options.tests.gene_sets && cohort.gene_sets.empty())
+        throw InputError(
+            "test has gene_sets, but the cohort has none. Give --gene-sets, or simulate modules.");
+    auto [questions, warnings] = questions_of(cohort, options);
     const TypeSelection types = select_types(cohort, options);
-    std::vector<SampleLabel> labels;
-    Eigen::VectorXd real(cohort.samples.size());
-    for (Eigen::Index i = 0; const Sample& sample : cohort.samples)
-        labels.push_back({real[i++] = sample.responder ? 1 : 0, sample.stratum});
+    std::vector<FamilyResults> families;
+    for (QuestionFamily& family : questions) {
+        const bool has_patient_slopes = options.patient_slopes && families.empty();
+        families.push_back(blank_results(cohort, options, types, std::move(family), has_patient_slopes));
+    }
 
     const TypeMeans means(cohort);
-    ResultTable table(cohort, means, types.pairs, options.patient_slopes);
-    const TestedIndexes tested = fit_indexes(cohort, options.sigma[0], types, means, real, table, options);
-
-    // The calls should not depend on a seed. Stream 0 is the check's, whose labellings must be others.
-    const auto labellings =
-        other_labellings(labels, ebslopes_constants.n_labellings, {Seed{}, Purpose::label_permutation, 1})
-            .donors;
-    if (labellings.size() + 1 < ebslopes_constants.least_labellings && !tested.indexes.empty()) {
-        Fit fit = std::move(table).called_on_p();
-        fit.warnings.push_back(
-            fmt::format("The conditions can be dealt out to these samples in only {} ways, too few for a "
-                        "permutation test. "
-                        "So q is Benjamini and Hochberg's adjustment of p, and only very large effects can "
-                        "be called. Four "
-                        "samples of each condition, or six pairs, are enough for the test.",
-                        labellings.size() + 1));
-        return fit;
+    std::vector<PatientSlopes> workspace;
+    for (std::size_t bandwidth = 0; bandwidth < options.sigma.size(); ++bandwidth) {
+        const NicheDensities densities = log_densities(cohort, options.sigma[bandwidth]);
+        const auto cells = accompanied_cells(cohort, densities);
+        for (const std::uint32_t type : types.index) {
+            report_progress(cohort, at_bandwidth(options, bandwidth), type);
+            IndexFit index(cohort, densities, cells, type, bandwidth, means, workspace);
+            for (FamilyResults& family : families) {
+                for (std::size_t question = 0; question < family.questions.size(); ++question)
+                    index.answer(family, question);
+            }
+        }
     }
 
-    std::vector<double> gate_p(types.pairs.size(), 1);
-    if (table.has_candidates()) {
-        std::vector<Eigen::VectorXd> others;
-        for (const Donors& donors : labellings) others.emplace_back(real(donors));
-        for (std::size_t i = 0;
-             const double p : gate_pairs(tested.indexes, real, others, options.on_progress))
-            gate_p[tested.pairs[i++]] = p;
+    Fit fit = call_family(std::move(families[0]), options.on_progress);
+    if (families.size() > 1) {
+        const Fit& pooled =
+            fit.further.emplace_back(call_family(std::move(families[1]), options.on_progress));
+        warnings.insert(warnings.end(), pooled.warnings.begin(), pooled.warnings.end());
     }
-    return std::move(table).called_through_gate(gate_p);
+    fit.warnings.insert(fit.warnings.end(), warnings.begin(), warnings.end());
+    return fit;
 }
 
 }  // namespace spide

@@ -16,20 +16,21 @@ constexpr std::size_t batch_size = 8;
 /// Gives every pair's evidence under labellings.
 class EvidenceTable {
 public:
-    explicit EvidenceTable(std::span<const IndexScores> indexes)
-        : indexes_(indexes), workspaces_(thread_count()) {
-        for (const IndexScores& index : indexes) starts_.push_back(starts_.back() + index.niches.size());
+    EvidenceTable(std::span<const GatedIndex> indexes, std::span<const LabellingList> labellings)
+        : indexes_(indexes), labellings_(labellings), workspaces_(thread_count()) {
+        for (const GatedIndex& index : indexes) starts_.push_back(starts_.back() + index.blind.niches.size());
     }
 
-    /// One row for each labelling.
-    [[nodiscard]] std::vector<std::vector<double>> rows(std::span<const Eigen::VectorXd> labellings) {
-        std::vector rows(labellings.size(), std::vector<double>(starts_.back()));
-        const std::size_t n_batches = blocks_for(labellings.size(), batch_size);
+    /// One row for each of `n` labellings, from the one numbered `start`.
+    [[nodiscard]] std::vector<std::vector<double>> rows(std::size_t start, std::size_t n) {
+        std::vector rows(n, std::vector<double>(starts_.back()));
+        const std::size_t n_batches = blocks_for(n, batch_size);
         parallel_for(indexes_.size() * n_batches, [&](std::size_t task, std::size_t thread) {
             const std::size_t first = task % n_batches * batch_size;
-            const std::size_t size = std::min(batch_size, labellings.size() - first);
-            fill(task / n_batches, labellings.subspan(first, size), std::span{rows}.subspan(first, size),
-                 workspaces_[thread]);
+            const std::size_t size = std::min(batch_size, n - first);
+            const std::span labellings{labellings_[indexes_[task / n_batches].question]};
+            fill(task / n_batches, labellings.subspan(start + first, size),
+                 std::span{rows}.subspan(first, size), workspaces_[thread]);
         });
         return rows;
     }
@@ -42,7 +43,7 @@ private:
 
     void fill(std::size_t number, std::span<const Eigen::VectorXd> labellings,
               std::span<std::vector<double>> rows, Workspace& workspace) const {
-        const IndexScores& index = indexes_[number];
+        const IndexScores& index = indexes_[number].blind;
         auto& [raw, adjustment] = workspace;
         if (!adjustment) {
             raw.assign(batch_size, blank_scores(index.scores));
@@ -61,7 +62,8 @@ private:
         }
     }
 
-    std::span<const IndexScores> indexes_;
+    std::span<const GatedIndex> indexes_;
+    std::span<const LabellingList> labellings_;
     std::vector<std::size_t> starts_{0};  ///< Of each index type's pairs.
     std::vector<Workspace> workspaces_;
 };
@@ -103,19 +105,19 @@ std::vector<double> StepDown::p_values() const {
     return p;
 }
 
-std::vector<double> gate_pairs(std::span<const IndexScores> indexes, const Eigen::VectorXd& real,
-                               std::span<const Eigen::VectorXd> others, const ProgressListener& on_progress) {
-    EvidenceTable table(indexes);
-    StepDown test(table.rows({&real, 1})[0]);
+GateResult gate_pairs(std::span<const GatedIndex> indexes, std::span<const LabellingList> labellings,
+                      std::size_t n_labellings, const ProgressListener& on_progress) {
+    EvidenceTable table(indexes, labellings);
+    std::vector<double> evidence = table.rows(0, 1)[0];
+    StepDown test(evidence);
     // Labellings are added in order, so the size of a round changes only how many are wasted.
     const std::size_t round = batch_size * blocks_for(4 * thread_count(), indexes.size());
-    for (std::size_t first = 0; first < others.size() && !test.is_decided(); first += round) {
+    for (std::size_t first = 1; first < n_labellings && !test.is_decided(); first += round) {
         if (on_progress)
-            on_progress("Permuting", static_cast<double>(first) / static_cast<double>(others.size()));
-        for (const auto& row : table.rows(others.subspan(first, std::min(round, others.size() - first))))
-            test.add(row);
+            on_progress("Permuting", static_cast<double>(first - 1) / static_cast<double>(n_labellings - 1));
+        for (const auto& row : table.rows(first, std::min(round, n_labellings - first))) test.add(row);
     }
-    return test.p_values();
+    return {std::move(evidence), test.p_values()};
 }
 
 }  // namespace spide

@@ -32,12 +32,25 @@ private:
     std::vector<Tally> tallies_;
 };
 
-/// For each index type's each niche in turn, the p-value of "no gene responds", adjusted for the whole table.
-/// The scores must be blind to the conditions. A labelling has the tested column's value for each of the
-/// cohort's samples.
-[[nodiscard]] std::vector<double> gate_pairs(std::span<const IndexScores> indexes,
-                                             const Eigen::VectorXd& real,
-                                             std::span<const Eigen::VectorXd> others,
-                                             const ProgressListener& on_progress);
+/// One question's tested column, with a value for each of the cohort's samples: the real one, and then the
+/// others.
+using LabellingList = std::vector<Eigen::VectorXd>;
+
+struct GatedIndex {
+    IndexScores blind;  ///< Blind to the conditions, so that the gate treats all labellings alike.
+    std::size_t question = 0;
+};
+
+/// For each index's each niche in turn.
+struct GateResult {
+    std::vector<double> evidence;
+    std::vector<double> p;  ///< Of "no gene responds", adjusted for all of them.
+};
+
+/// `labellings` has a list for each question. The first `n_labellings` of each are used, the real one
+/// included.
+[[nodiscard]] GateResult gate_pairs(std::span<const GatedIndex> indexes,
+                                    std::span<const LabellingList> labellings, std::size_t n_labellings,
+                                    const ProgressListener& on_progress);
 
 }  // namespace spide

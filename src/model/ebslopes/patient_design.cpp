@@ -5,8 +5,8 @@
 namespace spide {
 
 PatientDesign::PatientDesign(std::span<const Sample> samples, std::span<const Patient> patients,
-                             const Eigen::MatrixXd& covariates)
-    : covariates_(std::ssize(patients), 0) {
+                             const Eigen::MatrixXd& covariates, Means means)
+    : covariates_(std::ssize(patients), 0), means_(means) {
     std::map<std::uint32_t, Stratum> strata;
     for (const Patient& patient : patients) {
         strata[samples[patient.sample].stratum].push_back(samples_.size());
@@ -19,13 +19,18 @@ PatientDesign::PatientDesign(std::span<const Sample> samples, std::span<const Pa
 
 void PatientDesign::add_covariate(const Eigen::VectorXd& of_samples) {
     const Eigen::VectorXd column = contrast(of_samples);
-    if (column.isZero(0)) return;
-    covariates_.conservativeResize(Eigen::NoChange, covariates_.cols() + 1);
-    covariates_.rightCols<1>() = column.normalized();
+    if (!column.isZero(0)) covariates_ = columns_with(column.normalized());
+}
+
+Eigen::MatrixXd PatientDesign::columns_with(const Eigen::VectorXd& last) const {
+    Eigen::MatrixXd columns(last.size(), covariates_.cols() + 1);
+    columns.leftCols(covariates_.cols()) = covariates_;
+    columns.rightCols<1>() = last;
+    return columns;
 }
 
 Eigen::VectorXd PatientDesign::residuals(Eigen::VectorXd values) const {
-    for (const Stratum& stratum : strata_) {
+    for (const Stratum& stratum : strata().first(n_means())) {
         const double mean = values(stratum).mean();
         values(stratum).array() -= mean;
     }

@@ -81,12 +81,19 @@ Vector<std::size_t> score_sum(const WeightedPatients& patients, const Stratum& s
 
 constexpr auto unit = [](std::size_t /*patient*/) { return 1.0; };
 
+/// What turns a stratum's total score into its mean.
+template <class Size>
+Matrix<Size> inverse_for_mean(const PatientDesign& design, const Matrix<Size>& total_weight) {
+    return design.has_means() ? inverse(total_weight) : zeros(total_weight.n_rows(), total_weight.n_rows());
+}
+
 /// The normal equations of the columns, net of the strata, in blocks of one column's slopes. They are formed
 /// once for each gene, and not for each patient, so constant sizes would gain little.
 class NormalEquations {
 public:
-    NormalEquations(std::size_t n_slopes, std::size_t n_columns)
-        : n_(n_slopes),
+    NormalEquations(const PatientDesign& design, std::size_t n_slopes, std::size_t n_columns)
+        : design_(&design),
+          n_(n_slopes),
           information_(zeros(n_ * n_columns, n_ * n_columns)),
           variance_(zeros(n_ * n_columns, n_ * n_columns)),
           score_(zeros(n_ * n_columns)) {}
@@ -104,7 +111,7 @@ public:
         const auto variances = [&](const auto& x) {
             return packed_sum(n_, stratum, patients.variances, x, lane);
         };
-        const Block inverse_weight = inverse(weights(unit));
+        const Block inverse_weight = inverse_for_mean(*design_, weights(unit));
         const Block total_variance = variances(unit);
         const auto total_score = score_sum(patients, stratum, unit, lane);
         for (std::size_t a = 0; a * n_ < score_.n_rows(); ++a) {
@@ -149,6 +156,7 @@ private:
         });
     }
 
+    const PatientDesign* design_;
     std::size_t n_;
     Block information_;
     Block variance_;
@@ -157,8 +165,7 @@ private:
 
 /// The share of the residuals' variance that the covariates leave, on average over the patients.
 double share_left(const PatientDesign& design) {
-    return static_cast<double>(design.n_free()) /
-           static_cast<double>(design.n_patients() - design.strata().size());
+    return static_cast<double>(design.n_free()) / static_cast<double>(design.n_patients() - design.n_means());
 }
 
 /// `residuals.scores` comes in as the slopes less the covariates' fit.
@@ -179,7 +186,7 @@ void centre_strata(Size n, const WeightedPatients& patients, const PatientDesign
                 total_variance += load_packed(n, patients.variance(i), lane);
                 total_score += weight(i) * slope(i);
             }
-            const auto inverse_weight = inverse(total_weight);
+            const auto inverse_weight = inverse_for_mean(design, total_weight);
             const auto mean = inverse_weight * total_score;
             for (const std::size_t i : stratum) {
                 const auto residual = slope(i) - mean;
@@ -239,11 +246,11 @@ void weigh_patients(const PatientSlopes& slopes, const Between& between, Weighte
     with_size(slopes.n_slopes, [&](auto n) { weigh(n, slopes, between, patients); });
 }
 
-void regress(const WeightedPatients& patients, std::span<const Stratum> strata,
-             const Eigen::MatrixXd& columns, Coefficients& coefficients) {
+void regress(const WeightedPatients& patients, const PatientDesign& design, const Eigen::MatrixXd& columns,
+             Coefficients& coefficients) {
     for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-        NormalEquations equations(patients.n_slopes, static_cast<std::size_t>(columns.cols()));
-        for (const Stratum& stratum : strata) equations.add(patients, stratum, columns, lane);
+        NormalEquations equations(design, patients.n_slopes, static_cast<std::size_t>(columns.cols()));
+        for (const Stratum& stratum : design.strata()) equations.add(patients, stratum, columns, lane);
         equations.solve(coefficients, lane);
     }
 }
@@ -277,12 +284,12 @@ void weigh_patients(const PatientSlopes& slopes, const Between& between, Weighte
     HWY_DYNAMIC_DISPATCH(weigh_patients)(slopes, between, patients);
 }
 
-void regress(const WeightedPatients& patients, std::span<const PatientDesign::Stratum> strata,
-             const Eigen::MatrixXd& columns, Coefficients& coefficients) {
+void regress(const WeightedPatients& patients, const PatientDesign& design, const Eigen::MatrixXd& columns,
+             Coefficients& coefficients) {
     coefficients.estimates.resize(static_cast<std::size_t>(columns.cols()) * patients.n_slopes);
     coefficients.model_covariance.resize(packed_size(patients.n_slopes));
     coefficients.covariance.resize(packed_size(patients.n_slopes));
-    HWY_DYNAMIC_DISPATCH(regress)(patients, strata, columns, coefficients);
+    HWY_DYNAMIC_DISPATCH(regress)(patients, design, columns, coefficients);
 }
 
 void find_residuals(const PatientSlopes& slopes, const WeightedPatients& patients,
@@ -294,7 +301,7 @@ void find_residuals(const PatientSlopes& slopes, const WeightedPatients& patient
 
     const Eigen::MatrixXd& covariates = design.covariates();
     Coefficients fitted;
-    if (covariates.cols() > 0) regress(patients, design.strata(), covariates, fitted);
+    if (covariates.cols() > 0) regress(patients, design, covariates, fitted);
     for (std::size_t i = 0; i < design.n_patients(); ++i) {
         const auto slope = std::span{residuals.scores}.subspan(i * n, n);
         std::ranges::copy(slopes[i].slope, slope.begin());

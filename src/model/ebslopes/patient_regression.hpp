@@ -45,9 +45,9 @@ struct Coefficients {
     std::vector<Doubles> covariance;        ///< Of the last column's.
 };
 
-/// On the strata and on `columns`, which has a row for each patient.
-void regress(const WeightedPatients& patients, std::span<const PatientDesign::Stratum> strata,
-             const Eigen::MatrixXd& columns, Coefficients& coefficients);
+/// On the design's means and on `columns`, which has a row for each patient.
+void regress(const WeightedPatients& patients, const PatientDesign& design, const Eigen::MatrixXd& columns,
+             Coefficients& coefficients);
 
 /// What is left of the slopes once the design is fitted: r.
 struct Residuals {

@@ -4,16 +4,15 @@
 #include <cmath>
 #include <limits>
 
+#include "model/ebslopes/gene_sets.hpp"
 #include "model/ebslopes/prior_search.hpp"
 #include "numerics/blocks.hpp"
 #include "spide/stats/distributions.hpp"
+#include "spide/stats/summary.hpp"
 #include "spide/stats/tabulated.hpp"
 
 namespace spide {
 namespace {
-
-/// In the order of Fit::own_columns.
-enum Column : std::uint8_t { lfdr, posterior_mean, low, high, p_alone, lead, spillover_possible };
 
 /// The half-width of a 95% interval, in standard errors.
 double interval_factor(double df) {
@@ -74,71 +73,37 @@ private:
     StudentTails tails_;
 };
 
-}  // namespace
-
-ResultTable::ResultTable(const Cohort& cohort, const TypeMeans& means, std::vector<TypePair> pairs,
-                         bool has_patient_slopes)
-    : means_(&means) {
-    const std::vector blank(cohort.counts.n_genes() * pairs.size(), std::numeric_limits<double>::quiet_NaN());
-    fit_ = {cohort.counts.n_genes(), std::move(pairs), std::vector<BandwidthFit>(1), Gate::own, blank};
-    for (const char* name : {"lfdr", "posterior_mean", "low", "high", "p_alone"})
-        fit_.own_columns.push_back({name, blank});
-    for (const char* name : {"lead", "spillover_possible"}) fit_.own_columns.push_back({name, blank, true});
-    fit_.bandwidths[0].triplets.assign(blank.size(), TripletEstimate::untested(TripletStatus::not_estimable));
-    fit_.programmes.emplace();
-    if (has_patient_slopes) fit_.patient_slopes.resize(blank.size() * cohort.samples.size());
+/// From the tenth to the ninetieth percentile of a density's log, about its mean in each section.
+double density_range(const Populations& populations, std::uint32_t niche) {
+    std::vector<double> values(populations.centred(niche), populations.centred(niche) + populations.n_rows());
+    return quantile(values, 0.9) - quantile(values, 0.1);
 }
 
-void ResultTable::leave_untested(std::size_t pair, TripletStatus why) {
-    auto& triplets = fit_.bandwidths[0].triplets;
-    for (std::size_t row = pair; row < triplets.size(); row += fit_.pairs.size()) triplets[row].status = why;
-}
-
-void ResultTable::leave_unusable(const SlopeModel& model, std::span<const std::size_t> pairs) {
-    for (std::size_t gene = 0; gene < fit_.n_genes; ++gene) {
-        if (model.status(gene) == TripletStatus::ok) continue;
-        for (const std::size_t pair : pairs)
-            fit_.bandwidths[0].triplets[gene * fit_.pairs.size() + pair].status = model.status(gene);
-    }
-}
-
-void ResultTable::add_index(const SlopeModel& model, const IndexScores& index,
-                            std::span<const std::size_t> pairs, const Eigen::VectorXd& labelling) {
-    add_genes(model, index, pairs, labelling);
-    if (!fit_.patient_slopes.empty()) add_patients(model, pairs);
-
-    const Eigen::VectorXd contrast = model.design().contrast(labelling);
-    for (std::size_t j = 0; j < index.programmes.size(); ++j) {
-        if (index.programmes.members[j].empty()) continue;
-        Programme programme{fit_.pairs[pairs[0]].index, index.programmes.members[j], {}};
-        for (const std::uint32_t niche : index.niches)
-            programme.tests.push_back(test_programme(index, j, niche, contrast));
-        if (fit_.programmes) fit_.programmes->push_back(std::move(programme));
-    }
-}
-
-void ResultTable::add_genes(const SlopeModel& model, const IndexScores& index,
-                            std::span<const std::size_t> pairs, const Eigen::VectorXd& labelling) {
+void add_genes(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
+               const Eigen::VectorXd& labelling, const TypeMeans& means, ResultTable& table) {
+    using enum EbColumn;
+    Fit& fit = table.fit;
     const IndexEffects effects(slope_contrasts(model, index, labelling));
     const auto genes = model.usable_genes();
-    const std::uint32_t type = fit_.pairs[pairs[0]].index;
+    std::vector<double> ranges(pairs.size());
+    parallel_for(pairs.size(), [&](std::size_t k) {
+        ranges[k] = density_range(model.index().model().populations(), index.niches[k]);
+    });
     std::vector<std::vector<Candidate>> found(blocks_for(genes.size(), genes_per_block));
     for_blocks(genes.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {
         std::vector<NicheEvidence> niches(pairs.size());
         for (std::size_t g = begin; g < end; ++g) {
             for (std::size_t k = 0; k < pairs.size(); ++k) niches[k] = effects.evidence(g, index.niches[k]);
             const std::size_t leader = lead_niche(niches);
-            const std::size_t first_row = genes[g] * fit_.pairs.size();
-            const bool is_foreign = means_->is_foreign(genes[g], type);
+            const std::size_t first_row = genes[g] * fit.pairs.size();
+            const bool is_foreign = means.is_foreign(genes[g], model.type());
             const double half_width = effects.half_width(g);
             for (std::size_t k = 0; k < pairs.size(); ++k) {
                 const std::size_t row = first_row + pairs[k];
-                const auto set = [&](Column column, double value) {
-                    fit_.own_columns[column].values[row] = value;
-                };
+                const auto set = [&](EbColumn column, double value) { values_of(fit, column)[row] = value; };
                 const TripletEstimate triplet = effects.estimate(g, index.niches[k]);
-                fit_.bandwidths[0].triplets[row] = triplet;
-                fit_.q[row] = 1;
+                fit.bandwidths[0].triplets[row] = triplet;
+                fit.q[row] = 1;
                 set(lfdr, niches[k].local_fdr);
                 set(posterior_mean, effects.mean(g, index.niches[k]));
                 set(low, triplet.estimate - half_width * triplet.se);
@@ -146,16 +111,21 @@ void ResultTable::add_genes(const SlopeModel& model, const IndexScores& index,
                 set(p_alone, niches[k].p_alone);
                 set(lead, k == leader ? 1 : 0);
                 set(spillover_possible, is_foreign ? 1 : 0);
-                if (is_supported(niches[leader], true) && is_supported(niches[k], k == leader))
+                set(sigma, table.sigma);
+                set(fold_change, std::exp(triplet.estimate * ranges[k]));
+                if (is_supported(niches[leader], true) && is_supported(niches[k], k == leader)) {
                     found[begin / genes_per_block].push_back(
-                        {row, first_row + pairs[leader], niches[k].local_fdr});
+                        {row, first_row + pairs[leader], niches[k].local_fdr,
+                         genes[g] * table.contrasts.size() + model.type()});
+                }
             }
         }
     });
-    for (const auto& block : found) candidates_.insert(candidates_.end(), block.begin(), block.end());
+    for (const auto& block : found)
+        table.candidates.insert(table.candidates.end(), block.begin(), block.end());
 }
 
-void ResultTable::add_patients(const SlopeModel& model, std::span<const std::size_t> pairs) {
+void add_patients(const SlopeModel& model, std::span<const std::size_t> pairs, Fit& fit) {
     const IndexModel& index = model.index();
     const std::size_t n_samples = index.model().cohort().samples.size();
     parallel_for(index.model().n_tiles(), [&](std::size_t tile) {
@@ -163,42 +133,103 @@ void ResultTable::add_patients(const SlopeModel& model, std::span<const std::siz
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             if (!model.usable(tile).test(lane)) continue;
             for (const std::size_t pair : pairs) {
-                const std::size_t row = (tile * tile_width + lane) * fit_.pairs.size() + pair;
+                const std::size_t row = (tile * tile_width + lane) * fit.pairs.size() + pair;
                 for (std::size_t h = 0; const Patient& patient : index.patients()) {
-                    fit_.patient_slopes[row * n_samples + patient.sample] =
-                        slopes[h++ * model.n_slopes() + fit_.pairs[pair].niche][lane];
+                    fit.patient_slopes[row * n_samples + patient.sample] =
+                        slopes[h++ * model.n_slopes() + fit.pairs[pair].niche][lane];
                 }
             }
         }
     });
 }
 
-Fit ResultTable::called_through_gate(std::span<const double> gate_p) && {
-    set_q(std::move(candidates_), gate_p, fit_.q);
-    return std::move(fit_);
+void add_gene_sets(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
+                   const Eigen::VectorXd& contrast, std::span<const Candidate> candidates,
+                   ResultTable& table) {
+    Fit& fit = table.fit;
+    GeneColumn background = index.scores.usable;
+    for (const Candidate& candidate : candidates) background[candidate.row / fit.pairs.size()] = 0;
+    for (std::size_t i = 0; SetTest test : test_gene_sets(model, index, contrast, background)) {
+        if (test.estimate.status == TripletStatus::ok) test.sigma = table.sigma;
+        fit.gene_sets[i / pairs.size() * fit.pairs.size() + pairs[i % pairs.size()]] = test;
+        ++i;
+    }
 }
 
-Fit ResultTable::called_on_p() && {
-    fit_.gate = Gate::flat;
-    fit_.q.clear();
-    // These calls owe nothing to the prior, so neither does the lead.
-    const auto& triplets = fit_.bandwidths[0].triplets;
-    std::vector<double>& leads = fit_.own_columns[lead].values;
-    const auto size = [&](std::size_t row) { return std::abs(triplets[row].estimate / triplets[row].se); };
-    const auto finding = [&](std::size_t row) {
-        return std::pair{row / fit_.pairs.size(), fit_.pairs[row % fit_.pairs.size()].index};
-    };
-    for (std::size_t row = 0, best = triplets.size(); row < triplets.size(); ++row) {
-        if (triplets[row].status != TripletStatus::ok) continue;
-        leads[row] = 0;
-        if (best < row && finding(best) == finding(row)) {
-            if (!(size(row) > size(best))) continue;
-            leads[best] = 0;
-        }
-        best = row;
-        leads[best] = 1;
+}  // namespace
+
+std::vector<PairRun> runs_of(std::span<const TypePair> pairs) {
+    std::vector<PairRun> runs;
+    for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+        if (pair == 0 || pairs[pair].index != pairs[pair - 1].index) runs.push_back({pair, pair});
+        ++runs.back().end;
     }
-    return std::move(fit_);
+    return runs;
+}
+
+void copy_row(const Fit& from, std::size_t row, Fit& to) {
+    to.bandwidths[0].triplets[row] = from.bandwidths[0].triplets[row];
+    to.q[row] = from.q[row];
+    for (std::size_t i = 0; i < to.own_columns.size(); ++i) {
+        if (!to.own_columns[i].values.empty())
+            to.own_columns[i].values[row] = from.own_columns[i].values[row];
+    }
+    const std::size_t n_samples = to.patient_slopes.size() / to.q.size();
+    std::copy_n(from.patient_slopes.data() + row * n_samples, n_samples,
+                to.patient_slopes.data() + row * n_samples);
+}
+
+ResultTable::ResultTable(const Cohort& cohort, std::vector<TypePair> pairs, const Comparison& comparison,
+                         double bandwidth)
+    : sigma(bandwidth), contrasts(cohort.types.size()) {
+    const std::vector blank(cohort.counts.n_genes() * pairs.size(), std::numeric_limits<double>::quiet_NaN());
+    fit = {cohort.counts.n_genes(), std::move(pairs), std::vector<BandwidthFit>(1), Gate::own, blank};
+    fit.comparison = comparison;
+    for (const char* name : {"lfdr", "posterior_mean"}) fit.own_columns.push_back({name, blank});
+    fit.own_columns.push_back({"contrast", {}, false, comparison.contrast});
+    for (const char* name : {"low", "high", "p_alone"}) fit.own_columns.push_back({name, blank});
+    for (const char* name : {"lead", "spillover_possible"}) fit.own_columns.push_back({name, blank, true});
+    for (const char* name : {"sigma", "fold_change"}) fit.own_columns.push_back({name, blank});
+    fit.bandwidths[0].triplets.assign(blank.size(), TripletEstimate::untested(TripletStatus::not_estimable));
+    fit.programmes.emplace();
+}
+
+void ResultTable::leave_untested(std::size_t pair, TripletStatus why) {
+    auto& triplets = fit.bandwidths[0].triplets;
+    for (std::size_t row = pair; row < triplets.size(); row += fit.pairs.size()) triplets[row].status = why;
+    for (std::size_t row = pair; row < fit.gene_sets.size(); row += fit.pairs.size())
+        fit.gene_sets[row].estimate.status = why;
+}
+
+void ResultTable::leave_unusable(const SlopeModel& model, std::span<const std::size_t> pairs) {
+    for (std::size_t gene = 0; gene < fit.n_genes; ++gene) {
+        if (model.status(gene) == TripletStatus::ok) continue;
+        for (const std::size_t pair : pairs)
+            fit.bandwidths[0].triplets[gene * fit.pairs.size() + pair].status = model.status(gene);
+    }
+}
+
+void ResultTable::add_index(const SlopeModel& model, const IndexScores& index,
+                            std::span<const std::size_t> pairs, const Eigen::VectorXd& labelling,
+                            const TypeMeans& means) {
+    const std::size_t n_before = candidates.size();
+    add_genes(model, index, pairs, labelling, means, *this);
+    if (!fit.patient_slopes.empty()) add_patients(model, pairs, fit);
+
+    const Eigen::VectorXd contrast = model.design().contrast(labelling);
+    contrasts[model.type()].setZero(labelling.size());
+    for (Eigen::Index i = 0; const std::uint32_t sample : model.design().samples())
+        contrasts[model.type()][sample] = contrast[i++] / contrast.norm();
+    if (!fit.gene_sets.empty())
+        add_gene_sets(model, index, pairs, contrast, std::span{candidates}.subspan(n_before), *this);
+
+    for (std::size_t j = 0; j < index.programmes.size(); ++j) {
+        if (index.programmes.members[j].empty()) continue;
+        Programme programme{model.type(), index.programmes.members[j], {}};
+        for (const std::uint32_t niche : index.niches)
+            programme.tests.push_back(test_programme(index, j, niche, contrast));
+        if (fit.programmes) fit.programmes->push_back(std::move(programme));
+    }
 }
 
 }  // namespace spide

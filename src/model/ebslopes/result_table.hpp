@@ -5,40 +5,60 @@
 
 #include "model/ebslopes/adjustment.hpp"
 #include "model/ebslopes/calls.hpp"
+#include "model/ebslopes/questions.hpp"
 #include "spide/model/fit.hpp"
 
 namespace spide {
 
-/// The Fit of `ebslopes`, as one index type after another fills it in.
-class ResultTable {
-public:
-    /// Nothing is tested at first. The means must outlive the table.
-    ResultTable(const Cohort& cohort, const TypeMeans& means, std::vector<TypePair> pairs,
-                bool has_patient_slopes);
+/// In the order of Fit::own_columns.
+enum class EbColumn : std::uint8_t {
+    lfdr,
+    posterior_mean,
+    contrast,
+    low,
+    high,
+    p_alone,
+    lead,
+    spillover_possible,
+    sigma,
+    fold_change
+};
+
+[[nodiscard]] inline std::vector<double>& values_of(Fit& fit, EbColumn column) {
+    return fit.own_columns[static_cast<std::size_t>(column)].values;
+}
+
+/// The pairs of one index type: a run of Fit::pairs.
+struct PairRun {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+};
+
+[[nodiscard]] std::vector<PairRun> runs_of(std::span<const TypePair> pairs);
+
+/// Gives a row of `to` all that the same row of `from` has, but for its p.
+void copy_row(const Fit& from, std::size_t row, Fit& to);
+
+/// The answers to one question at one bandwidth, as one index type after another fills them in. Every tested
+/// row has a q of 1.
+struct ResultTable {
+    /// Nothing is tested at first.
+    ResultTable(const Cohort& cohort, std::vector<TypePair> pairs, const Comparison& comparison,
+                double bandwidth);
 
     void leave_untested(std::size_t pair, TripletStatus why);
     /// Gives the genes that the model could not fit their reasons.
     void leave_unusable(const SlopeModel& model, std::span<const std::size_t> pairs);
     /// Estimates the differences under the real labelling, and learns their prior. `pairs` are those of the
-    /// index's niches.
+    /// index's niches. Fit::patient_slopes and Fit::gene_sets are filled in unless they are empty.
     void add_index(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
-                   const Eigen::VectorXd& labelling);
+                   const Eigen::VectorXd& labelling, const TypeMeans& means);
 
-    /// Whether any row could be called, if its pair passed the gate.
-    [[nodiscard]] bool has_candidates() const { return !candidates_.empty(); }
-    /// With the gate's p-value for each pair.
-    [[nodiscard]] Fit called_through_gate(std::span<const double> gate_p) &&;
-    /// With Benjamini and Hochberg's adjustment of all p-values.
-    [[nodiscard]] Fit called_on_p() &&;
-
-private:
-    void add_genes(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
-                   const Eigen::VectorXd& labelling);
-    void add_patients(const SlopeModel& model, std::span<const std::size_t> pairs);
-
-    Fit fit_;
-    const TypeMeans* means_;
-    std::vector<Candidate> candidates_;
+    Fit fit;
+    double sigma;
+    std::vector<Candidate> candidates;
+    /// For each type, the tested contrast of all samples, at unit length. Empty if the type has no test.
+    std::vector<Eigen::VectorXd> contrasts;
 };
 
 }  // namespace spide

@@ -83,14 +83,12 @@ SlopeContrasts slope_contrasts(const SlopeModel& model, const IndexScores& index
                           model.abundances()};
     for (double& df : result.df) df += adjustment.df();
 
-    Eigen::MatrixXd columns(contrast.size(), design.covariates().cols() + 1);
-    columns.leftCols(design.covariates().cols()) = design.covariates();
-    columns.rightCols<1>() = contrast;
+    const Eigen::MatrixXd columns = design.columns_with(contrast);
     model.for_each_tile(
         [&](std::size_t tile, const PatientSlopes& /*slopes*/, const WeightedPatients& patients) {
             Coefficients coefficients;
             std::vector<Doubles> precision(packed_size(n));
-            regress(patients, design.strata(), columns, coefficients);
+            regress(patients, design, columns, coefficients);
             HWY_DYNAMIC_DISPATCH(subtract_programmes)
             (offsets, raw.sd, noise, adjustment.factors(), tile, coefficients, precision);
             auto row =

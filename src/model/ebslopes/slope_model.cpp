@@ -17,6 +17,13 @@ using Eigen::MatrixXd;
 /// needed.
 constexpr std::size_t slopes_budget = std::size_t{1} << 29U;
 
+void add_shared_slopes(const TileFit& fit, PatientSlopes& slopes) {
+    const auto shared = std::span{fit.coefficients}.last(slopes.n_slopes);
+    for (std::size_t i = 0; i < slopes.n_patients(); ++i) {
+        for (std::size_t k = 0; k < shared.size(); ++k) slopes[i].slope[k] += shared[k];
+    }
+}
+
 LaneSet finite_genes(const Residuals& residuals, const BetweenMoments& moments) {
     Doubles sum = residuals.scale;
     for (const Doubles& entry : moments.excess) sum += entry;
@@ -59,15 +66,29 @@ std::optional<MatrixXd> next_covariance(const MatrixXd& between, const MatrixXd&
 
 }  // namespace
 
-SlopeModel::SlopeModel(const IndexModel& index, const PatientDesign& design,
-                       std::vector<PatientSlopes>& workspace)
-    : index_(&index), design_(&design), tiles_(index.model().n_tiles()), shared_(packed_size(n_slopes())) {
+SlopeModel::SlopeModel(const IndexModel& index, std::vector<PatientSlopes>& workspace)
+    : index_(&index), tiles_(index.model().n_tiles()) {
     const std::size_t tile_bytes =
-        design.n_patients() * PatientSlope<Doubles>::size(n_slopes()) * sizeof(Doubles);
+        index.patients().size() * PatientSlope<Doubles>::size(n_slopes()) * sizeof(Doubles);
     workspace.resize(std::min(tiles_.size(), slopes_budget / tile_bytes));
     kept_slopes_ = workspace;
 
-    fit_genes();
+    parallel_for(tiles_.size(), [&](std::size_t number) {
+        Tile& tile = tiles_[number];
+        tile.has_counts = genes_with_counts(index.model(), number);
+        tile.fit = index.start(number);
+        tile.converged = tile.has_counts & ~index.converge(number, tile.has_counts, tile.fit);
+        if (number < kept_slopes_.size()) patient_slopes(index, number, tile.fit, kept_slopes_[number]);
+    });
+}
+
+void SlopeModel::start(const PatientDesign& design) {
+    design_ = &design;
+    shared_.assign(packed_size(n_slopes()), 0);
+    for (Tile& tile : tiles_) {
+        tile.usable = tile.converged;
+        tile.multiplier = Doubles::all(1);
+    }
     fit_shared_covariance(design);
 }
 
@@ -101,20 +122,14 @@ void SlopeModel::for_each_tile(const Visit& visit) const {
         for (std::size_t tile = begin; tile < end; ++tile) {
             const bool is_kept = tile < kept_slopes_.size();
             if (!is_kept) patient_slopes(*index_, tile, fit(tile), passing);
-            const PatientSlopes& slopes = is_kept ? kept_slopes_[tile] : passing;
+            if (!design_->has_means()) {
+                if (is_kept) passing = kept_slopes_[tile];
+                add_shared_slopes(fit(tile), passing);
+            }
+            const PatientSlopes& slopes = is_kept && design_->has_means() ? kept_slopes_[tile] : passing;
             weigh_patients(slopes, between(tile), patients);
             visit(tile, slopes, patients);
         }
-    });
-}
-
-void SlopeModel::fit_genes() {
-    parallel_for(tiles_.size(), [&](std::size_t number) {
-        Tile& tile = tiles_[number];
-        tile.has_counts = genes_with_counts(index_->model(), number);
-        tile.fit = index_->start(number);
-        tile.usable = tile.has_counts & ~index_->converge(number, tile.has_counts, tile.fit);
-        if (number < kept_slopes_.size()) patient_slopes(*index_, number, tile.fit, kept_slopes_[number]);
     });
 }
 

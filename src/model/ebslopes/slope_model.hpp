@@ -16,12 +16,17 @@ public:
     /// Gets a tile's number, its slopes and their weights.
     using Visit = std::function<void(std::size_t, const PatientSlopes&, const WeightedPatients&)>;
 
-    /// The design must leave a patient over. `workspace` keeps memory from one model to the next, which saves
-    /// clearing its pages. All three must outlive the model.
-    SlopeModel(const IndexModel& index, const PatientDesign& design, std::vector<PatientSlopes>& workspace);
+    /// Fits the genes. `workspace` keeps memory from one model to the next, which saves clearing its pages.
+    /// Both must outlive the model.
+    SlopeModel(const IndexModel& index, std::vector<PatientSlopes>& workspace);
+
+    /// Learns the covariance afresh. The design must leave a patient over, and outlive its use here. If it
+    /// has no means, patients' slopes include those that they share.
+    void start(const PatientDesign& design);
 
     /// Learns that covariance again from what the labelling leaves, and gives each gene its own multiple of
-    /// it. Blind, the multiples would take real effects for variation between patients. Call it once.
+    /// it. Blind, the multiples would take real effects for variation between patients. Call it once after
+    /// each start().
     void allow_for(const Eigen::VectorXd& labelling);
 
     [[nodiscard]] const IndexModel& index() const { return *index_; }
@@ -46,19 +51,19 @@ public:
 private:
     struct Tile {
         LaneSet has_counts;
+        LaneSet converged;
         LaneSet usable;
         TileFit fit;
         Doubles multiplier = Doubles::all(1);
     };
 
-    void fit_genes();
     [[nodiscard]] std::vector<BetweenMoments> moments_of(const PatientDesign& design);
     /// Solves the moment equations for the shared covariance, and returns each tile's moments there.
     std::vector<BetweenMoments> fit_shared_covariance(const PatientDesign& design);
     void fit_multipliers(std::span<const BetweenMoments> residuals, std::span<const BetweenMoments> whole);
 
     const IndexModel* index_;
-    const PatientDesign* design_;
+    const PatientDesign* design_ = nullptr;
     std::span<PatientSlopes> kept_slopes_;  ///< Of the first tiles.
     std::vector<Tile> tiles_;
     std::vector<double> shared_;

@@ -121,10 +121,11 @@ std::optional<Cohort> measured_part(const Cohort& cohort, const Unmeasured& unme
     for (std::uint32_t& donor : part.density_donors) donor = cells.places[donor];
     for (const SampleColumn& column : cohort.sample_columns) {
         const auto add = [&](const auto& all) {
-            part.sample_columns.push_back({column.name, samples.of(all)});
+            part.sample_columns.push_back({column.name, samples.of(all), column.levels});
         };
         std::visit(add, column.values);
     }
+    part.gene_sets = cohort.gene_sets;
     return part;
 }
 
@@ -134,7 +135,7 @@ Fit fit_measured(decltype(Method::fit) estimator, const Cohort& cohort, const Fi
     const std::optional<Cohort> part = measured_part(cohort, unmeasured);
     Fit fit = estimator(part ? *part : cohort, options, seed);
     restore_samples(measured_samples(cohort, unmeasured), fit.patient_slopes);
-    drop_one_sided_types(cohort, unmeasured, fit);
+    if (fit.comparison.kind == Comparison::Kind::groups) drop_one_sided_types(cohort, unmeasured, fit);
     return fit;
 }
 

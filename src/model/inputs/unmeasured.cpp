@@ -8,6 +8,7 @@
 #include <set>
 
 #include "model/inputs/cell_selection.hpp"
+#include "spide/data/conditions.hpp"
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {
@@ -28,10 +29,16 @@ struct Group {
 
 std::vector<Group> groups_of(const Cohort& cohort, std::span<const std::uint32_t> empty_samples) {
     std::map<std::pair<GroupKind, std::uint32_t>, std::vector<std::uint32_t>> members;
+    for (std::uint32_t place = 0; const ConditionGroup& condition : condition_groups(cohort)) {
+        for (const std::uint32_t i : condition.samples) {
+            if (!std::ranges::binary_search(empty_samples, i))
+                members[{GroupKind::condition, place}].push_back(i);
+        }
+        ++place;
+    }
     for (std::uint32_t i = 0; i < cohort.samples.size(); ++i) {
-        if (std::ranges::binary_search(empty_samples, i)) continue;
-        members[{GroupKind::condition, cohort.samples[i].responder ? 1 : 0}].push_back(i);
-        members[{GroupKind::stratum, cohort.samples[i].stratum}].push_back(i);
+        if (!std::ranges::binary_search(empty_samples, i))
+            members[{GroupKind::stratum, cohort.samples[i].stratum}].push_back(i);
     }
     std::vector<std::vector<std::uint32_t>> cells(cohort.samples.size());
     for (std::uint32_t i = 0; i < cohort.cells.size(); ++i) cells[cohort.cells[i].sample].push_back(i);

@@ -102,11 +102,15 @@ NicheDensities covariates_of(const Inputs& inputs, std::span<const std::uint32_t
     return covariates;
 }
 
+std::vector<TripletEstimate>& pooled_of(Fit& fit) {
+    return fit.further[0].bandwidths[0].triplets;
+}
+
 void mark_untested(Fit& fit, std::size_t gene, std::uint32_t index, TripletStatus why) {
     for (std::size_t pair = 0; pair < fit.pairs.size(); ++pair) {
         const std::size_t i = gene * fit.pairs.size() + pair;
         if (fit.pairs[pair].index == index)
-            fit.bandwidths[0].triplets[i] = fit.pooled[i] = TripletEstimate::untested(why);
+            fit.bandwidths[0].triplets[i] = pooled_of(fit)[i] = TripletEstimate::untested(why);
     }
 }
 
@@ -160,7 +164,7 @@ void fit_index(const Inputs& inputs, std::uint32_t index, Fit& fit) {
             const std::size_t i =
                 genes[j] * fit.pairs.size() + static_cast<std::size_t>(pair - fit.pairs.begin());
             fit.bandwidths[0].triplets[i] = tests[j].condition;
-            fit.pooled[i] = tests[j].pooled;
+            pooled_of(fit)[i] = tests[j].pooled;
             fit.own_columns[n_patients_column].values[i] = static_cast<double>(tests[j].n_patients);
             fit.own_columns[heterogeneity_column].values[i] = tests[j].p_heterogeneity;
             if (!fit.patient_slopes.empty())
@@ -179,7 +183,7 @@ std::vector<double> screen_of(const Fit& fit, Screen screen) {
     if (screen == Screen::heterogeneity) return heterogeneity;
     std::vector<double> values(heterogeneity.size());
     if (screen == Screen::all) return values;
-    const std::vector<TripletTest> pooled = test_pooled(fit);
+    const std::vector<TripletTest> pooled = test_further(fit)[0];
     for (std::size_t i = 0; i < values.size(); ++i)
         values[i] = screen == Screen::pooled ? pooled[i].q : std::fmin(pooled[i].q, heterogeneity[i]);
     return values;
@@ -194,8 +198,10 @@ Fit fit_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
     Fit fit{cohort.counts.n_genes(), types.pairs, std::vector<BandwidthFit>(1), Gate::screened};
     const std::vector<double> missing(fit.n_genes * fit.pairs.size(), NAN);
     fit.own_columns = {{"n_patients", missing}, {"p.heterogeneity", missing}};
-    fit.pooled.assign(missing.size(), TripletEstimate::untested(TripletStatus::not_estimable));
-    fit.bandwidths[0].triplets = fit.pooled;
+    fit.bandwidths[0].triplets.assign(missing.size(),
+                                      TripletEstimate::untested(TripletStatus::not_estimable));
+    fit.further.push_back({fit.n_genes, fit.pairs, fit.bandwidths, Gate::flat});
+    fit.further[0].comparison.kind = Comparison::Kind::pooled;
 
     if (options.patient_slopes) fit.patient_slopes.resize(missing.size() * cohort.samples.size());
 
@@ -204,6 +210,7 @@ Fit fit_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
         report_progress(cohort, options, index);
         if (std::ranges::count(fit.pairs, index, &TypePair::index) > 0) fit_index(inputs, index, fit);
     }
+    fit.further[0].own_columns = fit.own_columns;
     fit.screen = screen_of(fit, options.screen);
     return fit;
 }

@@ -53,7 +53,10 @@ std::vector<TripletTest> test_triplets(const Fit& fit, const TestOptions& option
     Evidence evidence = gather_evidence(fit, options);
     if (fit.gate == Gate::own) {
         for (std::size_t i = 0; TripletTest & test : evidence.triplets) {
-            if (test.status == TripletStatus::ok) test.q = fit.q.at(i);
+            if (test.status == TripletStatus::ok) {
+                test.q = fit.q.at(i);
+                if (!fit.p.empty()) test.p = fit.p.at(i);
+            }
             ++i;
         }
     } else if (fit.gate == Gate::screened) {
@@ -75,11 +78,11 @@ void set_level(const Fit& fit, double fdr, std::span<TripletTest> tests) {
     for (std::size_t i = 0; i < tests.size(); ++i) tests[i].q = q[i];
 }
 
-std::vector<TripletTest> test_pooled(const Fit& fit) {
-    if (fit.pooled.empty()) return {};
-    Fit pooled{fit.n_genes, fit.pairs, std::vector<BandwidthFit>(1), Gate::flat};
-    pooled.bandwidths[0].triplets = fit.pooled;
-    return test_triplets(pooled, {});
+std::vector<std::vector<TripletTest>> test_further(const Fit& fit) {
+    std::vector<std::vector<TripletTest>> tests(fit.further.size());
+    std::ranges::transform(fit.further, tests.begin(),
+                           [](const Fit& table) { return test_triplets(table, {}); });
+    return tests;
 }
 
 std::string_view name_of(TripletStatus status) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "report/fit/sections.hpp"
+#include "spide/analysis/methods_text.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide::report {
@@ -103,7 +104,8 @@ Plot volcano(const Cohort& cohort, const Analysis& analysis, std::vector<std::si
         series.labels.push_back(fmt::format("{} near {}", cohort.genes[analysis.gene_of(i)],
                                             cohort.types[analysis.pair_of(i).niche]));
     }
-    Plot plot{{.label = "Difference in slope",
+    Plot plot{{.label = analysis.fit.comparison.kind == Comparison::Kind::pooled ? "Mean slope"
+                                                                                 : "Difference in slope",
                .column = "estimate",
                .includes = {-reach, reach},
                .own_range = true},
@@ -125,12 +127,11 @@ Plot slopes_plot(const Cohort& cohort, std::span<const SampleSlope> slopes, std:
               {},
               Guide{"no slope", 0}};
     double place = 0;
-    for (const bool responder : {false, true}) {
-        const std::string& condition = responder ? cohort.tested_condition : cohort.reference_condition;
+    for (const auto& [name, samples] : condition_groups(cohort)) {
+        const std::string condition = name.empty() ? "all" : name;
         Series series{Mark::dots, Ink::group, condition, "", {{"condition", condition}}};
         const double start = place;
-        for (std::size_t i = 0; i < slopes.size(); ++i) {
-            if (cohort.samples[i].responder != responder) continue;
+        for (const std::size_t i : samples) {
             ++place;
             n_hidden += slopes[i].se > largest_error ? 1 : 0;
             if (!(slopes[i].se <= largest_error)) continue;
@@ -177,10 +178,10 @@ Section tests_section(const Cohort& cohort, const Analysis& analysis) {
                                           "It shows {} of the {} index types: those that were tested or, of "
                                           "more than {}, those with the smallest p.",
                                           shown.size(), indexes.size(), max_indexes);
+    const bool is_pooled = analysis.fit.comparison.kind == Comparison::Kind::pooled;
     Figure condition{.title = "P-values",
-                     .what =
-                         "The p-values for a difference between the conditions, over all genes and niches of "
-                         "each index type.",
+                     .what = fmt::format("The p-values for {}, over all genes and niches of each index type.",
+                                         is_pooled ? "a mean slope" : "a difference between the conditions"),
                      .how =
                          "Effects make a peak at 0 beside a flat rest. A slope across the whole range is a "
                          "sign of miscalibration, and a rise towards 1 of a conservative test.",
@@ -192,8 +193,8 @@ Section tests_section(const Cohort& cohort, const Analysis& analysis) {
     Figure volcanoes{
         .title = "Volcano plots",
         .what = fmt::format(
-            "Each triplet's p-value against its slope in {} less that in {}, for each index type.",
-            cohort.tested_condition, cohort.reference_condition),
+            "Each triplet's p-value against its estimate, for each index type. The estimate is {}.",
+            meaning_of_estimate(cohort, analysis.fit.comparison)),
         .how = "Point at a large dot for its gene and niche. Calls follow q, which need not follow p alone.",
         .setting =
             "Of points that would overlap, only one is drawn. Each panel spans the calls, the ten smallest "
@@ -208,8 +209,8 @@ Section tests_section(const Cohort& cohort, const Analysis& analysis) {
         auto triplets = tested_triplets(analysis.fit, analysis.tests, indexes[k]);
         add(condition, histogram(analysis.tests, triplets));
         add(volcanoes, volcano(cohort, analysis, std::move(triplets)));
-        triplets = tested_triplets(analysis.fit, analysis.pooled, indexes[k]);
-        if (!triplets.empty()) add(pooled, histogram(analysis.pooled, triplets));
+        triplets = tested_triplets(analysis.fit, analysis.pooled(), indexes[k]);
+        if (!triplets.empty()) add(pooled, histogram(analysis.pooled(), triplets));
     }
     Section section{"Tests"};
     for (Figure* figure : {&condition, &pooled, &volcanoes}) {

@@ -10,6 +10,7 @@
 
 #include "report/fit/sections.hpp"
 #include "spide/analysis/findings.hpp"
+#include "spide/analysis/methods_text.hpp"
 #include "spide/analysis/verdict.hpp"
 
 namespace spide::report {
@@ -31,9 +32,9 @@ TextCell rounded(double number) {
 TextTable leading_table(const Cohort& cohort, const Analysis& analysis) {
     TextTable table{
         "The leading triplets",
-        fmt::format("By q, then by p. The estimate is the slope of the gene in the index type on the density "
-                    "of the niche type in {}, less that in {}. triplets.csv has them all.",
-                    cohort.tested_condition, cohort.reference_condition),
+        fmt::format(
+            "By q, then by p. The estimate is {}. calls.csv has all calls, and triplets.csv all tests.",
+            meaning_of_estimate(cohort, analysis.fit.comparison)),
         {{"Gene"},
          {"Index"},
          {"Niche"},
@@ -42,6 +43,12 @@ TextTable leading_table(const Cohort& cohort, const Analysis& analysis) {
          {"p", true},
          {"q", true},
          {"Called"}}};
+    const std::pair<const OwnColumn*, const char*> own_columns[] = {
+        {analysis.fit.own_column("fold_change"), "Fold change"},
+        {analysis.reaches.size() > 1 ? analysis.fit.own_column("sigma") : nullptr, "Sigma"}};
+    for (const auto& [column, heading] : own_columns) {
+        if (column) table.headings.push_back({heading, true});
+    }
     for (const std::size_t triplet : analysis.leading) {
         if (table.rows.size() == max_listed_triplets) break;
         const TripletTest& test = analysis.tests[triplet];
@@ -54,6 +61,9 @@ TextTable leading_table(const Cohort& cohort, const Analysis& analysis) {
                                rounded(test.p),
                                rounded(test.q),
                                {test.called(analysis.fdr) ? "yes" : "no"}}});
+        for (const auto& [column, heading] : own_columns) {
+            if (column) table.rows.back().cells.push_back(rounded(column->values[triplet]));
+        }
     }
     return table;
 }
@@ -80,11 +90,8 @@ Section summary_section(const FitReport& report) {
 /// The reference condition first.
 std::vector<std::size_t> listed_samples(const Cohort& cohort) {
     std::vector<std::size_t> samples;
-    for (const bool responder : {false, true}) {
-        for (std::size_t i = 0; i < cohort.samples.size(); ++i) {
-            if (cohort.samples[i].responder == responder) samples.push_back(i);
-        }
-    }
+    for (const ConditionGroup& group : condition_groups(cohort))
+        samples.insert(samples.end(), group.samples.begin(), group.samples.end());
     samples.resize(std::min(samples.size(), max_listed_samples));
     return samples;
 }
@@ -107,7 +114,7 @@ TextTable cells_table(const CohortInput& input, const Analysis& analysis) {
     for (std::size_t type = 0; type < n_types; ++type) table.headings.push_back({cohort.types[type], true});
     for (const std::size_t i : listed_samples(cohort)) {
         const Sample& sample = cohort.samples[i];
-        TextRow row{{{sample.name}, {condition_of(cohort, sample)}}};
+        TextRow row{{{sample.name}, {condition_of(cohort, i)}}};
         if (has_strata) row.cells.push_back({input.strata[sample.stratum]});
         if (has_sections) row.cells.push_back(whole(input.sections[i].size()));
         for (std::size_t type = 0; type < n_types; ++type) {
@@ -174,6 +181,12 @@ TextTable dropout_table(const Cohort& cohort, const Procedure& procedure, const 
                                names_of(cohort, dropout, Participation::no_counts),
                                names_of(cohort, dropout, Participation::no_slopes)}});
     }
+    if (std::ranges::none_of(cohort.samples, &Sample::responder)) {
+        // One group has no second column of usable samples, and no test of them.
+        table.headings.erase(table.headings.begin() + 2, table.headings.begin() + 4);
+        table.headings[1] = {"Usable", true};
+        for (TextRow& row : table.rows) row.cells.erase(row.cells.begin() + 2, row.cells.begin() + 4);
+    }
     return table;
 }
 
@@ -203,13 +216,19 @@ TextTable status_table(const Cohort& cohort, const Analysis& analysis) {
     return table;
 }
 
+std::string page_title(const Cohort& cohort, const Comparison& comparison) {
+    if (comparison.kind == Comparison::Kind::pooled) return "Genes that follow a niche";
+    if (comparison.kind == Comparison::Kind::trend) return "Slopes that follow the condition";
+    return fmt::format("{} against {}", cohort.tested_condition, cohort.reference_condition);
+}
+
 }  // namespace
 
 Page fit_page(const FitReport& report) {
     const Cohort& cohort = report.input.cohort;
     const Analysis& analysis = report.analysis;
     const Procedure& procedure = report.procedure;
-    Page page{fmt::format("{} against {}", cohort.tested_condition, cohort.reference_condition),
+    Page page{page_title(cohort, analysis.fit.comparison),
               fmt::format("{}, fitted by {} with sigma {}", report.name, procedure.method.name,
                           fmt::join(procedure.fit.sigma, ", "))};
     page.is_from_store = false;
@@ -225,6 +244,8 @@ Page fit_page(const FitReport& report) {
         {"Provenance",
          {Paragraph{fmt::format("spide {}, seed {}.", report.version, procedure.seed.value)},
           Listing{"The command", report.command}}});
+    page.sections.push_back(
+        {"Methods", {Paragraph{methods_paragraph(cohort, procedure, analysis, report.version)}}});
     return page;
 }
 

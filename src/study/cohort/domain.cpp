@@ -11,6 +11,7 @@
 #include "study/cohort/demand.hpp"
 #include "study/cohort/job_data.hpp"
 #include "study/cohort/settings.hpp"
+#include "study/cohort/targets.hpp"
 #include "study/sources/source.hpp"
 #include "work/stopwatch.hpp"
 
@@ -23,6 +24,7 @@ Names ignored_options(const Method& method) {
     if (method.ignores.variance_components) names = joined(names, {"re.prop", "re.maxit"});
     if (method.ignores.min_cells) names.emplace_back("min.cells");
     if (method.ignores.depth_and_screen) names = joined(names, {"depth", "gate"});
+    if (method.ignores.design) names = joined(names, {"test", "condition", "covariates"});
     if (!method.has_df_methods) names.emplace_back("df.method");
     return names;
 }
@@ -55,6 +57,7 @@ std::vector<std::string> checked_types(const Task& task) {
 void check(const Task& task) {
     const std::vector<std::string> known = checked_types(task);
     const FitOptions options = fit_fields().build(task.options);
+    check_targets(task, options);
     const bool takes_one =
         task.command ? task.command->uses(placeholder::densities) : !method_of(task).combines_bandwidths;
     if (options.sigma.size() > 1 && takes_one) {

@@ -4,6 +4,7 @@
 #include "spide/simulate/effect_parameters.hpp"
 #include "spide/simulate/true_effects.hpp"
 #include "study/cohort/estimation.hpp"
+#include "study/cohort/targets.hpp"
 #include "study/sources/cohort_bytes.hpp"
 #include "study/sources/draw.hpp"
 
@@ -40,34 +41,61 @@ JobData::JobData(const Task& task, const JobContext& job, std::vector<double> si
 }
 
 Record JobData::score(const Fit& fit, const Method& method) const {
-    return scored(fit.pairs, method.estimates_slopes, [&](ScoreOptions options) {
-        options.has_df_methods = method.has_df_methods;
-        return score_fit(fit, data_.truth, options);
-    });
+    // Several bandwidths leave no one slope to aim at, unless each row names its own.
+    const bool has_aim = sigma_.size() == 1 || fit.own_column("sigma");
+    const auto effects = true_estimates(data_, fit, has_aim ? sigma_ : std::vector{planted_sigma()});
+    if (!fit.gene_sets.empty()) return score_sets(fit, effects);
+
+    ScoreOptions options = options_for(fit.pairs, effects);
+    options.has_df_methods = method.has_df_methods;
+    if (method.estimates_slopes && has_aim) options.effects = effects;
+    if (const OwnColumn* leads = fit.own_column("lead")) options.leads = leads->values;
+    std::vector<LevelTests> levels;
+    for (const Fit& table : fit.further) {
+        if (table.comparison.kind == Comparison::Kind::level)
+            levels.push_back({test_triplets(table, {}), true_estimates(data_, table, sigma_)});
+    }
+    options.levels = levels;
+    return finished(score_fit(fit, data_.truth, options));
 }
 
 Record JobData::score(std::span<const TypePair> pairs, std::span<const TripletTest> tests) const {
-    return scored(pairs, true, [&](const ScoreOptions& options) {
-        return score_tests(pairs, tests, data_.truth, options);
-    });
+    const auto& [cohort, truth] = data_;
+    const double sigma = sigma_.size() == 1 ? sigma_.front() : planted_sigma();
+    const auto effects = spread_effects(true_effects(cohort, truth, sigma), truth.genes.size(), pairs);
+    ScoreOptions options = options_for(pairs, effects);
+    if (sigma_.size() <= 1) options.effects = effects;
+    return finished(score_tests(pairs, tests, truth, options));
 }
 
-Record JobData::scored(std::span<const TypePair> pairs, bool estimates_slopes,
-                       const std::function<Record(ScoreOptions)>& score_with) const {
-    const auto& [cohort, truth] = data_;
-    const double sigma =
-        sigma_.size() == 1 ? sigma_.front() : truth.sigma.value_or(EffectParameters{}.effect_sigma);
-    const auto effects = spread_effects(true_effects(cohort, truth, sigma), truth.genes.size(), pairs);
+Record JobData::score_sets(const Fit& fit, std::span<const double> gene_effects) const {
+    const Truth truth = truth_of_sets(data_, fit.pairs, gene_effects);
+    const auto effects = spread_effects(truth.effects, truth.genes.size(), fit.pairs);
+    Fit of_sets{truth.genes.size(), fit.pairs, std::vector<BandwidthFit>(1), Gate::own};
+    for (const SetTest& test : fit.gene_sets) {
+        of_sets.bandwidths[0].triplets.push_back(test.estimate);
+        of_sets.q.push_back(test.q);
+    }
+    return finished(score_fit(of_sets, truth, {task_.fdr, false, task_.keep_statistics, effects}));
+}
 
+double JobData::planted_sigma() const {
+    return data_.truth.sigma.value_or(EffectParameters{}.effect_sigma);
+}
+
+ScoreOptions JobData::options_for(std::span<const TypePair> pairs, std::span<const double> effects) const {
     ScoreOptions options{task_.fdr, false, task_.keep_statistics};
-    // A fit at several bandwidths has no one slope to aim at.
-    if (estimates_slopes && sigma_.size() <= 1) options.effects = effects;
     if (!job_.site.triplets.empty())
-        options.show = [&](auto tests) { write_triplets(job_, data_, pairs, tests, effects); };
-    Record record = score_with(options);
-    record.metrics["n_cells"] = static_cast<double>(cohort.cells.size());
+        options.show = [this, pairs, effects](auto tests) {
+            write_triplets(job_, data_, pairs, tests, effects);
+        };
+    return options;
+}
+
+Record JobData::finished(Record record) const {
+    record.metrics["n_cells"] = static_cast<double>(data_.cohort.cells.size());
     record.data_digest = digest_;
-    if (task_.generator()) record.metrics["n_effects"] = static_cast<double>(truth.effects.size());
+    if (task_.generator()) record.metrics["n_effects"] = static_cast<double>(data_.truth.effects.size());
     return record;
 }
 

@@ -20,13 +20,19 @@ public:
     /// Scoring does not need them.
     void drop_counts() { data_.cohort.counts = {}; }
 
-    /// Both also write the job's triplets, if its site asks for them.
+    /// Both also write the job's triplets, if its site asks for them. A fit that tests gene sets is scored on
+    /// those alone, and writes none.
     [[nodiscard]] Record score(const Fit& fit, const Method& method) const;
     [[nodiscard]] Record score(std::span<const TypePair> pairs, std::span<const TripletTest> tests) const;
 
 private:
-    [[nodiscard]] Record scored(std::span<const TypePair> pairs, bool estimates_slopes,
-                                const std::function<Record(ScoreOptions)>& score_with) const;
+    /// Each set counts as a gene.
+    [[nodiscard]] Record score_sets(const Fit& fit, std::span<const double> gene_effects) const;
+    [[nodiscard]] double planted_sigma() const;
+    /// Both arguments must outlive the result.
+    [[nodiscard]] ScoreOptions options_for(std::span<const TypePair> pairs,
+                                           std::span<const double> effects) const;
+    [[nodiscard]] Record finished(Record record) const;
 
     const Task& task_;
     const JobContext& job_;

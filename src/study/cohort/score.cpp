@@ -44,7 +44,8 @@ TruthCounts count_truth(const Truth& truth) {
 /// Sets the result of test_triplets against the truth.
 class Judge {
 public:
-    Judge(std::span<const TypePair> pairs, const Truth& truth) : pairs_(pairs), truth_(truth) {
+    Judge(std::span<const TypePair> pairs, const Truth& truth, const ScoreOptions& options)
+        : pairs_(pairs), truth_(truth), options_(options) {
         const auto found = std::ranges::find(pairs_, truth.pair);
         if (found != pairs_.end()) pair_ = static_cast<std::size_t>(found - pairs_.begin());
     }
@@ -89,6 +90,16 @@ public:
             if (pair != truth_.pair) continue;
             ++counts.unplanted;
             if (gene.effect == GeneEffect::flat) ++counts.flat;
+        }
+        for (const LevelTests& level : options_.levels) {
+            for (std::size_t i = 0; i < level.tests.size(); ++i) {
+                if (!level.tests[i].called(fdr)) continue;
+                const Verdict verdict = truth_.verdict(i / pairs_.size(), pairs_[i % pairs_.size()]);
+                ++n_all;
+                n_null += verdict == Verdict::false_call ? 1 : 0;
+                if (verdict == Verdict::true_call)
+                    ++others.planted.at(category(truth_.genes[i / pairs_.size()]));
+            }
         }
         counts.all_triplets = static_cast<float>(n_all);
         counts.null_triplets = static_cast<float>(n_null);
@@ -142,6 +153,8 @@ private:
         std::array<const TripletTest*, 2> best{};  // Of the other niches, then of those with an effect.
         for (std::size_t i = 0; i < pairs_.size(); ++i) {
             if (pairs_[i].index != index) continue;
+            if (!options_.leads.empty() && options_.leads[gene * pairs_.size() + i] == 1)
+                return truth_.verdict(gene, pairs_[i]) == Verdict::true_call;
             const TripletTest*& of_kind = best[truth_.verdict(gene, pairs_[i]) == Verdict::true_call];
             if (!of_kind || ranks_before(own[i], *of_kind)) of_kind = &own[i];
         }
@@ -159,6 +172,7 @@ private:
 
     std::span<const TypePair> pairs_;
     const Truth& truth_;
+    const ScoreOptions& options_;
     std::optional<std::size_t> pair_;
 };
 
@@ -171,6 +185,20 @@ void add_fit_metrics(Record& record, const Fit& fit) {
     if (const auto tau2 = fit.bandwidths.at(0).sample_tau2) record.metrics["tau2"] = *tau2;
 }
 
+EstimationSums estimation_of(std::span<const TypePair> pairs, Tests tests, const Truth& truth,
+                             const ScoreOptions& options) {
+    EstimationSums sums = sum_estimation(
+        pairs, tests, truth, options.levels.empty() ? options.effects : std::span<const double>{});
+    for (const LevelTests& level : options.levels) {
+        const EstimationSums own = sum_estimation(pairs, level.tests, truth, level.effects);
+        using S = EstimationSums;
+        for (const auto sum : {&S::n_effects, &S::error, &S::squared_error, &S::n_effect_intervals,
+                               &S::effects_covered, &S::n_intervals, &S::covered})
+            sums.*sum += own.*sum;
+    }
+    return sums;
+}
+
 /// `tests_at` gives the tests for each combiner, df method and FDR level, and is called in that order.
 /// Every record has the same shape, whether or not those choices can change its tests.
 Record score(std::span<const TypePair> pairs, const Truth& truth, const ScoreOptions& options,
@@ -179,9 +207,13 @@ Record score(std::span<const TypePair> pairs, const Truth& truth, const ScoreOpt
     record.metrics["n_genes"] = static_cast<double>(truth.genes.size());
     const TruthCounts truth_counts = count_truth(truth);
     append(record, truth_counts);
-    append(record, OtherTruthCounts{count_other_effects(truth)});
+    OtherTruthCounts others{count_other_effects(truth)};
+    for (std::size_t i = 0; i < others.planted.size(); ++i)
+        others.planted.at(i) +=
+            static_cast<float>(options.levels.size()) * (others.planted.at(i) + truth_counts.planted.at(i));
+    append(record, others);
 
-    const Judge judge(pairs, truth);
+    const Judge judge(pairs, truth, options);
     for (const Combiner combine : {Combiner::cauchy, Combiner::cauchy_one_sided, Combiner::brown}) {
         for (const DfMethod df_method : {DfMethod::between, DfMethod::satterthwaite}) {
             Tests tests;
@@ -191,7 +223,7 @@ Record score(std::span<const TypePair> pairs, const Truth& truth, const ScoreOpt
                 append(record, on_pair);
                 append(record, elsewhere);
                 if (combine != Combiner::cauchy || fdr != usual_fdr) continue;
-                append(record, sum_estimation(pairs, tests, truth, options.effects));
+                append(record, estimation_of(pairs, tests, truth, options));
                 if (options.show && df_method == TestOptions{}.df_method) options.show(tests);
             }
             if (combine != Combiner::cauchy) continue;

@@ -90,11 +90,22 @@ template <class Counts>
 inline constexpr double null_p_bin = 0.05;
 inline constexpr double null_p_limit = 30;
 
+/// One of several conditions against the reference.
+struct LevelTests {
+    std::vector<TripletTest> tests;
+    std::vector<double> effects;
+};
+
 struct ScoreOptions {
     std::span<const double> fdr;  ///< Ascending.
     bool has_df_methods = true;
     bool keep_statistics = false;       ///< Adds the array "t": each gene's t of the pair.
     std::span<const double> effects{};  ///< As for sum_estimation.
+    std::span<const double>
+        leads{};  ///< 1 in the rows that the method names as leads. Without them, its ranks decide.
+    /// Beside a table of any difference. Their calls count as further triplets', and only they have
+    /// estimates.
+    std::span<const LevelTests> levels{};
     /// If set, it is shown the tests with the default options, at the usual FDR level.
     std::function<void(std::span<const TripletTest>)> show{};
 };

@@ -1,5 +1,7 @@
 #include "study/cohort/settings.hpp"
 
+#include <array>
+
 #include "study/cohort/demand.hpp"
 #include "study/cohort/domain.hpp"
 #include "study/parameters/placement.hpp"
@@ -12,6 +14,15 @@ constexpr Range genes{0, 1e6};
 constexpr Range share{0, 1};
 constexpr Range length{1e-3, 1e7};
 constexpr Range log_effect{-10, 10};
+
+void set_tests(FitOptions& options, const Value& value) {
+    constexpr std::array<std::string_view, 3> names{"condition", "pooled", "gene_sets"};
+    std::array<bool, names.size()> chosen{};
+    for (const std::string& name : std::get<std::vector<std::string>>(value))
+        chosen.at(match_name(name, names, "test")) = true;
+    const auto [condition, pooled, gene_sets] = chosen;
+    options.tests = {condition || !pooled, pooled, gene_sets};
+}
 
 }  // namespace
 
@@ -177,6 +188,14 @@ const Fields<FitOptions>& fit_fields() {
          &O::screen,
          {"pooled_or_heterogeneity", "filtered", "heterogeneity", "all"},
          "Which triplets slopes may call for a difference between conditions"},
+        {{"test", "What ebslopes tests: condition, pooled (any slope at all), or both", ValueType::names,
+          std::vector<std::string>{"condition"}},
+         set_tests},
+        {"condition",
+         &O::condition,
+         {"given", "stage", "score"},
+         "In a study: two groups, each stage, or a trend in the score"},
+        {"covariates", &O::covariates, "In a study: columns of the samples to adjust for"},
     };
     return fields;
 }

@@ -47,6 +47,9 @@ struct Field {
     Field(std::string_view name, std::vector<std::string> T::*member, std::string_view help)
         : parameter{name, help, ValueType::names, T{}.*member}, set(copy_to(member)) {}
 
+    Field(Parameter given, std::function<void(T&, const Value&)> setter)
+        : parameter(std::move(given)), set(std::move(setter)) {}
+
 private:
     template <class List>
     static auto copy_to(List T::*member) {

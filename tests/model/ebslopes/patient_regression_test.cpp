@@ -67,7 +67,7 @@ TEST_P(PatientRegression, EqualsACaseDoneByHand) {
     Residuals residuals;
 
     weigh_patients(slopes, {std::array{1.0}}, patients);
-    regress(patients, design.strata(), Eigen::Vector4d(1, 1, 0, 0), coefficients);
+    regress(patients, design, Eigen::Vector4d(1, 1, 0, 0), coefficients);
     find_residuals(slopes, patients, design, residuals);
 
     // The weights are ½, ¼, ½, ½ and the means 3 and 0, or 9/7 together. Cochran's Q is 89/14, on 3 df.
