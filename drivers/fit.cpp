@@ -1,22 +1,20 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/program_options/value_semantic.hpp>
-#include <chrono>
 #include <limits>
 
 #include "cohort_arguments.hpp"
 #include "commands.hpp"
 #include "fit_outputs.hpp"
+#include "progress.hpp"
 #include "spide/analysis/findings.hpp"
 #include "spide/analysis/verdict.hpp"
 #include "spide/error.hpp"
 #include "spide/io/gene_sets.hpp"
 #include "spide/study/cohort_settings.hpp"
-#include "spide/work/duration_text.hpp"
 #include "version.hpp"
 
 namespace spide::cli {
@@ -37,7 +35,7 @@ const Method& choose_method(const std::string& name) {
 }
 
 struct FitArguments {
-    std::string input;
+    std::vector<std::filesystem::path> inputs;
     std::string out;
     bool force = false;
     CohortReadOptions read;
@@ -94,14 +92,16 @@ FitArguments parse_fit(Arguments arguments) {
     add_cohort_options(options, parsed.read);
     const std::string description =
         "Tests every (gene, index type, niche type) for a slope on the niche density that differs\n"
-        "between two conditions. INPUT is an .h5ad, a 10x .h5 or a matrix folder.\n\n"
+        "between two conditions. INPUT is an .h5ad, a 10x .h5, a matrix folder, or a folder of Xenium,\n"
+        "CosMx or MERSCOPE. Several make one cohort, in which each is a section.\n\n"
         "Keys of --set (commas separate a list; for one within a name, write 'index=T\\, CD4'):\n" +
         describe_arm_options();
-    parsed.input =
+    const auto inputs =
         parse(arguments,
-              {"spide fit INPUT --out DIR [--method NAME] [--set KEY=VALUE]... [--check]", description,
-               "spide fit cohort.h5ad --out fit --sample-column patient --set sigma=30", 1, 1},
-              options)[0];
+              {"spide fit INPUT... --out DIR [--method NAME] [--set KEY=VALUE]... [--check]", description,
+               "spide fit cohort.h5ad --out fit --sample-column patient --set sigma=30", 1, any_number},
+              options);
+    parsed.inputs.assign(inputs.begin(), inputs.end());
 
     if (const double fdr = parsed.analysis.fdr; !(fdr > 0 && fdr < 1))
         throw InputError(fmt::format("--fdr is {}; give a level between 0 and 1, such as 0.05.", fdr));
@@ -140,28 +140,6 @@ std::string command_text(Arguments arguments) {
     return text;
 }
 
-/// Tells standard error how far the check has come: in one line on a terminal, and now and then in a log.
-class CheckProgress {
-public:
-    void operator()(std::size_t n_done, std::size_t n_refits) {
-        const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
-        if (n_done == 0) fmt::print(stderr, "Checking the calibration with {} refits\n", n_refits);
-        if (n_done == 0 || (n_done < n_refits && seconds < next_)) return;
-        next_ = seconds + (on_terminal_ ? 0.2 : 30);
-        const double left = seconds * static_cast<double>(n_refits - n_done) / static_cast<double>(n_done);
-        fmt::print(
-            stderr, "{}{} of {} refits done, {}{}", on_terminal_ ? "\r\033[K" : "", n_done, n_refits,
-            n_done < n_refits ? "about " + duration_text(left) + " left" : "in " + duration_text(seconds),
-            on_terminal_ && n_done < n_refits ? "" : "\n");
-    }
-
-private:
-    using Clock = std::chrono::steady_clock;
-    Clock::time_point start_ = Clock::now();
-    bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-    double next_ = 0;
-};
-
 void print_lines(const std::vector<std::string>& lines) {
     fmt::print("{}\n", fmt::join(lines, "\n"));
     std::fflush(stdout);  // A long check may follow.
@@ -175,11 +153,11 @@ ExitCode fit_command(Arguments arguments) {
     const ArmOptions arm = options_of(method, parsed);
     parsed.read.has_conditions = arm.fit.tests.condition;
     Procedure procedure{method, arm.fit, arm.test, parsed.seed};
-    auto files = cohort_input_files(parsed.input, parsed.read);
+    auto files = cohort_input_files(parsed.inputs, parsed.read);
     if (arm.fit.tests.gene_sets) files.emplace_back(parsed.gene_sets);
     const OutputPlan plan = plan_fit_outputs(parsed.out, std::move(files), parsed.force);
     check_outputs(plan);
-    CohortInput input = read_cohort(parsed.input, parsed.read);
+    CohortInput input = read_cohort(parsed.inputs, parsed.read);
     Cohort& cohort = input.cohort;
     print_input_notes(input);
     if (arm.fit.tests.gene_sets) {
@@ -193,21 +171,27 @@ ExitCode fit_command(Arguments arguments) {
     check_procedure(cohort, procedure);
     OutputSet outputs(plan);
 
-    const Analysis analysis = analyse(cohort, procedure, parsed.analysis);
+    Progress progress;
+    Procedure watched = procedure;
+    watched.fit.on_progress = std::ref(progress);
+    const Analysis analysis = analyse(cohort, watched, parsed.analysis);
+    progress.finish();
     report::FitReport results{input,
                               procedure,
                               analysis,
                               nullptr,
-                              parsed.input,
+                              parsed.inputs.size() == 1 ? parsed.inputs[0].string()
+                                                        : fmt::format("{} inputs", parsed.inputs.size()),
                               command_text(arguments),
                               fmt::format("{} ({})", version, commit)};
     write_fit(outputs, results);
+    if (const auto loss = heavy_loss(input)) print_lines({*loss});
     print_lines(describe(cohort, analysis));
     for (const std::string& warning : warnings_of(cohort, analysis))
         fmt::print(stderr, "Warning: {}\n", warning);
 
     if (parsed.checks) {
-        parsed.check.on_progress = CheckProgress{};
+        parsed.check.on_progress = Progress{};
         const Calibration calibration = check_calibration(cohort, procedure, analysis, parsed.check);
         results.calibration = &calibration;
         write_check(outputs, results);

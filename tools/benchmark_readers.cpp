@@ -58,7 +58,7 @@ int main(int argc, char** argv) {
     write_cohort_folder(folder / "folder", cohort);
 
     using Path = std::filesystem::path;
-    const auto add = [&](const char* name, auto write, const Path& cells = {}) {
+    const auto add = [&](const char* name, auto write, const std::vector<Path>& cells = {}) {
         const auto time = [write, cells, path = folder / name](benchmark::State& state) {
             if (!exists(path)) write(path);
             while (state.KeepRunning()) benchmark::DoNotOptimize(read_cohort(path, {.cells = cells}));
@@ -76,8 +76,7 @@ int main(int argc, char** argv) {
     add("dense.h5ad", [&](const Path& path) { write_tree(path, h5ad_in(cohort, MatrixLayout::dense)); });
     add("dense_gzip.h5ad",
         [&](const Path& path) { write_tree(path, gzipped(h5ad_in(cohort, MatrixLayout::dense))); });
-    add(
-        "tenx.h5", [&](const Path& path) { write_tree(path, gzipped(tenx_tree(cohort))); },
-        folder / "folder/cells.csv");
+    add("tenx.h5", [&](const Path& path) { write_tree(path, gzipped(tenx_tree(cohort))); },
+        {folder / "folder/cells.csv"});
     benchmark::RunSpecifiedBenchmarks();
 }

@@ -91,6 +91,7 @@ Fit refit_for_slopes(const Cohort& cohort, const Procedure& procedure, std::uint
     FitOptions options = procedure.fit;
     options.index = {cohort.types[type]};
     options.patient_slopes = true;
+    options.on_progress = {};
     return procedure.method.fit(cohort, options, procedure.seed);
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 
+#include "io/text/spelling.hpp"
 #include "spide/io/cohort_input.hpp"
 #include "spide/io/excerpt.hpp"
 
@@ -30,6 +31,40 @@ std::string describe_columns(const CohortColumns& columns) {
         if (!column->empty()) parts.push_back(fmt::format("{} = {}", fact, excerpt(*column)));
     }
     return fmt::format("Columns: {}.", fmt::join(parts, ", "));
+}
+
+std::string describe_inputs(const CohortInput& input) {
+    std::map<std::string, std::vector<std::string>> by_kind;
+    for (const InputRead& read : input.inputs) {
+        const std::string pixels =
+            read.pixel_size > 0 ? fmt::format(" with {} µm to a pixel", read.pixel_size) : "";
+        by_kind[fmt::format("{} of {}{}", excerpt(read.matrix), name_of(read.format), pixels)].push_back(
+            read.name);
+    }
+    if (input.inputs.size() == 1) return fmt::format("Read the counts from {}.", by_kind.begin()->first);
+    constexpr std::size_t most = 4;
+    std::vector<std::string> kinds;
+    for (const auto& [kind, names] : by_kind) {
+        if (kinds.size() < most) kinds.push_back(fmt::format("{} ({})", kind, listed(names, most)));
+    }
+    return fmt::format("Read the counts of {} inputs from {}{}.", input.inputs.size(), fmt::join(kinds, "; "),
+                       by_kind.size() > most ? "; and so on" : "");
+}
+
+std::string describe_sizes(const CohortInput& input) {
+    const Cohort& cohort = input.cohort;
+    std::size_t n_sections = 0;
+    for (const auto& sections : input.sections) n_sections += sections.size();
+    const auto n_tested =
+        static_cast<std::size_t>(std::ranges::count(cohort.samples, true, &Sample::responder));
+    return fmt::format(
+        "Kept {} and {} of {}, in {} of {}{}.", counted(cohort.genes.size(), "gene"),
+        counted(cohort.cells.size(), "cell"), counted(cohort.types.size(), "type"),
+        counted(n_sections, "section"), counted(cohort.samples.size(), "sample"),
+        n_tested == 0
+            ? ""
+            : fmt::format(": {} of {} (the reference) and {} of {}", cohort.samples.size() - n_tested,
+                          excerpt(cohort.reference_condition), n_tested, excerpt(cohort.tested_condition)));
 }
 
 /// Such as `6 samples of "b"`, for each condition.
@@ -68,7 +103,8 @@ std::string describe_left_out(std::span<const LeftOutCells> groups) {
 }  // namespace
 
 std::string_view name_of(CohortFormat format) {
-    constexpr std::array names{"a matrix folder", "an AnnData file", "a 10x HDF5 file"};
+    constexpr std::array names{"a matrix folder", "an AnnData file", "a 10x HDF5 file",
+                               "a Xenium folder", "a CosMx export",  "a MERSCOPE region"};
     return names.at(static_cast<std::size_t>(format));
 }
 
@@ -86,10 +122,33 @@ std::string_view name_of(LeftOutReason reason) {
     return names.at(static_cast<std::size_t>(reason));
 }
 
+std::optional<std::string> heavy_loss(const CohortInput& input) {
+    std::map<LeftOutReason, std::size_t> by_reason;
+    std::set<std::string> lost;
+    std::size_t n_left_out = 0;
+    for (const LeftOutCells& group : input.left_out) {
+        n_left_out += group.n_cells;
+        by_reason[group.reason] += group.n_cells;
+        if (group.sample_lost) lost.insert(group.sample);
+    }
+    const std::size_t n_all = n_left_out + input.cohort.cells.size();
+    if (n_left_out == 0 || 5 * n_left_out < n_all) return std::nullopt;
+    const auto commonest =
+        std::ranges::max_element(by_reason, {}, [](const auto& entry) { return entry.second; });
+    return fmt::format(
+        "{}% of the cells were left out ({} of {}), {} with {}.{} Check that this is what you want.",
+        100 * n_left_out / n_all, n_left_out, n_all, by_reason.size() == 1 ? "all" : "most often",
+        name_of(commonest->first),
+        lost.empty() ? ""
+                     : fmt::format(" That loses {} of the {} samples.", lost.size(),
+                                   lost.size() + input.cohort.samples.size()));
+}
+
 std::vector<std::string> describe(const CohortInput& input) {
-    std::vector<std::string> lines{
-        fmt::format("Read the counts from {} of {}.", excerpt(input.matrix), name_of(input.format)),
-        describe_columns(input.columns)};
+    std::vector<std::string> lines{describe_inputs(input) + ' ' + describe_sizes(input),
+                                   describe_columns(input.columns)};
+    if (input.inputs.size() > 1 && input.columns.sample.empty())
+        lines.emplace_back("No column names the patients, so each input counts as one; see --sample-column.");
     for (const auto& [name, values] : input.cohort.sample_columns) {
         const auto* labels = std::get_if<SampleColumn::Labels>(&values);
         if (name == condition_column) continue;
@@ -100,8 +159,18 @@ std::vector<std::string> describe(const CohortInput& input) {
     for (const auto& [name, file, option] : input.unused_columns)
         lines.push_back(
             fmt::format("Passed over the column {} of {}; see {}.", excerpt(name), excerpt(file), option));
-    for (const auto& [type, n_features] : input.dropped_features)
-        lines.push_back(fmt::format("Dropped {} of type {}.", counted(n_features, "feature"), excerpt(type)));
+    for (const auto& [type, names] : input.dropped_features) {
+        lines.push_back(type.empty()
+                            ? fmt::format("Dropped {}, known by name: {}.",
+                                          counted(names.size(), "control probe"), listed(names, 8))
+                            : fmt::format("Dropped {} of type {}: {}.", counted(names.size(), "feature"),
+                                          excerpt(type), listed(names, 3)));
+    }
+    if (!input.unshared_genes.empty()) {
+        lines.push_back(fmt::format("Dropped {} that some inputs lack: {}.",
+                                    counted(input.unshared_genes.size(), "gene"),
+                                    listed(input.unshared_genes, 500)));
+    }
     if (input.n_renamed_genes > 0) {
         lines.push_back(fmt::format("{} genes share a name; each has its id or its number added in brackets.",
                                     input.n_renamed_genes));

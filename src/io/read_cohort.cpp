@@ -1,38 +1,107 @@
 #include "spide/io/cohort_input.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
 #include "io/cells/join.hpp"
 #include "io/cells/select_cells.hpp"
 #include "io/counts/count_source.hpp"
+#include "io/table/column_roles.hpp"
+#include "numerics/memory_limit.hpp"
+#include "spide/error.hpp"
+#include "spide/numerics/parallel.hpp"
 
 namespace spide {
+namespace {
 
-CohortInput read_cohort(const std::filesystem::path& path, const CohortReadOptions& options) {
-    CountSource source = open_counts(path, options);
-    KeptGenes genes = select_genes(source.features, options.gene_ids);
+namespace fs = std::filesystem;
+
+std::vector<InputFiles> files_of(std::span<const fs::path> paths) {
+    std::vector<InputFiles> files(paths.size());
+    std::ranges::transform(paths, files.begin(), find_input_files);
+    return files;
+}
+
+std::vector<CountSource> open_inputs(std::span<const InputFiles> files, const CohortReadOptions& options) {
+    using enum InputFiles::Layout;
+    if (options.pixel_size > 0 && std::ranges::count(files, cosmx, &InputFiles::layout) == 0)
+        throw InputError(
+            "--pixel-size is for CosMx flat files, and no input is one. Leave it out, and give sigma in the "
+            "coordinates' unit.");
+    std::vector<CountSource> sources(files.size());
+    const auto open = [&](std::size_t i) { sources[i] = open_counts(files[i], options, files.size() == 1); };
+    // HDF5 is not thread-safe.
+    if (std::ranges::none_of(
+            files, [](const InputFiles& input) { return input.layout == xenium || input.layout == other; })) {
+        parallel_for(files.size(), open);
+    } else {
+        for (std::size_t i = 0; i < files.size(); ++i) open(i);
+    }
+    for (std::size_t i = 0; std::string & name : name_inputs(files))
+        sources[i++].about.name = std::move(name);
+    return sources;
+}
+
+CountMatrix empty_counts(const fs::path& path, std::size_t n_genes, std::size_t n_cells) {
+    if (const auto shortage = memory_shortage(n_genes * n_cells)) {
+        throw InputError(fmt::format("{}: {} genes × {} cells need {}. Keep fewer genes, or use more memory.",
+                                     path.string(), n_genes, n_cells, *shortage));
+    }
+    return {n_genes, n_cells};
+}
+
+}  // namespace
+
+CohortInput read_cohort(std::span<const fs::path> paths, const CohortReadOptions& options) {
+    if (paths.empty()) throw InputError("there is no input. Name a file or a folder.");
+    const std::vector<InputFiles> files = files_of(paths);
+    UserTables tables = read_user_tables(options);
+    std::vector<CountSource> sources = open_inputs(files, options);
+
     CohortInput input;
-    input.format = source.format;
-    input.matrix = source.matrix;
-    input.dropped_features = std::move(genes.dropped);
-    input.n_renamed_genes = genes.n_renamed;
+    std::vector<Features> panels;
+    std::vector<std::size_t> sizes;
+    std::vector<std::uint32_t> places;
+    for (CountSource& source : sources) {
+        input.inputs.push_back(source.about);
+        panels.push_back(std::move(source.features));
+        sizes.push_back(source.cell_ids.size());
+        places.resize(places.size() + sizes.back(), no_place);
+    }
+    CommonGenes genes = select_genes(panels, options.gene_ids);
     input.cohort.genes = std::move(genes.names);
-    const Subset cells = select_cells(join_tables(source, options), options, input);
+    input.dropped_features = std::move(genes.dropped);
+    input.unshared_genes = std::move(genes.unshared);
+    input.n_renamed_genes = genes.n_renamed;
+    const auto kept =
+        select_cells(join_tables(sources, files, std::move(tables), named_columns(options)), options, input);
+    for (std::uint32_t i = 0; i < kept.size(); ++i) places[kept[i]] = i;
 
-    CountSink sink(path, genes.selection, cells);
-    source.read(sink);
-    input.cohort.counts = std::move(sink).finish();
+    input.cohort.counts = empty_counts(paths.front(), input.cohort.genes.size(), kept.size());
+    for (std::size_t i = 0, first = 0; i < sources.size(); first += sizes[i++]) {
+        CountSink sink(input.cohort.counts, genes.places[i], std::span{places}.subspan(first, sizes[i]));
+        std::exchange(sources[i].read, {})(sink);
+    }
     return input;
 }
 
-std::vector<std::filesystem::path> cohort_input_files(const std::filesystem::path& path,
-                                                      const CohortReadOptions& options) {
-    std::error_code unreadable;
-    const MatrixFolderFiles found = std::filesystem::is_directory(path, unreadable)
-                                        ? find_matrix_files(path)
-                                        : MatrixFolderFiles{path, {}, {}, {}};
-    std::vector files{found.matrix, found.features, found.barcodes,
-                      options.cells.empty() ? found.cells : options.cells, options.samples};
-    std::erase(files, std::filesystem::path{});
-    return files;
+CohortInput read_cohort(const fs::path& path, const CohortReadOptions& options) {
+    return read_cohort(std::span{&path, 1}, options);
+}
+
+std::vector<fs::path> cohort_input_files(std::span<const fs::path> paths, const CohortReadOptions& options) {
+    std::vector<fs::path> all = options.cells;
+    all.push_back(options.samples);
+    for (const InputFiles& files : files_of(paths))
+        all.insert(all.end(), {files.counts, files.features, files.barcodes, files.cells, files.fovs});
+    std::erase(all, fs::path{});
+    return all;
+}
+
+std::vector<fs::path> cohort_input_files(const fs::path& path, const CohortReadOptions& options) {
+    return cohort_input_files(std::span{&path, 1}, options);
 }
 
 }  // namespace spide

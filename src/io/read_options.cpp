@@ -1,7 +1,12 @@
+#include <fmt/format.h>
+
 #include <array>
 
+#include "io/text/parse_number.hpp"
 #include "io/text/spelling.hpp"
+#include "spide/error.hpp"
 #include "spide/io/cohort_input.hpp"
+#include "spide/io/excerpt.hpp"
 
 namespace spide {
 namespace {
@@ -34,8 +39,16 @@ void set_list(Options& options, const std::string& text) {
     options.*Member = std::move(names);
 }
 
+void set_pixel_size(Options& options, const std::string& text) {
+    options.pixel_size = parse_number<double>(text).value_or(0);
+    if (!(options.pixel_size >= 0.01 && options.pixel_size <= 10))
+        throw InputError(fmt::format("--pixel-size is {}; give micrometres from 0.01 to 10, such as 0.12028.",
+                                     excerpt(text)));
+}
+
 constexpr auto table = std::to_array<ReadOption>({
-    {"cells", file, "a CSV or TSV with a row for each cell, joined by id", set<&Options::cells>},
+    {"cells", file, "a CSV or TSV with a row for each cell, joined by id; may be repeated",
+     [](Options& options, const std::string& text) { options.cells.emplace_back(text); }, true},
     {"samples", file, "a CSV or TSV with a row for each sample, joined by name", set<&Options::samples>},
     {"layer", name, "where an .h5ad has its counts: X (default), raw or a layer", set<&Options::layer>},
     {"gene-ids", flag, "call genes by their ids, not their names",
@@ -62,6 +75,7 @@ constexpr auto table = std::to_array<ReadOption>({
     {"x-column", name, "the column of x coordinates", set_column<&CohortColumns::x>},
     {"y-column", name, "the column of y coordinates", set_column<&CohortColumns::y>},
     {"obsm", name, "the entry of an .h5ad's obsm that holds x and y (default: spatial)", set<&Options::obsm>},
+    {"pixel-size", name, "micrometres to a pixel, for CosMx flat files that do not tell it", set_pixel_size},
 });
 
 }  // namespace

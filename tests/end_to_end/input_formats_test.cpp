@@ -5,6 +5,7 @@
 #include "spide/io/cohort_input.hpp"
 #include "support/hdf5_tree.hpp"
 #include "support/reference_case.hpp"
+#include "support/vendor_folders.hpp"
 #include "tiny_study.hpp"
 
 namespace spide::test {
@@ -33,6 +34,29 @@ TEST_F(InputFormats, GiveIdenticalResults) {
     EXPECT_TRUE(results[1] == results[0] && results[2] == results[0]);
     EXPECT_EQ(read_file(folder / "my data/cohort_truth.csv"), read_file(folder / "cohort/truth.csv"));
     EXPECT_TRUE(exits(run(simulate + Words{"--out", "my data/cohort.h5ad"}), 2));
+}
+
+TEST_F(InputFormats, TwelveFoldersOfEachVendorGiveTheTripletsOfTheH5ad) {
+    Words simulate = spide + Words{"simulate", "--out", "cohort.h5ad"};
+    for (const char* assignment :
+         {"S=12", "n_per=150", "n_types=3", "n_genes=70", "n_markers=5", "n_housekeeping=30", "n_planted=3"})
+        simulate = simulate + Words{"--set", assignment};
+    ASSERT_TRUE(exits(run(simulate), 0));
+    const Words fit = spide + Words{"fit", "--out", "fit", "--force"};
+    ASSERT_TRUE(exits(run(fit + Words{"cohort.h5ad"}), 0));
+    const std::string expected = read_file(folder / "fit/triplets.csv");
+    ASSERT_NE(expected.find(",ok"), std::string::npos);
+    const Cohort cohort = read_cohort(folder / "cohort.h5ad").cohort;
+
+    for (const CohortFormat vendor : {CohortFormat::xenium, CohortFormat::cosmx, CohortFormat::merscope}) {
+        const auto [folders, options] = write_vendor_cohort(folder / name_of(vendor), cohort, vendor);
+        const Words tables{"--cells",        options.cells[0], "--cells",
+                           options.cells[0], "--samples",      options.samples};
+
+        ASSERT_TRUE(exits(run(fit + Words(folders.begin(), folders.end()) + tables), 0));
+
+        EXPECT_TRUE(read_file(folder / "fit/triplets.csv") == expected) << name_of(vendor);
+    }
 }
 
 TEST_F(InputFormats, BadTablesEndWithCode2) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "cohorts.hpp"
 #include "io/counts/count_source.hpp"
@@ -37,6 +38,12 @@ Totals totals_of(const CountMatrix& counts) {
     return totals;
 }
 
+std::vector<double> cell_totals(const Cohort& cohort) {
+    std::vector<std::uint32_t> cells(cohort.cells.size());
+    std::iota(cells.begin(), cells.end(), 0);
+    return cohort.counts.cell_totals(cells);
+}
+
 class RealFiles : public WithRealFiles {
 protected:
     void SetUp() override {
@@ -46,13 +53,17 @@ protected:
 
     /// Reads a file that is no cohort, with a synthetic table of cells.
     [[nodiscard]] Cohort read_counts(const fs::path& path, const std::string& layer,
-                                     std::string_view first_cell) const {
-        const auto ids = open_counts(real / path, {.layer = layer}).cell_ids;
+                                     std::string_view first_cell, double pixel_size = 0) const {
+        const auto ids =
+            open_counts(find_input_files(real / path), {.layer = layer, .pixel_size = pixel_size}).cell_ids;
         EXPECT_EQ(ids.front(), first_cell);
-        std::string table = "cell_id,sample_id,condition,cell_type,x,y\n";
+        std::string table = "cell_id,sample_id,condition,cell_type,u,v\n";
         for (std::size_t i = ids.size(); i-- > 0;)
             table += fmt::format("{0},{1},{1},{2},{3},0\n", ids[i], i % 2, i % 3, i);
-        return read_cohort(real / path, {.cells = folder.write("cells.csv", table), .layer = layer}).cohort;
+        CohortReadOptions options{
+            .cells = {folder.write("cells.csv", table)}, .layer = layer, .pixel_size = pixel_size};
+        if (!path.string().starts_with("vendor")) options.columns = {.x = "u", .y = "v"};
+        return read_cohort(real / path, options).cohort;
     }
 
     /// A copy of a folder that lacks barcodes.tsv, with the remedy that its refusal gives.
@@ -89,7 +100,7 @@ TEST_F(RealFiles, StarmapIsTheSameAsAFolderAndAnH5ad) {
     EXPECT_EQ(cohort.types.size(), 15);
     EXPECT_EQ(std::ranges::count(cohort.types, "eL2/3"), 1);
     EXPECT_EQ(cohort.types[cohort.cells[0].type], "Smc");
-    const auto totals = cohort.counts.cell_totals(Subset::all(3190).kept);
+    const auto totals = cell_totals(cohort);
     std::vector<double> of_sample(3);
     for (std::size_t i = 0; i < totals.size(); ++i) {
         of_sample[cohort.cells[i].sample] += totals[i];
@@ -114,7 +125,7 @@ TEST_F(RealFiles, KidneyHasMillimetresAndEmptyCells) {
     EXPECT_EQ(cohort.types.size(), 26);
     EXPECT_EQ(std::ranges::count(cohort.cells, 0, &Cell::sample), 3059);
     EXPECT_NEAR(std::ranges::min(cohort.cells, {}, &Cell::y).y, -8.22, 0.005);
-    EXPECT_EQ(std::ranges::count(cohort.counts.cell_totals(Subset::all(6555).kept), 0), 129);
+    EXPECT_EQ(std::ranges::count(cell_totals(cohort), 0), 129);
 }
 
 TEST_F(RealFiles, PancreasGivesTwoOfItsStagesOnceItHasIdsAndCounts) {
@@ -158,10 +169,9 @@ TEST_F(RealFiles, ThoseWithoutCountsAreRefusedWithTheRemedy) {
           {"h5ad/anndata_v0.11.4.h5ad", "no matrix called \"X\". No other layer holds counts"},
           {"h5ad/zellkonverter_example.h5ad", "these hold counts: \"counts\"."},
           {"h5ad/anndataR_example.h5ad", R"(these hold counts: "counts", "csc_counts", "dense_counts".)"},
-          {"vendor/cosmx_flat", "\"lung_p9s1_exprMat_file.csv\""},
-          {"vendor/cosmx_flat/lung_p9s1_exprMat_file.csv", "Convert CosMx's flat files first"},
+          {"vendor/cosmx_flat", "Give it in micrometres with --pixel-size"},
           {"vendor/cosmx_flat/lung_p9s1_metadata_file.csv", "goes after --cells"},
-          {"vendor/xenium", "\"cell_feature_matrix.h5\""}}) {
+          {"vendor/xenium", "--sample-column, or add it with --cells"}}) {
         EXPECT_TRUE(refused(real / path, {}, expected));
     }
 }
@@ -200,6 +210,24 @@ TEST_F(RealFiles, EveryMatrixOfCountsHasItsTotals) {
     }
 }
 
+TEST_F(RealFiles, VendorsFoldersHaveTheirTotalsAndPlaces) {
+    const Cohort xenium = read_counts("vendor/xenium-1.0-excerpt", "", "1");
+    const Cohort cosmx = read_counts("vendor/cosmx-legacy-excerpt", "", "1_10", 0.18);
+    const Cohort merscope = read_counts("vendor/merscope-vpt", "", "2317032900000100001");
+    const Cohort legacy = read_counts("vendor/merscope-legacy", "", "15589");
+
+    EXPECT_EQ(totals_of(xenium.counts), (Totals{248, 300, 22'919, 82'259}));
+    EXPECT_EQ(totals_of(cosmx.counts), (Totals{960, 800, 68'184, 118'667}));
+    EXPECT_EQ(totals_of(merscope.counts), (Totals{130, 997, 83'041, 590'155}));
+    EXPECT_EQ(totals_of(legacy.counts), (Totals{9, 8, 0, 0}));
+    EXPECT_EQ(totals_of(read_counts("vendor/xenium", "", "1").counts), (Totals{4, 6, 12, 21}));
+    const Totals flat = totals_of(read_counts("vendor/cosmx_flat", "", "1_10", 0.18).counts);
+    EXPECT_EQ(flat, (Totals{8, 9, flat.n_non_zero, 7}));
+    EXPECT_NEAR(xenium.cells[0].x, 1898.8149, 1e-4);
+    EXPECT_NEAR(legacy.cells[0].y, 10251.2253, 1e-4);
+    EXPECT_NEAR(cosmx.cells[0].x, 0.18 * (7205.56 + 381), 0.01);
+}
+
 TEST_F(RealFiles, ColumnsHaveTheirLevelsAndGaps) {
     const auto labels = [&](const char* path, const char* column) {
         const Hdf5Node obs = Hdf5Node(real / path).at("obs");
@@ -220,7 +248,7 @@ TEST_F(RealFiles, ColumnsHaveTheirLevelsAndGaps) {
 
 TEST_F(RealFiles, XeniumJoinsItsOwnTableOfCells) {
     const fs::path matrix = real / "vendor/xenium/cell_feature_matrix.h5";
-    CohortReadOptions options{.cells = real / "vendor/xenium/cells.csv.gz"};
+    CohortReadOptions options{.cells = {real / "vendor/xenium/cells.csv.gz"}};
     EXPECT_TRUE(refused(matrix, options, R"(has the columns "_index", "cell_id", "x_centroid")"));
     // The file has no labels, so other columns stand in for them.
     options.columns = {.sample = "total_counts", .cell_type = "transcript_counts"};

@@ -50,6 +50,22 @@ std::vector<std::uint64_t> bits_of(std::span<const TripletTest> tests) {
     return bits;
 }
 
+TEST(Methods, TellAListenerHowFarTheyAre) {
+    for (const char* name : {"ebslopes", "slopes", "twostage"}) {
+        const Method& method = *find_method(name);
+        std::vector<double> shares;
+        FitOptions options;
+        options.on_progress = [&](std::string_view step, double share) {
+            if (step == "Fitting") shares.push_back(share);
+        };
+
+        std::ignore = method.fit(small_cohort(method), options, Seed{});
+
+        ASSERT_EQ(shares.size(), 3) << name;
+        EXPECT_TRUE(shares[0] == 0 && shares[1] > 0 && shares[2] > shares[1] && shares[2] < 1) << name;
+    }
+}
+
 TEST(Methods, WholeFitsMatchR) {
     for (const auto& arm : test::reference_arms()) {
         const Fit fit = find_method(arm.method)->fit(test::reference_cohort(), arm.options, Seed{});

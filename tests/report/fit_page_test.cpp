@@ -48,7 +48,8 @@ CohortInput named_input(const std::string& prefix, std::size_t n_genes, std::uin
     cohort.tested_condition = prefix + "tested";
     input.sections.assign(8, {prefix});
     input.strata = {prefix + "a", prefix + "b"};
-    input.dropped_features = {{prefix, 3}};
+    input.dropped_features = {{prefix, {prefix}}};
+    input.left_out = {{LeftOutReason::no_type, prefix, prefix, cohort.cells.size()}};
     return input;
 }
 
@@ -63,6 +64,16 @@ protected:
     const Procedure procedure{method};
     const ScratchFolder folder;
 };
+
+TEST_F(FitPage, OpensWithAHeavyLossOfCells) {
+    const CohortInput input = named_input("", 20, 3);
+    const Analysis analysis = analyse(input.cohort, procedure, {});
+
+    const Page page = fit_page({input, procedure, analysis});
+
+    EXPECT_TRUE(std::get<Paragraph>(page.sections.at(0).blocks.at(0))
+                    .text.starts_with("50% of the cells were left out"));
+}
 
 TEST_F(FitPage, IsDrawnOfflineAndKeepsTextAsText) {
     const auto browser = Browser::start();

@@ -91,6 +91,19 @@ CohortReadOptions some_options(Input& input) {
         *option = input.one_of({"cell_id", "sample_id", "condition", "cell_type", "x", "y", "fov", "patient",
                                 "none", "_index", "a", "b", "obsm/spatial[0]"});
     }
+    switch (input.below(8)) {
+        case 1:
+            options.covariates = {"age", input.one_of({"stratum", "fov", "x"})};
+            break;
+        case 2:
+            options.levels = {"a", "b", "c"};
+            break;
+        case 3:
+            options.trend = true;
+            break;
+        default:
+            break;
+    }
     return options;
 }
 
@@ -115,6 +128,33 @@ void fuzz_tables(Input input) {
     folder.write("cells.csv", input.up_to_nul());
     if (!input.empty()) options.samples = folder.write("samples.csv", input.rest());
     check(read_cohort(folder.path(), options));
+}
+
+/// Two inputs with the same table of cells, of which the second has fixed counts.
+void read_vendor_pair(Input input, const std::string& counts, const std::string& cells,
+                      const std::string& fixed) {
+    CohortReadOptions options = some_options(input);
+    const std::vector inputs{folder.write("u_" + counts, input.up_to_nul()),
+                             folder.write("v_" + counts, fixed)};
+    const std::string_view table = input.up_to_nul();
+    for (const char* prefix : {"u_", "v_"}) folder.write(prefix + cells, table);
+    options.samples = folder.write("samples.csv", input.up_to_nul());
+    while (!input.empty() && options.cells.size() < 3)
+        options.cells.push_back(
+            folder.write(fmt::format("types{}.csv", options.cells.size()), input.up_to_nul()));
+    check(read_cohort(inputs, options));
+}
+
+const std::string cosmx_text =
+    "fov,cell_ID,A,B,C,D,E,F,NegPrb1\n1,0,1,0,0,0,0,0,0\n1,1,0,0,0,0,0,5000,0\n2,1,3,\"4\",0,12,0,0,1\n";
+const std::string merscope_text = "cell;A;B;C;D;E;F;Blank-1\r\n0;1.0;0;0;0;0;0;0\r\n1;0;0;0;0;7;3,0;0";
+
+void fuzz_cosmx(Input input) {
+    read_vendor_pair(input, "exprMat_file.csv", "metadata_file.csv", cosmx_text);
+}
+
+void fuzz_merscope(Input input) {
+    read_vendor_pair(input, "cell_by_gene.csv", "cell_metadata.csv", merscope_text);
 }
 
 Cohort small_cohort() {
@@ -211,12 +251,12 @@ void fuzz_h5ad(Input input) {
     tree["obs/__categories/fov"] = {Values{Stored::f32, {1}}};
     CohortReadOptions options = some_options(input);
     options.layer = input.one_of({"", "", "counts", "raw"});
-    if (input.below(4) == 1) options.cells = folder.write("cells.csv", cells_text);
+    if (input.below(4) == 1) options.cells = {folder.write("cells.csv", cells_text)};
     read_bent(std::move(tree), options, input);
 }
 
 void fuzz_tenx(Input input) {
-    read_bent(tenx_tree(small_cohort()), {.cells = folder.write("cells.csv", cells_text)}, input);
+    read_bent(tenx_tree(small_cohort()), {.cells = {folder.write("cells.csv", cells_text)}}, input);
 }
 
 void fuzz_lzf(Input input) {
@@ -272,13 +312,22 @@ struct Target {
     std::string seed;  ///< An input that is read without a fault.
 };
 
-const std::array<Target, 8> targets{{
+const std::array<Target, 10> targets{{
     {"csv", fuzz_csv, "\xEF\xBB\xBFtitle\r\n\"x\";Y;z\r\n1,5;\"a\nb\";'=1\r\nNA;;\r\n"},
     {"matrix_market", fuzz_matrix_market,
      "E1\tg\tGene Expression\nE2\tg\tGene Expression\n\0c00001\nc00002\nc00003\nc00004\n\0"s + matrix_text},
     {"tables", fuzz_tables,
-     '\0' + cells_text + "\0sample_id,group,stratum,patient\n1,u,k,p\n2,v,k,q\n3,v,l,r\n"s},
-    {"h5ad", fuzz_h5ad, std::string(4, '\0')},
+     "\0\0"s + cells_text + "\0sample_id,group,stratum,patient,age\n1,u,k,p,5\n2,v,k,q,6\n3,v,l,r,7\n"s},
+    {"cosmx", fuzz_cosmx,
+     "\0\0"s + cosmx_text +
+         "\0fov,cell_ID,CenterX_global_px,CenterY_global_px,Area,Area.um2\n1,1,0,0,64,1\n2,1,9,9,64,1\n"
+         "\0section,fov,patient,condition,age\nu,1,p,a,1\nu,2,q,b,2\nv,1,r,a,3\nv,2,q,b,2\n"
+         "\0section,cell_id,cell_type\nu,c_1_1_1,T\nu,c_1_2_1,B\n\0section,fov,cell_ID,cell_type\nv,1,1,T\nv,2,1,B\n"s},
+    {"merscope", fuzz_merscope,
+     "\0\0"s + merscope_text +
+         "\0,X,center_x,center_y\n1,1,0,0\n2,0,9,9\n\0sample_id,condition,age\nu,a,1\nv,b,2\n"
+         "\0sample_id,cell,cell_type\nu,0,T\nu,1,B\nv,1,T\n"s},
+    {"h5ad", fuzz_h5ad, std::string(5, '\0')},
     {"tenx", fuzz_tenx, ""},
     {"lzf", fuzz_lzf, "\0\0\0\7\xE0\xFF\0"s},
     {"imzml", fuzz_imzml, imzml_seed()},

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,10 +32,10 @@ struct CohortReadOptions {
     std::string reference_condition = {};
     /// Needed where there are more than two conditions. Samples of the others are left out.
     std::string tested_condition = {};
-    std::filesystem::path cells = {};    ///< A table with a row for each cell.
-    std::filesystem::path samples = {};  ///< A table with a row for each sample.
-    std::string layer = {};              ///< Of an .h5ad: "X", "raw" or the name of a layer.
-    std::string obsm = {};               ///< Of an .h5ad: the entry that holds the coordinates.
+    std::vector<std::filesystem::path> cells = {};  ///< Tables with a row for each cell.
+    std::filesystem::path samples = {};             ///< A table with a row for each sample.
+    std::string layer = {};                         ///< Of an .h5ad: "X", "raw" or the name of a layer.
+    std::string obsm = {};                          ///< Of an .h5ad: the entry that holds the coordinates.
     CohortColumns columns = {};
     bool gene_ids = false;  ///< Whether to call genes by their ids where they also have names.
     /// The conditions to use, with the reference first. Samples of the others are left out.
@@ -46,6 +47,7 @@ struct CohortReadOptions {
     bool has_conditions = true;
     /// If not, as for a template, all cells are of one sample unless a column says otherwise.
     bool has_samples = true;
+    double pixel_size = 0;  ///< Of CosMx flat files, in micrometres. With 0, the files must tell it.
 
     friend bool operator==(const CohortReadOptions&, const CohortReadOptions&) = default;
 };
@@ -59,16 +61,25 @@ struct ReadOption {
     std::string_view help;
     /// A flag is set by any text.
     void (*set)(CohortReadOptions&, const std::string&);
+    bool repeats = false;  ///< Whether a command line may have it more than once.
 };
 
 [[nodiscard]] std::span<const ReadOption> read_options();
 
-enum class CohortFormat : std::uint8_t { matrix_folder, h5ad, tenx_h5 };
+enum class CohortFormat : std::uint8_t { matrix_folder, h5ad, tenx_h5, xenium, cosmx, merscope };
+
+/// What was read of one of a cohort's files or folders.
+struct InputRead {
+    std::string name;  ///< By which tables know it.
+    CohortFormat format = CohortFormat::matrix_folder;
+    std::string matrix = {};  ///< Where the counts were: "matrix.mtx.gz", "X", "layers/counts".
+    double pixel_size = 0;    ///< In micrometres, where coordinates were converted.
+};
 
 /// Features that are not gene expression, such as control probes or antibodies.
 struct DroppedFeatures {
-    std::string type;
-    std::size_t n_features = 0;
+    std::string type;  ///< Empty for control probes that were known by their names.
+    std::vector<std::string> names;
 };
 
 /// A column with a usual name that gave way to another.
@@ -106,13 +117,13 @@ struct LeftOutCells {
 /// A cohort, and what reading it involved.
 struct CohortInput {
     Cohort cohort;
-    CohortFormat format = CohortFormat::matrix_folder;
-    std::string matrix;     ///< Where the counts were: "matrix.mtx.gz", "X", "layers/counts".
+    std::vector<InputRead> inputs;
     CohortColumns columns;  ///< Those that were read; empty where none was.
     std::vector<UnusedColumn> unused_columns;
     std::vector<DroppedFeatures> dropped_features;
-    std::size_t n_renamed_genes = 0;     ///< Genes that shared a name, and were told apart.
-    std::vector<LeftOutCells> left_out;  ///< By reason, then by the sample's name.
+    std::vector<std::string> unshared_genes;  ///< Those that some of the inputs lack.
+    std::size_t n_renamed_genes = 0;          ///< Genes that shared a name, and were told apart.
+    std::vector<LeftOutCells> left_out;       ///< By reason, then by the sample's name.
     /// For each sample, the name of each Cell::section. Without a column of sections, one empty name.
     std::vector<std::vector<std::string>> sections;
     /// The name of each Sample::stratum. Without a column of strata, one empty name.
@@ -121,21 +132,29 @@ struct CohortInput {
     std::vector<std::string> conditions;
 };
 
-/// Reads an .h5ad, a 10x .h5 or a matrix folder (docs/own-data.md). Cells keep the matrix's order. Samples,
-/// sections and strata are numbered in the order of their first cell, so neither the format nor the order
-/// of a table's rows changes the cohort. Throws InputError, with the file, the place and the remedy,
-/// unless the result is a valid Cohort.
+/// Reads .h5ad files, 10x files, matrix folders and vendors' folders as one cohort (docs/own-data.md). Cells
+/// keep the order of the inputs and of their matrices. Samples, sections and strata are numbered in the order
+/// of their first cell, so neither the format nor the order of a table's rows changes the cohort. Throws
+/// InputError, with the file, the place and the remedy, unless the result is a valid Cohort. But where a
+/// damaged file makes HDF5 crash or loop, it ends the process with exit code 2.
+[[nodiscard]] CohortInput read_cohort(std::span<const std::filesystem::path> paths,
+                                      const CohortReadOptions& options = {});
 [[nodiscard]] CohortInput read_cohort(const std::filesystem::path& path,
                                       const CohortReadOptions& options = {});
 
-/// The files that read_cohort reads with the same arguments. It opens none of them.
+/// The files that read_cohort may read with the same arguments. It opens none of them.
+[[nodiscard]] std::vector<std::filesystem::path> cohort_input_files(
+    std::span<const std::filesystem::path> paths, const CohortReadOptions& options);
 [[nodiscard]] std::vector<std::filesystem::path> cohort_input_files(const std::filesystem::path& path,
                                                                     const CohortReadOptions& options);
 
-/// "a matrix folder", "an AnnData file" or "a 10x HDF5 file".
+/// Such as "a matrix folder".
 [[nodiscard]] std::string_view name_of(CohortFormat format);
 /// A phrase such as "no cell type".
 [[nodiscard]] std::string_view name_of(LeftOutReason reason);
+
+/// Where a fifth or more of the cells were left out, a sentence that says so. It comes first in any summary.
+[[nodiscard]] std::optional<std::string> heavy_loss(const CohortInput& input);
 
 /// What was read, dropped and left out, one sentence to a line. They hold users' text, unescaped.
 [[nodiscard]] std::vector<std::string> describe(const CohortInput& input);

@@ -15,6 +15,8 @@
 
 namespace spide {
 
+class CsvRow;
+
 /// Streams delimited text, gzipped or plain, one row at a time. Fields are trimmed and empty rows are
 /// skipped. Every fault is an InputError that names the file and the line.
 ///
@@ -29,7 +31,8 @@ public:
     /// The header is the first row that has all the `required` columns when split at commas,
     /// semicolons or tabs; that split holds for the whole file.
     CsvReader(const std::filesystem::path& path, const std::vector<std::string_view>& required);
-    /// For a file whose columns are not known: the header is the first row that has most of these names.
+    /// For a file whose columns are not known: the header is the first row that has one of these
+    /// names and is as wide as the next, or else the first that is as wide.
     [[nodiscard]] static CsvReader with_likely_columns(const std::filesystem::path& path,
                                                        const std::vector<std::string_view>& names);
     /// For a file that has no header and a known delimiter.
@@ -46,7 +49,8 @@ public:
     /// The same, and a fault if there is none.
     [[nodiscard]] std::size_t column(std::string_view name) const;
 
-    /// Moves to the next row, if there is one. A row with more fields than the header is a fault.
+    /// Moves to the next row, if there is one. A row with more fields than the header is a fault, and so is
+    /// a last row with fewer than all before it.
     [[nodiscard]] bool next();
     /// Valid until next(), and empty past the row's end.
     [[nodiscard]] std::string_view text(std::size_t column) const;
@@ -59,22 +63,28 @@ public:
 
     /// The line on which the row starts, from 1.
     [[nodiscard]] std::size_t line() const { return line_; }
+    /// After the last row: whether no line break ends it.
+    [[nodiscard]] bool ends_in_mid_line() const { return lines_.ends_in_mid_line(); }
+    /// For a reader of its own to take over, below the header.
+    [[nodiscard]] LineReader& lines() { return lines_; }
+    [[nodiscard]] char delimiter() const;
     /// Throws InputError("PATH, line N: message").
     [[noreturn]] void fail(std::string_view message) const;
 
 private:
-    class Splitter;
     CsvReader(char delimiter, const std::filesystem::path& path);
     CsvReader(const std::vector<std::string_view>& likely, const std::filesystem::path& path);
-    void find_header(const std::vector<std::string_view>& names);
+    void read_header(const std::vector<std::string_view>& names);
     void note_decimal_mark(std::size_t column, char mark);
     [[noreturn]] void fail_field(std::size_t column, std::string_view remedy) const;
 
     LineReader lines_;
-    std::unique_ptr<Splitter> row_;
+    std::unique_ptr<CsvRow> row_;
     std::vector<std::string> header_;
     std::size_t header_line_ = 0;
     std::size_t line_ = 0;
+    std::size_t fewest_fields_ = 0;  ///< Of the header and the rows before this one.
+    std::size_t n_fields_ = 0;
     char decimal_mark_ = 0;  ///< Once a number has shown it.
 };
 

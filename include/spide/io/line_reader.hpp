@@ -29,6 +29,8 @@ public:
     void rewind();
     /// The number of the last line that was given, from 1.
     [[nodiscard]] std::size_t line() const { return line_; }
+    /// Whether no line break ended the last line that next() gave.
+    [[nodiscard]] bool ends_in_mid_line() const { return in_mid_line_; }
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     /// Throws InputError("PATH, line N: message").
     [[noreturn]] void fail(std::string_view message) const;
@@ -43,6 +45,7 @@ private:
     std::size_t line_ = 0;
     bool exhausted_ = false;
     bool holding_ = false;
+    bool in_mid_line_ = false;
 };
 
 /// Throws InputError("PATH, line N: message").

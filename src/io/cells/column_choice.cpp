@@ -19,6 +19,19 @@ bool describes_samples(const Role& role) {
     return &role == &roles::condition || &role == &roles::stratum;
 }
 
+bool is_vendors(JoinedColumn field) {
+    return field.column->name == vendor_x || field.column->name == vendor_y;
+}
+
+/// A column cannot be used if it could not be read, or if some of the inputs lack it.
+void refuse_unusable(JoinedColumn field) {
+    if (field.column->fault) std::rethrow_exception(field.column->fault);
+    if (field.column->absent_from.empty()) return;
+    throw InputError(
+        fmt::format("{}: it has no column {}, which others have. Give all the same columns, or name another.",
+                    field.column->absent_from.string(), excerpt(field.column->name)));
+}
+
 std::string file_of(JoinedColumn field) {
     return field.source->table.path.filename().string();
 }
@@ -33,6 +46,10 @@ struct ColumnChoice::Candidate {
     Name name = Name::standard;
 
     [[nodiscard]] bool beats(const Candidate& rival, const Role& role) const {
+        // A table of types that was exported from elsewhere may bring pixels, or each field's own
+        // coordinates.
+        if (is_vendors(rival.field)) return false;
+        if (table == rival.table && is_vendors(field)) return true;
         if (table < rival.table && folded(field.column->name) == folded(rival.field.column->name))
             return true;
         // To take the sections of one patient for patients would overstate all evidence.
@@ -43,9 +60,7 @@ struct ColumnChoice::Candidate {
 
 std::vector<const JoinedTable*> ColumnChoice::tables(const Role& role) const {
     std::vector<const JoinedTable*> tables;
-    for (const auto* table : {&records_.cells, &records_.obs}) {
-        if (*table) tables.push_back(&**table);
-    }
+    for (const JoinedTable& table : records_.of_cells) tables.push_back(&table);
     if (records_.samples && describes_samples(role)) tables.insert(tables.begin(), &*records_.samples);
     if (records_.samples && &role == &roles::sample) tables.push_back(&*records_.samples);
     return tables;
@@ -69,7 +84,7 @@ JoinedColumn ColumnChoice::covariate(const std::string& name) const {
             throw InputError(fmt::format("{}: two columns are called {}. Rename or remove one.",
                                          table->table.path.string(), excerpt(name)));
         }
-        if (!found.empty() && found[0]->fault) std::rethrow_exception(found[0]->fault);
+        if (!found.empty()) refuse_unusable({table, found[0]});
         if (!found.empty()) return {table, found[0]};
         columns.push_back(table->table.describe_columns());
     }
@@ -131,7 +146,7 @@ bool ColumnChoice::agree(const Role& role, JoinedColumn first, JoinedColumn seco
     if (first.column->fault || second.column->fault) return false;
     std::vector<std::uint32_t> forth(first.n_levels(), LabelList::missing);
     std::vector<std::uint32_t> back(second.n_levels(), LabelList::missing);
-    for (std::size_t cell = 0; cell < records_.n_cells; ++cell) {
+    for (std::size_t cell = 0; cell < records_.n_cells(); ++cell) {
         if (is_coordinate(role)) {
             if (std::abs(first.number(cell) - second.number(cell)) > 1e-6 * std::abs(first.number(cell)))
                 return false;
@@ -147,9 +162,17 @@ bool ColumnChoice::agree(const Role& role, JoinedColumn first, JoinedColumn seco
     return true;
 }
 
+bool ColumnChoice::has(const Role& role) const {
+    return !candidates(role).empty();
+}
+
 JoinedColumn ColumnChoice::optional(const Role& role) {
     if (named_.*role.column == no_column) return {};
     const auto all = candidates(role);
+    // Each of several inputs is a section anyway, so --section-column may name the key of --samples.
+    if (all.empty() && &role == &roles::section && records_.inputs.size() > 1 && !named_.section.empty() &&
+        !find(named_.section, roles::condition).empty())
+        return {};
     if (all.empty() && !(named_.*role.column).empty()) refuse_absent(role);
     JoinedColumn choice;
     for (const Candidate& candidate : all) {
@@ -159,7 +182,7 @@ JoinedColumn ColumnChoice::optional(const Role& role) {
         if (!choice) choice = candidate.field;
     }
     if (!choice) return {};
-    if (choice.column->fault) std::rethrow_exception(choice.column->fault);
+    refuse_unusable(choice);
     chosen_.*role.column = choice.column->name;
     for (const Candidate& candidate : all) {
         // Conditions that group the samples alike may still be swapped.

@@ -15,6 +15,7 @@ public:
     ColumnChoice(const JoinedTables& records, CohortColumns named)
         : records_(records), named_(std::move(named)) {}
 
+    [[nodiscard]] bool has(const Role& role) const;
     /// Empty if there is none.
     [[nodiscard]] JoinedColumn optional(const Role& role);
     [[nodiscard]] JoinedColumn required(const Role& role);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -45,16 +46,29 @@ struct JoinedColumn {
     }
 };
 
-/// The tables, lined up. There is a record for each cell of the matrix, in its order, and then one for each
-/// row of the table of cells that matches none.
+/// The cells of one input, among the records.
+struct InputCells {
+    std::string name;
+    std::filesystem::path given;
+    std::filesystem::path id_file;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+};
+
+/// The tables, lined up. There is a record for each cell of each input's matrix, in their order, and then one
+/// for each row of a table of cells that matches none.
 struct JoinedTables {
-    std::size_t n_cells = 0;
+    std::vector<InputCells> inputs;
+    std::vector<std::string> ids;  ///< Of the cells of the matrices.
     std::size_t size = 0;
-    std::optional<JoinedTable> obs;
-    std::optional<JoinedTable> cells;
+    JoinedTable of_inputs;             ///< One column, with a row for each input's name.
+    std::deque<JoinedTable> of_cells;  ///< Those of --cells, and then the inputs' own.
     std::optional<JoinedTable> samples;
-    std::string id_column;                 ///< By which `cells` was joined.
+    std::string id_column;                 ///< By which the first of `of_cells` was joined.
     std::vector<bool> without_sample_row;  ///< For each record: whether it has a key that `samples` lacks.
+
+    [[nodiscard]] std::size_t n_cells() const { return ids.size(); }
+    [[nodiscard]] JoinedColumn input() const { return {&of_inputs, &of_inputs.table.columns.front()}; }
 };
 
 }  // namespace spide

@@ -100,32 +100,64 @@ void check(JoinedColumn field, Clue clue, const Cohort& cohort, std::span<const 
         for (const Section& section : samples[sample]) {
             if (section.n_parts() < 2 || !section.parts_overlap()) continue;
             if (clue == Clue::order && section.parts_follow_types()) continue;
-            throw InputError(
-                fmt::format("{0}: the column {1} splits sample {2} into {3} parts that lie on top of each "
-                            "other. If each has its own coordinates, give --section-column {1}; if they "
-                            "share them, name the sections or give --section-column {4}.",
-                            field.source->table.path.string(), excerpt(field.column->name),
-                            excerpt(cohort.samples[sample].name), section.n_parts(), no_column));
+            throw InputError(fmt::format(
+                "{0}: the column {1} splits sample {2} into {3} parts that lie on top of each other. If they "
+                "are fields of view, name the slide's coordinates with --obsm (after squidpy, spatial_fov) "
+                "or --x-column and --y-column. If they are sections, give --section-column {1}. If they "
+                "share their coordinates, {4}.",
+                field.source->table.path.string(), excerpt(field.column->name),
+                excerpt(cohort.samples[sample].name), section.n_parts(),
+                clue == Clue::order ? "name the sections or give --section-column none"
+                : folded(field.column->name) == "fov"
+                    ? "rename the column"
+                    : "name both the sections and the coordinates, or give --section-column none"));
         }
     }
 }
 
 }  // namespace
 
-void refuse_overlapping_parts(const ColumnChoice& choice, const Cohort& cohort,
+void refuse_overlapping_parts(const ColumnChoice& choice, const CohortColumns& named, const Cohort& cohort,
                               std::span<const std::uint32_t> records) {
     const CohortColumns& chosen = choice.chosen();
     for (const auto names :
          {possible_section_names(), roles::sample.usual_names, roles::section.usual_names}) {
         for (const std::string_view name : names) {
+            if (!named.section.empty() && !named.x.empty() && name != "fov") continue;
             for (const JoinedColumn field : choice.find(name)) {
                 if (field.column->name != chosen.sample && field.column->name != chosen.section)
                     check(field, Clue::name, cohort, records);
             }
         }
     }
+    if (!named.section.empty()) return;
     for (const JoinedColumn field : choice.labelled()) {
         if (comes_in_blocks(field.n_levels(), records.size())) check(field, Clue::order, cohort, records);
+    }
+}
+
+void refuse_repeated_ids(const JoinedTables& tables, const Cohort& cohort,
+                         std::span<const std::uint32_t> records) {
+    std::vector<std::pair<std::size_t, std::uint32_t>> hashes;
+    hashes.reserve(records.size());
+    for (std::uint32_t i = 0; i < records.size(); ++i) {
+        const std::size_t section = std::size_t{cohort.cells[i].sample} << 32U | cohort.cells[i].section;
+        if (const std::string& id = tables.ids[records[i]]; !id.empty())
+            hashes.emplace_back(std::hash<std::string>{}(id) + section, i);
+    }
+    std::ranges::sort(hashes);
+    for (std::size_t i = 1; i < hashes.size(); ++i) {
+        const std::uint32_t record = records[hashes[i].second];
+        if (hashes[i].first != hashes[i - 1].first ||
+            tables.ids[record] != tables.ids[records[hashes[i - 1].second]])
+            continue;
+        throw InputError(fmt::format(
+            "{}: the id {} occurs more than once in sample {}, so its cells seem to come from several "
+            "sections, which would lie on top of each other. Name their column with --section-column, or "
+            "give their files one by one. If they share their coordinates, make the ids unique or give "
+            "--section-column none.",
+            tables.inputs[tables.of_inputs.rows[record]].id_file.string(), excerpt(tables.ids[record]),
+            excerpt(cohort.samples[cohort.cells[hashes[i].second].sample].name)));
     }
 }
 

@@ -1,8 +1,10 @@
 #include "io/cells/select_cells.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "io/cells/column_choice.hpp"
@@ -23,36 +25,52 @@ using Cells = std::vector<std::uint32_t>;  ///< Records of the matrix.
 
 void check_limit(JoinedColumn field, std::size_t n_levels, std::size_t limit, const Role& role) {
     if (n_levels <= limit) return;
-    fail_column(field,
-                fmt::format("has {} different values, and there may be {} {}. Merge some, or name another "
-                            "column with {}.",
-                            n_levels, limit, role.what, role.option));
+    fail_column(
+        field,
+        fmt::format(
+            "has {} different values, and there may be {} {}. Merge some, or name another column with {}.",
+            n_levels, limit, role.what, role.option));
+}
+
+JoinedColumn sample_column(const JoinedTables& records, ColumnChoice& choice,
+                           const CohortReadOptions& options) {
+    if (records.inputs.size() > 1 && options.columns.sample.empty() && !choice.has(roles::sample))
+        return records.input();
+    return options.has_samples ? choice.required(roles::sample) : choice.optional(roles::sample);
+}
+
+JoinedColumn field_groups(const ColumnChoice& choice, const CohortReadOptions& options) {
+    const auto found = choice.find(vendor_fields);
+    return found.empty() || options.columns.section == no_column ? JoinedColumn{} : found.back();
 }
 
 /// The chosen columns, and what they say of each sample.
 struct Facts {
     Facts(const JoinedTables& all, ColumnChoice& choice, const CohortReadOptions& options)
         : records(all),
-          sample(options.has_samples ? choice.required(roles::sample) : choice.optional(roles::sample)),
+          sample(sample_column(all, choice, options)),
           type(choice.required(roles::cell_type)),
           x(choice.required(roles::x)),
           y(choice.required(roles::y)),
           condition(reads_conditions(options) ? choice.required(roles::condition) : JoinedColumn{}),
           section(choice.optional(roles::section)),
-          stratum(choice.optional(roles::stratum)) {
+          stratum(choice.optional(roles::stratum)),
+          fields(field_groups(choice, options)) {
         Cells cells;
-        for (std::uint32_t cell = 0; cell < records.n_cells; ++cell) {
+        for (std::uint32_t cell = 0; cell < records.n_cells(); ++cell) {
             if (!reason_before_sample(cell)) cells.push_back(cell);
         }
+        if (cells.empty() && records.samples && std::ranges::count(records.without_sample_row, true) > 0)
+            records.samples->table.fail(
+                0, "no row matches any cell. Name the samples as the cells' table or the inputs do.");
         if (cells.empty() && sample)
             fail_column(sample, "names no sample. Fill it in, or name another with --sample-column.");
         check_limit(sample, levels_in_use(sample, cells).size(), max_samples, roles::sample);
         conditions = choose_conditions(condition, cells, options);
         condition_of = per_sample(sample, condition, cells,
                                   "name other columns with --sample-column or --condition-column. If "
-                                  "patients give both conditions, as "
-                                  "before and after a treatment, name each biopsy with --sample-column and "
-                                  "its patient with --strata-column.");
+                                  "patients give both conditions, as before and after a treatment, name each "
+                                  "biopsy with --sample-column and its patient with --strata-column.");
         stratum_of =
             per_sample(sample, stratum, cells, "name other columns with --sample-column or --strata-column.");
         for (const std::uint32_t level : condition_of)
@@ -61,8 +79,10 @@ struct Facts {
 
     [[nodiscard]] std::optional<LeftOutReason> reason_before_sample(std::size_t record) const {
         using enum LeftOutReason;
-        if (record >= records.n_cells) return not_in_matrix;
-        if (records.cells && records.cells->rows[record] == JoinedTable::no_row) return not_in_cell_table;
+        if (record >= records.n_cells()) return not_in_matrix;
+        for (const JoinedTable& table : records.of_cells) {
+            if (table.rows[record] == JoinedTable::no_row) return not_in_cell_table;
+        }
         if (records.without_sample_row[record]) return not_in_sample_table;
         if (sample.code(record) == missing) return no_sample;
         return std::nullopt;
@@ -82,7 +102,7 @@ struct Facts {
     }
 
     const JoinedTables& records;
-    JoinedColumn sample, type, x, y, condition, section, stratum;
+    JoinedColumn sample, type, x, y, condition, section, stratum, fields;
     Conditions conditions;
     std::vector<bool> is_compared;
     std::vector<std::uint32_t> condition_of;
@@ -116,12 +136,23 @@ Cells leave_out(const Facts& facts, std::vector<LeftOutCells>& left_out) {
 }
 
 /// Numbers what is new by appending its name, so that the order of a table's rows has no effect on a fit.
-template <class Key>
+template <class Key, class Name>
 std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, Key key, std::vector<std::string>& names,
-                        JoinedColumn field, std::uint32_t code) {
+                        const Name& name) {
     const auto [entry, is_new] = numbers.try_emplace(key, names.size());
-    if (is_new) names.push_back(field.level(code));
+    if (is_new) names.push_back(name());
     return entry->second;
+}
+
+/// Its input, its label and its group of fields of view, as far as the cohort has several of them.
+std::string section_name(const Facts& facts, std::uint32_t record) {
+    std::vector<std::string> parts;
+    for (const JoinedColumn field : {facts.records.input(), facts.section, facts.fields}) {
+        std::string part = field.level(field.code(record));
+        const bool tells = field.n_levels() > 1 || field.column == facts.section.column;
+        if (tells && !part.empty() && std::ranges::count(parts, part) == 0) parts.push_back(std::move(part));
+    }
+    return fmt::to_string(fmt::join(parts, ", "));
 }
 
 /// Returns the level of each of the cohort's samples.
@@ -136,7 +167,7 @@ std::vector<std::uint32_t> fill_cohort(const Facts& facts, const Cells& kept, Co
 
     std::vector<std::uint32_t> sample_numbers(facts.sample.n_levels(), missing);
     std::map<std::uint32_t, std::uint32_t> strata;
-    std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> sections;
+    std::map<std::array<std::uint32_t, 4>, std::uint32_t> sections;
     std::vector<std::uint32_t> sample_levels;
     cohort.cells.reserve(kept.size());
     for (const std::uint32_t record : kept) {
@@ -144,16 +175,19 @@ std::vector<std::uint32_t> fill_cohort(const Facts& facts, const Cells& kept, Co
         if (sample_numbers[s] == missing) {
             sample_numbers[s] = static_cast<std::uint32_t>(cohort.samples.size());
             const std::uint32_t stratum = facts.stratum_of[s];
-            cohort.samples.push_back({facts.sample.level(s), false,
-                                      number_of(strata, stratum, input.strata, facts.stratum, stratum)});
+            cohort.samples.push_back(
+                {facts.sample.level(s), false,
+                 number_of(strata, stratum, input.strata, [&] { return facts.stratum.level(stratum); })});
             input.sections.emplace_back();
             sample_levels.push_back(s);
         }
         const std::uint32_t sample = sample_numbers[s];
-        const std::uint32_t section = facts.section.code(record);
-        cohort.cells.push_back(
-            {facts.x.number(record), facts.y.number(record), sample, type_numbers[facts.type.code(record)],
-             number_of(sections, {sample, section}, input.sections[sample], facts.section, section)});
+        const std::array section{sample, facts.records.input().code(record), facts.section.code(record),
+                                 facts.fields.code(record)};
+        cohort.cells.push_back({facts.x.number(record), facts.y.number(record), sample,
+                                type_numbers[facts.type.code(record)],
+                                number_of(sections, section, input.sections[sample],
+                                          [&] { return section_name(facts, record); })});
     }
     return sample_levels;
 }
@@ -182,7 +216,8 @@ void check_what_is_left(const Facts& facts, const std::vector<std::uint32_t>& co
 
 }  // namespace
 
-Subset select_cells(const JoinedTables& records, const CohortReadOptions& options, CohortInput& input) {
+std::vector<std::uint32_t> select_cells(const JoinedTables& records, const CohortReadOptions& options,
+                                        CohortInput& input) {
     ColumnChoice choice(records, named_columns(options));
     const Facts facts(records, choice, options);
     Cells kept = leave_out(facts, input.left_out);
@@ -200,11 +235,15 @@ Subset select_cells(const JoinedTables& records, const CohortReadOptions& option
     }
     if (options.has_samples)
         refuse_shared_patients(choice, samples, input.cohort, options.columns.stratum == no_column);
-    if (options.columns.section.empty()) refuse_overlapping_parts(choice, input.cohort, kept);
+    // An instrument's coordinates are known to be in one frame.
+    if (options.columns.section != no_column && choice.chosen().x != vendor_x) {
+        refuse_overlapping_parts(choice, named_columns(options), input.cohort, kept);
+        refuse_repeated_ids(records, input.cohort, kept);
+    }
     input.columns = choice.chosen();
     input.columns.cell_id = records.id_column;
     input.unused_columns = choice.unused();
-    return {records.n_cells, std::move(kept)};
+    return kept;
 }
 
 }  // namespace spide

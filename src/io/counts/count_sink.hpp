@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <limits>
-#include <vector>
+#include <span>
 
 #include "spide/data/count_matrix.hpp"
 
@@ -11,40 +10,31 @@ namespace spide {
 
 inline constexpr std::uint32_t max_count = std::numeric_limits<std::uint32_t>::max();
 
-/// Some of a matrix's features or cells.
-struct Subset {
-    std::size_t n_all = 0;
-    std::vector<std::uint32_t> kept = {};  ///< Ascending.
+/// For each feature or cell of a file, its place in the cohort, or no_place.
+using Places = std::span<const std::uint32_t>;
+inline constexpr std::uint32_t no_place = std::numeric_limits<std::uint32_t>::max();
 
-    [[nodiscard]] static Subset all(std::size_t n);
-};
-
-/// Gathers the entries of a file's matrix, in any order, into a CountMatrix of the selected part.
+/// Gathers the entries of a file's matrix, in any order, into its part of a cohort's counts.
 class CountSink {
 public:
-    /// Throws InputError, naming `path`, if the counts cannot fit the memory that this process may use.
-    CountSink(const std::filesystem::path& path, const Subset& features, const Subset& cells);
+    CountSink(CountMatrix& counts, Places features, Places cells)
+        : genes_(features), columns_(cells), counts_(counts) {}
 
     /// Adds to the entry, and returns what it held. If the sum exceeds max_count, the caller must give up.
     std::uint32_t add(std::size_t feature, std::size_t cell, std::uint32_t count) {
         const std::uint32_t gene = genes_[feature];
         const std::uint32_t column = columns_[cell];
-        if (gene == dropped || column == dropped) return 0;
+        if (gene == no_place || column == no_place) return 0;
         const auto* narrow = std::get_if<0>(&counts_.tile(gene / tile_width));
         const std::uint32_t held = narrow ? (*narrow)[column][gene % tile_width] : counts_.at(gene, column);
         counts_.set(gene, column, held + count);
         return held;
     }
 
-    [[nodiscard]] CountMatrix finish() && { return std::move(counts_); }
-
 private:
-    static constexpr std::uint32_t dropped = std::numeric_limits<std::uint32_t>::max();
-    static std::vector<std::uint32_t> new_numbers(const Subset& selection);
-
-    std::vector<std::uint32_t> genes_;
-    std::vector<std::uint32_t> columns_;
-    CountMatrix counts_;
+    Places genes_;
+    Places columns_;
+    CountMatrix& counts_;
 };
 
 /// Whether the value is a whole number from `lowest` to `highest`, which are at most 2^53.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,14 +18,16 @@ struct Features {
     std::vector<std::string> types = {};
 };
 
-struct KeptGenes {
-    Subset selection;
-    std::vector<std::string> names = {};  ///< All different.
-    std::vector<DroppedFeatures> dropped = {};
+/// The genes that all inputs have, in the order of the first.
+struct CommonGenes {
+    std::vector<std::string> names;                  ///< All different.
+    std::vector<std::vector<std::uint32_t>> places;  ///< For each input: the Places of its features.
+    std::vector<DroppedFeatures> dropped;
+    std::vector<std::string> unshared;
     std::size_t n_renamed = 0;
 };
 
 /// Keeps the features that measure gene expression, and names them by their names or, `by_id`, their ids.
-[[nodiscard]] KeptGenes select_genes(const Features& features, bool by_id);
+[[nodiscard]] CommonGenes select_genes(std::span<const Features> panels, bool by_id);
 
 }  // namespace spide

@@ -13,6 +13,11 @@ namespace {
 
 using Kind = Hdf5Node::Kind;
 
+/// R writes a missing integer as the lowest that its type can hold.
+bool is_r_missing(const Hdf5Node& dataset, double value) {
+    return dataset.kind() == Kind::signed_integer && (value == -0x1p31 || value == -0x1p63);
+}
+
 void check_length(const Hdf5Node& node, std::size_t length, std::size_t expected) {
     if (length != expected) node.fail_damaged(fmt::format("it has {} values, not {}", length, expected));
 }
@@ -34,7 +39,9 @@ std::vector<std::string> plain_texts(const Hdf5Node& dataset, std::size_t limit)
             return spell_all<std::int64_t>(dataset, limit,
                                            [](auto value) { return value ? "True" : "False"; });
         case Kind::signed_integer:
-            return spell_all<std::int64_t>(dataset, limit, spell);
+            return spell_all<std::int64_t>(dataset, limit, [&](std::int64_t value) {
+                return is_r_missing(dataset, static_cast<double>(value)) ? "" : spell(value);
+            });
         case Kind::unsigned_integer:
             return spell_all<std::uint64_t>(dataset, limit, spell);
         case Kind::real:
@@ -74,19 +81,28 @@ struct Categorical {
     std::vector<std::int64_t> codes;  ///< Into `categories`, or -1.
 };
 
+/// AnnData 0.7 keeps the categories of all columns in one group. So does SeuratDisk, which leaves out the
+/// attribute that points there.
+std::optional<Hdf5Node> categories_of(const Hdf5Node& frame, const std::string& name) {
+    const Hdf5Node column = frame.at(name);
+    if (column.is_group())
+        return column.find("codes") ? std::optional{column.at("categories")} : std::nullopt;
+    if (column.has_attribute("categories")) return frame.at("__categories/" + name);
+    return column.is_numeric() ? frame.find("__categories/" + name) : std::nullopt;
+}
+
 std::optional<Categorical> read_categorical(const Hdf5Node& frame, const std::string& name,
                                             std::size_t limit) {
+    const auto categories = categories_of(frame, name);
+    if (!categories) return std::nullopt;
     const Hdf5Node column = frame.at(name);
-    const auto codes = column.is_group() ? column.find("codes") : column;
-    // AnnData 0.7 keeps the categories of all columns in one group.
-    if (!codes || (!column.is_group() && !column.has_attribute("categories"))) return std::nullopt;
-    const Hdf5Node categories =
-        column.is_group() ? column.at("categories") : frame.at("__categories/" + name);
-    if (codes->kind() == Kind::real) codes->fail_damaged("its codes are not integers");
-    Categorical result{array_texts(categories, max_cells), codes->numbers<std::int64_t>(limit)};
-    for (const std::int64_t code : result.codes) {
+    const Hdf5Node codes = column.is_group() ? column.at("codes") : column;
+    if (codes.kind() == Kind::real) codes.fail_damaged("its codes are not integers");
+    Categorical result{array_texts(*categories, max_cells), codes.numbers<std::int64_t>(limit)};
+    for (std::int64_t& code : result.codes) {
+        if (is_r_missing(codes, static_cast<double>(code))) code = -1;
         if (code < -1 || code >= std::ssize(result.categories))
-            codes->fail_damaged(
+            codes.fail_damaged(
                 fmt::format("it has code {} but {} categories", code, result.categories.size()));
     }
     return result;
@@ -133,22 +149,31 @@ LabelList read_labels(const Hdf5Node& frame, const std::string& name, std::size_
 
 LabelList read_blocks(const Hdf5Node& frame, const std::string& name, std::size_t n_rows) {
     const Hdf5Node column = frame.at(name);
-    const auto codes = column.is_group() ? column.find("codes") : column;
-    if (!codes || (codes->kind() != Kind::signed_integer && codes->kind() != Kind::unsigned_integer))
-        return {};
-    const auto values = codes->numbers<std::int64_t>(n_rows);
-    std::size_t n_changes = 0;
-    for (std::size_t row = 1; row < values.size(); ++row) n_changes += values[row] != values[row - 1];
-    return comes_in_blocks(n_changes, n_rows) ? read_labels(frame, name, n_rows) : LabelList{};
+    const Hdf5Node values = column.is_group() ? column.at(column.find("codes") ? "codes" : "values") : column;
+    const auto has_blocks = [](const auto& items) {
+        std::size_t n_changes = 0;
+        for (std::size_t row = 1; row < items.size(); ++row) n_changes += items[row] != items[row - 1];
+        return comes_in_blocks(n_changes, items.size());
+    };
+    // Most columns show in their first rows that they have none.
+    const std::size_t n_first = std::min<std::size_t>(values.length(), 4096);
+    std::vector<double> numbers;
+    if (values.is_numeric()) values.read({{}, {n_first, 1}}, numbers);
+    if (!(values.is_numeric() ? has_blocks(numbers) : has_blocks(values.first_texts(n_first)))) return {};
+    LabelList labels = read_labels(frame, name, n_rows);
+    return has_blocks(labels.codes) ? std::move(labels) : LabelList{};
 }
 
 std::vector<double> read_numbers(const Hdf5Node& frame, const std::string& name, std::size_t n_rows) {
     const Hdf5Node column = frame.at(name);
     const auto values = column.is_group() ? column.find("values") : column;
-    if (values && values->is_numeric() && !column.has_attribute("categories")) {
+    if (values && values->is_numeric() && !categories_of(frame, name)) {
         check_length(*values, values->length(), n_rows);
-        return read_nullable(
+        auto numbers = read_nullable(
             column, [&](const Hdf5Node& node) { return node.numbers<double>(n_rows); }, NAN);
+        std::ranges::replace_if(
+            numbers, [&](double value) { return is_r_missing(*values, value); }, NAN);
+        return numbers;
     }
     const LabelList labels = read_labels(frame, name, n_rows);
     std::vector<double> numbers(n_rows, NAN);

@@ -16,7 +16,7 @@ namespace spide {
 
 /// A column in any of AnnData's encodings since 0.7: text, numbers or bools; plain, nullable or categorical.
 [[nodiscard]] LabelList read_labels(const Hdf5Node& frame, const std::string& name, std::size_t n_rows);
-/// The same for a categorical or integer column that comes in blocks, and empty for any other.
+/// The same for a column that comes in blocks, and empty for any other.
 [[nodiscard]] LabelList read_blocks(const Hdf5Node& frame, const std::string& name, std::size_t n_rows);
 /// NaN where missing.
 [[nodiscard]] std::vector<double> read_numbers(const Hdf5Node& frame, const std::string& name,

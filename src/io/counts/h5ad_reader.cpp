@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/counts/count_source.hpp"
 #include "io/counts/h5ad_frame.hpp"
@@ -11,6 +12,10 @@
 
 namespace spide {
 namespace {
+
+constexpr std::string_view outer_join =
+    "An outer join of different gene panels leaves NaN where a gene was not measured. If that is the cause, "
+    "give the files to spide fit one by one, or join them with anndata.concat(..., join=\"inner\").";
 
 /// A matrix of the file, and what --layer calls it.
 struct Layer {
@@ -82,13 +87,15 @@ Layer choose_layer(const Hdf5Node& root, const std::string& option, std::size_t 
     root.fail(fmt::format("it has no matrix called {}. {}", excerpt(name), advice(root, "", n_cells)));
 }
 
-/// scanpy keeps the ids and types of 10x features in these columns.
+/// scanpy keeps the ids and types of 10x features in `gene_ids` and `feature_types`, and Bioconductor
+/// the types in `Type`.
 Features read_features(const Hdf5Node& var) {
     Features features{var.file(), read_index(var, max_genes)};
     const std::size_t n_features = features.names.size();
     const auto columns = column_names(var);
-    for (const auto& [name, texts] :
-         {std::pair{"gene_ids", &features.ids}, {"feature_types", &features.types}}) {
+    for (const auto& [name, texts] : {std::pair{"Type", &features.types},
+                                      {"gene_ids", &features.ids},
+                                      {"feature_types", &features.types}}) {
         texts->resize(n_features);
         if (std::ranges::count(columns, name) == 0) continue;
         const LabelList labels = read_labels(var, name, n_features);
@@ -162,12 +169,12 @@ MetadataTable read_obs(const Hdf5Node& root, const CohortReadOptions& options, s
 
 CountSource open_h5ad(const Hdf5Node& root, const CohortReadOptions& options) {
     CountSource source;
-    source.format = CohortFormat::h5ad;
+    source.about.format = CohortFormat::h5ad;
     source.cell_ids = read_index(root.at("obs"), max_cells);
     source.cell_id_file = root.file();
     const std::size_t n_cells = source.cell_ids.size();
     const Layer layer = choose_layer(root, options.layer, n_cells);
-    source.matrix = layer.path;
+    source.about.matrix = layer.path;
     source.features = read_features(root.at(layer.var()));
 
     const Hdf5Matrix matrix = open_matrix(root.at(layer.path), source.features.names.size(), n_cells);
@@ -175,13 +182,15 @@ CountSource open_h5ad(const Hdf5Node& root, const CohortReadOptions& options) {
         try {
             step();
         } catch (const NotCounts& fault) {
-            throw InputError(fmt::format("{} Normalised values cannot be fitted. {}", fault.what(),
-                                         advice(root, layer.path, n_cells)));
+            throw InputError(
+                fmt::format("{} {} {}", fault.what(),
+                            std::isnan(fault.value) ? outer_join : "Normalised values cannot be fitted.",
+                            advice(root, layer.path, n_cells)));
         }
     };
     // Nobody should first have to name every column of a file that has no counts.
     advised([&] { matrix.check_start(1); });
-    source.obs = read_obs(root, options, n_cells);
+    source.table = read_obs(root, options, n_cells);
     source.read = [matrix, advised](CountSink& sink) { advised([&] { matrix.read(sink); }); };
     return source;
 }

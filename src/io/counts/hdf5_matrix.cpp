@@ -137,10 +137,12 @@ void Hdf5Matrix::read_block(std::size_t number, Block& block) const {
 
     if (const auto stray = read_whole(data_, block.slab, max_count, block.buffers, block.counts)) {
         const std::size_t row = first[0] + stray->position / size[1];
-        throw NotCounts(fmt::format(
-            "{}, {}: it holds {:.7g} for {} {}, but counts are whole numbers from 0 to {}.",
-            node_.file().string(), node_.name(), stray->value,
-            layout_ == Layout::by_feature ? "gene" : "cell", (indices_ ? line_of(row) : row) + 1, max_count));
+        throw NotCounts(
+            fmt::format("{}, {}: it holds {:.7g} for {} {}, but counts are whole numbers from 0 to {}.",
+                        node_.file().string(), node_.name(), stray->value,
+                        layout_ == Layout::by_feature ? "gene" : "cell", (indices_ ? line_of(row) : row) + 1,
+                        max_count),
+            stray->value);
     }
     if (!indices_) return;
     const auto last = static_cast<std::uint32_t>(line_length_ - 1);

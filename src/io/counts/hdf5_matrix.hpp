@@ -13,7 +13,9 @@ namespace spide {
 /// A matrix holds a value that is no count. The message lacks a remedy, which depends on the format.
 class NotCounts : public InputError {
 public:
-    using InputError::InputError;
+    NotCounts(const std::string& message, double found) : InputError(message), value(found) {}
+
+    double value;
 };
 
 /// Counts in an HDF5 file: a dense dataset, or a group with `data`, `indices` and `indptr`. Indices may come

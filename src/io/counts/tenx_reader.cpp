@@ -43,8 +43,8 @@ Features read_feature_group(const Hdf5Node& group) {
 CountSource open_tenx(const Hdf5Node& root, const std::string& genome) {
     const Hdf5Node group = choose_matrix(root, genome);
     CountSource source;
-    source.format = CohortFormat::tenx_h5;
-    source.matrix = group.name();
+    source.about.format = CohortFormat::tenx_h5;
+    source.about.matrix = group.name();
     source.features = read_feature_group(group);
     source.cell_ids = group.at("barcodes").texts(max_cells);
     source.cell_id_file = root.file();

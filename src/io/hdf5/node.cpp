@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "io/hdf5/calls.hpp"
+#include "io/hdf5/damage_guard.hpp"
 #include "io/hdf5/lzf_filter.hpp"
 #include "spide/error.hpp"
 #include "spide/io/excerpt.hpp"
@@ -41,11 +42,11 @@ std::size_t product(const std::vector<std::size_t>& sizes) {
     return result;
 }
 
-/// `read(buffer, type)` fills the buffer with all of `values`.
+/// `read(buffer, type)` fills the buffer with `n` of `values`.
 template <class Read>
-std::vector<std::string> read_texts(const H5::AbstractDs& values, const Read& read) {
+std::vector<std::string> read_texts(const H5::AbstractDs& values, std::size_t n, const Read& read) {
     const H5::StrType type = values.getStrType();
-    std::vector<std::string> texts(n_values(values));
+    std::vector<std::string> texts(n);
     if (texts.empty()) return texts;
     if (type.isVariableStr()) {
         struct Pointers : std::vector<char*> {
@@ -64,14 +65,59 @@ std::vector<std::string> read_texts(const H5::AbstractDs& values, const Read& re
     return texts;
 }
 
+/// While it lives, notes whether a call fails on a version of some structure that this HDF5 does not know.
+class VersionWatch {
+public:
+    VersionWatch() { H5Eset_auto2(H5E_DEFAULT, on_failure, &seen_); }
+    VersionWatch(const VersionWatch&) = delete;
+    VersionWatch& operator=(const VersionWatch&) = delete;
+    ~VersionWatch() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+
+    [[nodiscard]] bool saw_unknown_version() const { return seen_; }
+
+private:
+    static herr_t on_failure(hid_t stack, void* seen) {
+        const auto look = [](unsigned, const H5E_error2_t* error, void* flag) -> herr_t {
+            if (error->desc && std::strstr(error->desc, "bad version number"))
+                *static_cast<bool*>(flag) = true;
+            return 0;
+        };
+        return H5Ewalk2(stack, H5E_WALK_UPWARD, look, seen);
+    }
+
+    bool seen_ = false;
+};
+
 }  // namespace
 
+/// Many times what a sound file takes: a slow machine unpacks 100 MB, or finds 100,000 chunks, in a second.
+double Hdf5Node::seconds_for(const Slab& slab) const {
+    double n_chunks = chunk_.empty() ? 0 : 1;
+    double n_bytes = static_cast<double>(value_bytes_);
+    for (std::size_t axis = 0; axis < std::min(shape_.size(), slab.size.size()); ++axis) {
+        const std::size_t side = chunk_.empty() ? 1 : chunk_[axis];
+        const std::size_t n_along = slab.size[axis] == 0 ? 0 : (slab.size[axis] - 1) / side + 1;
+        n_chunks *= static_cast<double>(n_along);
+        n_bytes *= static_cast<double>(n_along) * static_cast<double>(side);
+    }
+    return 3 + n_bytes / 1e7 + n_chunks / 1e4;
+}
+
+/// `body` calls HDF5, and reads no more of a dataset than `slab`.
 template <class Body>
-auto Hdf5Node::guarded(const Body& body) const {
+auto Hdf5Node::guarded(const Body& body, const Slab& slab) const {
+    const DamageGuard::Limit limit(*guard_, seconds_for(slab));
+    const VersionWatch watch;
     try {
-        return on_object("HDF5 cannot read it", body);
-    } catch (const Hdf5Error&) {
-        fail_damaged("HDF5 cannot read it");
+        return body();
+    } catch (const H5::Exception&) {
+        // Without a checksum, an unknown version is far more likely a damaged byte.
+        if (!watch.saw_unknown_version() || !has_checksums_) fail_damaged("HDF5 cannot read it");
+        fail(
+            fmt::format("its format is too new for HDF5 {}.{}, with which spide was built. Save the file "
+                        "again without libver=\"latest\", or convert it with the newer HDF5's own tool: "
+                        "h5repack --low=0 --high=2 IN OUT",
+                        H5_VERS_MAJOR, H5_VERS_MINOR));
     }
 }
 
@@ -83,13 +129,17 @@ bool Hdf5Node::is_hdf5(const std::filesystem::path& path) {
     return answer > 0;
 }
 
-Hdf5Node::Hdf5Node(const std::filesystem::path& path) : file_(path), file_bytes_(file_size(path)) {
+Hdf5Node::Hdf5Node(const std::filesystem::path& path)
+    : guard_(std::make_shared<DamageGuard>(path)), file_(path), file_bytes_(file_size(path)) {
     guarded([&] {
         register_lzf_filter();
         const H5::FileAccPropList access;
         access.setFileLocking(/*use_file_locking=*/false, /*ignore_when_disabled=*/true);
         // The file stays open for as long as anything in it does.
         const H5::H5File file(path.string(), H5F_ACC_RDONLY, H5::FileCreatPropList::DEFAULT, access);
+        H5F_info2_t info{};
+        file.getFileInfo(info);
+        has_checksums_ = info.super.version >= 2;
         group_ = std::make_shared<H5::Group>(file.openGroup("/"));
     });
 }
@@ -106,7 +156,9 @@ std::optional<Hdf5Node> Hdf5Node::find_member(const std::string& member) const {
     if (!is_group() || member.empty() || member == ".") return std::nullopt;
     if (!guarded([&] { return group_->nameExists(member); })) return std::nullopt;
     Hdf5Node node;
+    node.guard_ = guard_;
     node.file_ = file_;
+    node.has_checksums_ = has_checksums_;
     node.file_bytes_ = file_bytes_;
     node.name_ = name_.empty() ? member : name_ + '/' + member;
     node.guarded([&] {
@@ -154,10 +206,10 @@ void Hdf5Node::check_storage() const {
         const H5Z_filter_t filter = H5Pget_filter2(create.getId(), static_cast<unsigned>(i), nullptr, nullptr,
                                                    nullptr, 0, nullptr, nullptr);
         if (H5Zfilter_avail(checked(filter, "H5Pget_filter2")) > 0) continue;
-        fail(fmt::format(
-            "it is compressed with HDF5 filter {}, which is not installed. Save the file again with "
-            "gzip, LZF or no compression.",
-            filter));
+        fail(
+            fmt::format("it is compressed with HDF5 filter {}, which is not installed. Save the file again "
+                        "with gzip, LZF or no compression.",
+                        filter));
     }
 }
 
@@ -206,7 +258,8 @@ std::vector<std::string> Hdf5Node::text_attribute(const std::string& name) const
         const auto attribute = object().openAttribute(name);
         if (kind_of(attribute) != Kind::text) return {};
         check_size(n_values(attribute), attribute.getDataType().getSize());
-        return read_texts(attribute, [&](void* buffer, const auto& type) { attribute.read(type, buffer); });
+        return read_texts(attribute, n_values(attribute),
+                          [&](void* buffer, const auto& type) { attribute.read(type, buffer); });
     });
 }
 
@@ -234,11 +287,28 @@ std::size_t Hdf5Node::length_within(std::size_t limit) const {
 }
 
 std::vector<std::string> Hdf5Node::texts(std::size_t limit) const {
+    return first_texts(length_within(limit));
+}
+
+std::vector<std::string> Hdf5Node::first_texts(std::size_t n) const {
+    // A block at a time, so that a call that never ends is soon told from a long one.
+    constexpr std::size_t block = std::size_t{1} << 16;
     if (kind_ != Kind::text) fail_damaged("it does not hold text");
-    if (length_within(limit) == 0) return {};
-    return guarded([&] {
-        return read_texts(*dataset_, [&](void* buffer, const auto& type) { dataset_->read(buffer, type); });
-    });
+    n = std::min(n, length());
+    std::vector<std::string> all;
+    all.reserve(n);
+    while (all.size() < n) {
+        const hsize_t first = all.size();
+        const hsize_t size = std::min(block, n - all.size());
+        const auto read_block = [&](void* buffer, const auto& type) {
+            const auto space = dataset_->getSpace();
+            space.selectHyperslab(H5S_SELECT_SET, &size, &first);
+            dataset_->read(buffer, type, {1, &size}, space);
+        };
+        std::ranges::move(guarded([&] { return read_texts(*dataset_, size, read_block); }, {{first}, {size}}),
+                          std::back_inserter(all));
+    }
+    return all;
 }
 
 template <class T>
@@ -256,12 +326,14 @@ void Hdf5Node::read(const Slab& slab, std::vector<T>& values) const {
     const std::array<hsize_t, 2> size{slab.size[0], shape_.size() == 2 ? slab.size[1] : 1};
     values.resize(size[0] * size[1]);
     if (values.empty()) return;
-    guarded([&] {
-        const auto space = dataset_->getSpace();
-        space.selectHyperslab(H5S_SELECT_SET, size.data(), first.data());
-        dataset_->read(values.data(), native_type<T>(), {static_cast<int>(shape_.size()), size.data()},
-                       space);
-    });
+    guarded(
+        [&] {
+            const auto space = dataset_->getSpace();
+            space.selectHyperslab(H5S_SELECT_SET, size.data(), first.data());
+            dataset_->read(values.data(), native_type<T>(), {static_cast<int>(shape_.size()), size.data()},
+                           space);
+        },
+        slab);
 }
 
 void Hdf5Node::fail(std::string_view message) const {

@@ -17,6 +17,8 @@ class H5Object;
 
 namespace spide {
 
+class DamageGuard;
+
 /// A box within a dataset. Of one dimension, only the first of each pair counts.
 struct Slab {
     std::array<std::size_t, 2> first{};
@@ -24,7 +26,8 @@ struct Slab {
 };
 
 /// A group or a dataset in an HDF5 file of unknown origin. It reads nothing outside that file, and opens no
-/// dataset that claims more than the file could hold. Every fault is an InputError that names the object.
+/// dataset that claims more than the file could hold. Every fault is an InputError that names the object,
+/// but for those that DamageGuard catches.
 class Hdf5Node {
 public:
     enum class Kind : std::uint8_t { group, text, boolean, signed_integer, unsigned_integer, real, other };
@@ -64,6 +67,8 @@ public:
 
     /// All values of a dataset of one dimension, of which there may be `limit`.
     [[nodiscard]] std::vector<std::string> texts(std::size_t limit) const;
+    /// The same, of the first `n` alone.
+    [[nodiscard]] std::vector<std::string> first_texts(std::size_t n) const;
     /// T is double, std::int64_t or std::uint64_t.
     template <class T>
     [[nodiscard]] std::vector<T> numbers(std::size_t limit) const;
@@ -79,7 +84,8 @@ public:
 private:
     Hdf5Node() = default;
     template <class Body>
-    auto guarded(const Body& body) const;
+    auto guarded(const Body& body, const Slab& slab = {}) const;
+    [[nodiscard]] double seconds_for(const Slab& slab) const;
     [[nodiscard]] std::optional<Hdf5Node> find_member(const std::string& member) const;
     void open_dataset(const H5::Group& parent, const std::string& member);
     void check_storage() const;
@@ -87,7 +93,9 @@ private:
     [[nodiscard]] std::size_t length_within(std::size_t limit) const;
     [[nodiscard]] const H5::H5Object& object() const;
 
+    std::shared_ptr<const DamageGuard> guard_;  ///< It outlives the handles.
     std::filesystem::path file_;
+    bool has_checksums_ = false;  ///< Of its metadata.
     std::uintmax_t file_bytes_ = 0;
     std::string name_;
     Kind kind_ = Kind::group;

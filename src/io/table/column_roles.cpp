@@ -7,9 +7,9 @@
 namespace spide {
 namespace {
 
-constexpr std::string_view id_names[] = {"cell_id",   "barcode",    "barcodes",
-                                         "cell",      "cell_name",  "id",
-                                         "obs_names", "Unnamed: 0", MetadataTable::index_name};
+constexpr std::string_view id_names[] = {
+    "cell_id", "barcode",  "barcodes",  "cell",       "cell_name",
+    "id",      "EntityID", "obs_names", "Unnamed: 0", MetadataTable::index_name};
 constexpr std::string_view sample_names[] = {
     "sample_id",  "sample", "samples", "patient", "patient_id", "donor", "donor_id", "subject",
     "subject_id", "case",   "case_id", "animal",  "animal_id",  "mouse", "mouse_id", "individual"};
@@ -20,11 +20,16 @@ constexpr std::string_view condition_names[] = {"condition", "group",  "treatmen
 constexpr std::string_view stratum_names[] = {"stratum", "strata"};
 constexpr std::string_view type_names[] = {"cell_type", "cell_types", "cell_class", "annotation", "cluster"};
 // Columns in pixels are left to be named, so that nobody takes them for micrometres unawares.
-constexpr std::string_view x_names[] = {"x",         "x_centroid", "centroid_x",      "center_x",
-                                        "spatial_x", "sdimx",      "obsm/spatial[0]", "obsm/X_spatial[0]"};
-constexpr std::string_view y_names[] = {"y",         "y_centroid", "centroid_y",      "center_y",
-                                        "spatial_y", "sdimy",      "obsm/spatial[1]", "obsm/X_spatial[1]"};
-constexpr std::string_view part_names[] = {"fov", "roi", "roi_id", "core", "core_id", "slide", "slide_id"};
+constexpr std::string_view x_names[] = {"x",          vendor_x,          "x_centroid",
+                                        "centroid_x", "center_x",        "spatial_x",
+                                        "sdimx",      "obsm/spatial[0]", "obsm/X_spatial[0]"};
+constexpr std::string_view y_names[] = {"y",          vendor_y,          "y_centroid",
+                                        "centroid_y", "center_y",        "spatial_y",
+                                        "sdimy",      "obsm/spatial[1]", "obsm/X_spatial[1]"};
+constexpr std::string_view part_names[] = {"fov",   "roi",      "roi_id",     "core", "core_id",
+                                           "slide", "slide_id", "orig.ident", "batch"};
+constexpr std::string_view input_names[] = {"section_id", "input",    "folder", "file",
+                                            "slide",      "slide_id", "region"};
 
 }  // namespace
 
@@ -41,6 +46,10 @@ const Role y{"y coordinates", "--y-column", &CohortColumns::y, y_names};
 
 std::span<const std::string_view> possible_section_names() {
     return part_names;
+}
+
+std::span<const std::string_view> usual_input_names() {
+    return input_names;
 }
 
 std::string obsm_column(std::string_view entry, std::size_t axis) {
@@ -74,6 +83,7 @@ WantedColumns wanted_columns(const CohortReadOptions& options) {
         want(wanted.labels, *role);
     for (const Role* role : {&x, &y}) want(wanted.numbers, *role);
     for (const std::string_view name : part_names) wanted.labels.insert(folded(name));
+    for (const std::string_view name : input_names) wanted.labels.insert(folded(name));
     for (const std::string& name : options.covariates) wanted.labels.insert(folded(name));
     return wanted;
 }

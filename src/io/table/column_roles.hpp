@@ -30,6 +30,15 @@ inline constexpr std::string_view no_column = "none";
 /// Columns that tell sections apart in some data sets, and parts of one section in others.
 [[nodiscard]] std::span<const std::string_view> possible_section_names();
 
+/// Columns that may say to which of several inputs a row belongs.
+[[nodiscard]] std::span<const std::string_view> usual_input_names();
+
+/// Columns that the readers of vendors' files add: the centroids in micrometres, in the slide's frame; and
+/// the groups of fields of view that touch each other.
+inline constexpr std::string_view vendor_x = "vendor_x";
+inline constexpr std::string_view vendor_y = "vendor_y";
+inline constexpr std::string_view vendor_fields = "vendor_fields";
+
 /// What the table of an .h5ad calls the first or the second column of an entry of obsm.
 [[nodiscard]] std::string obsm_column(std::string_view entry, std::size_t axis);
 

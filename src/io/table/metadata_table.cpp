@@ -10,11 +10,15 @@
 namespace spide {
 
 std::string MetadataTable::row_name(std::size_t row) const {
-    return lines.empty() ? fmt::format("row {}", row + 1) : fmt::format("line {}", lines[row]);
+    const auto part = parts.empty() ? parts.end() : std::prev(parts.upper_bound(row));
+    const std::string file = parts.empty() ? "" : part->second.string() + ", ";
+    if (!lines.empty() && lines[row] > 0) return fmt::format("{}line {}", file, lines[row]);
+    return fmt::format("{}row {}", file, row + 1 - (parts.empty() ? 0 : part->first));
 }
 
 void MetadataTable::fail(std::size_t row, std::string_view message) const {
-    throw InputError(fmt::format("{}, {}: {}", path.string(), row_name(row), message));
+    throw InputError(
+        fmt::format("{}{}: {}", parts.empty() ? path.string() + ", " : "", row_name(row), message));
 }
 
 std::vector<const MetadataColumn*> MetadataTable::find(std::string_view name) const {
@@ -49,7 +53,7 @@ MetadataTable read_table(const std::filesystem::path& path, const WantedColumns&
     for (const std::string& name : csv.header()) {
         const std::size_t i = table.columns.size();
         table.columns.push_back({i == 0 && name.empty() ? std::string(MetadataTable::index_name) : name});
-        if (i == 0 || wanted.labels.contains(folded(name))) {
+        if (i == 0 || (i == 1 && name == "X") || wanted.labels.contains(folded(name))) {
             labels.emplace_back(i, LabelsBuilder{});
         } else if (blocks.size() < max_wanted) {
             blocks.try_emplace(i);
@@ -81,6 +85,7 @@ MetadataTable read_table(const std::filesystem::path& path, const WantedColumns&
     for (auto& [i, builder] : labels) table.columns[i].labels = std::move(builder).finish();
     for (auto& [i, builder] : blocks) table.columns[i].labels = std::move(builder).finish();
     table.n_rows = table.lines.size();
+    table.ends_in_mid_line = csv.ends_in_mid_line();
     return table;
 }
 

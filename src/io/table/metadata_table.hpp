@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -32,6 +33,8 @@ struct MetadataColumn {
     std::vector<double> numbers = {};  ///< NaN where missing.
     /// Why it could not be read, which matters only if it is chosen.
     std::exception_ptr fault = nullptr;
+    /// Of stacked tables, one that lacks it. Likewise.
+    std::filesystem::path absent_from = {};
 };
 
 /// Facts about cells or samples, from a text file or an .h5ad.
@@ -42,9 +45,12 @@ struct MetadataTable {
     std::filesystem::path path;
     std::vector<MetadataColumn> columns = {};
     std::size_t n_rows = 0;
-    std::vector<std::size_t> lines = {};  ///< Where each row stands in a text file.
+    std::vector<std::size_t> lines = {};  ///< Where each row stands in a text file; 0 or none in another.
+    bool ends_in_mid_line = false;
+    /// Of stacked tables, the first row of each, and its file. `path` is that of the first.
+    std::map<std::size_t, std::filesystem::path> parts = {};
 
-    /// "line 7" in a text file, and otherwise "row 6".
+    /// "line 7" in a text file, and otherwise "row 6"; of stacked tables, with the file.
     [[nodiscard]] std::string row_name(std::size_t row) const;
     /// Throws InputError("PATH, line 7: message").
     [[noreturn]] void fail(std::size_t row, std::string_view message) const;
@@ -54,7 +60,11 @@ struct MetadataTable {
     [[nodiscard]] std::string describe_columns() const;
 };
 
-/// Reads CSV or TSV. The first column is always read as labels, since it may be the key.
+/// Reads CSV or TSV. The first column is always read as labels, since it may be the key. So is an `X` after
+/// it, which is what R makes of a key that had no heading.
 [[nodiscard]] MetadataTable read_table(const std::filesystem::path& path, const WantedColumns& wanted);
+
+/// The rows of each in turn, with the columns of all.
+[[nodiscard]] MetadataTable stack_tables(std::vector<MetadataTable> tables);
 
 }  // namespace spide

@@ -5,8 +5,9 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <utility>
 
-#include "io/text/csv_formula.hpp"
+#include "io/text/csv_header.hpp"
 #include "io/text/parse_number.hpp"
 #include "io/text/spelling.hpp"
 #include "spide/error.hpp"
@@ -15,88 +16,9 @@
 
 namespace spide {
 
-/// Gathers one row's fields from its lines, by RFC 4180. Beyond it, blanks may surround a quoted field, and
-/// a quote that neither opens nor closes a field is text.
-class CsvReader::Splitter {
-public:
-    explicit Splitter(char delimiter) : delimiter_(delimiter), blanks_(delimiter == '\t' ? " " : " \t") {}
-
-    /// Returns whether the line ends the row; it does not inside quotes.
-    bool add_line(std::string_view line) {
-        if (in_quotes_) {
-            quoted_ += '\n';
-        } else {
-            bytes_.clear();
-            ends_.clear();
-            n_used_ = 0;
-        }
-        for (;; line.remove_prefix(1)) {
-            if (!in_quotes_) {
-                line = after_blanks(line);
-                in_quotes_ = line.starts_with('"');
-                if (in_quotes_) line.remove_prefix(1);
-            }
-            line = in_quotes_ ? take_quoted(line) : take_plain(line);
-            if (line.empty()) return !in_quotes_;
-        }
-    }
-
-    [[nodiscard]] char delimiter() const { return delimiter_; }
-    /// Without the empty fields at the end.
-    [[nodiscard]] std::size_t size() const { return n_used_; }
-    [[nodiscard]] std::string_view operator[](std::size_t i) const {
-        if (i >= n_used_) return {};
-        const std::size_t begin = i == 0 ? 0 : ends_[i - 1];
-        return std::string_view{bytes_}.substr(begin, ends_[i] - begin);
-    }
-
-private:
-    [[nodiscard]] std::string_view after_blanks(std::string_view text) const {
-        return text.substr(std::min(text.find_first_not_of(blanks_), text.size()));
-    }
-
-    /// Both return the rest of the line, from the delimiter that ends the field.
-    std::string_view take_plain(std::string_view line) {
-        const auto size = static_cast<std::size_t>(std::ranges::find(line, delimiter_) - line.begin());
-        add_field(line.substr(0, size));
-        return line.substr(size);
-    }
-    std::string_view take_quoted(std::string_view line) {
-        for (auto quote = line.find('"'); quote != std::string_view::npos; quote = line.find('"')) {
-            quoted_ += line.substr(0, quote);
-            line.remove_prefix(quote + 1);
-            if (const auto rest = after_blanks(line); rest.empty() || rest.front() == delimiter_) {
-                add_field(quoted_);
-                quoted_.clear();
-                in_quotes_ = false;
-                return rest;
-            }
-            quoted_ += '"';
-            if (line.starts_with('"')) line.remove_prefix(1);
-        }
-        quoted_ += line;
-        return {};
-    }
-
-    void add_field(std::string_view text) {
-        text = trimmed(text);
-        if (text.starts_with('\'') && looks_like_formula(text)) text.remove_prefix(1);
-        ends_.push_back(bytes_.append(text).size());
-        if (!text.empty()) n_used_ = ends_.size();
-    }
-
-    char delimiter_;
-    std::string_view blanks_;
-    std::string bytes_;
-    std::vector<std::size_t> ends_;
-    std::size_t n_used_ = 0;
-    std::string quoted_;  ///< So far, of the field whose quotes are open.
-    bool in_quotes_ = false;
-};
-
 CsvReader::CsvReader(const std::filesystem::path& path, const std::vector<std::string_view>& required)
     : lines_(path) {
-    find_header(required);
+    read_header(required);
     if (!row_) {
         throw InputError(fmt::format("{}: the file is empty. It needs a header with the columns {}.",
                                      path.string(), fmt::join(required, ", ")));
@@ -105,16 +27,13 @@ CsvReader::CsvReader(const std::filesystem::path& path, const std::vector<std::s
 }
 
 CsvReader::CsvReader(char delimiter, const std::filesystem::path& path)
-    : lines_(path), row_(std::make_unique<Splitter>(delimiter)) {}
+    : lines_(path), row_(std::make_unique<CsvRow>(delimiter)) {}
 
 CsvReader::CsvReader(const std::vector<std::string_view>& likely, const std::filesystem::path& path)
     : lines_(path) {
-    lines_.hold();
-    find_header(likely);
+    read_header(likely);
     if (!row_)
         throw InputError(fmt::format("{}: the file is empty. It needs a header and rows.", path.string()));
-    lines_.rewind();
-    while (lines_.line() < header_line_) std::ignore = lines_.next();
 }
 
 CsvReader CsvReader::with_likely_columns(const std::filesystem::path& path,
@@ -128,30 +47,20 @@ CsvReader CsvReader::without_header(const std::filesystem::path& path, char deli
 
 CsvReader::~CsvReader() = default;
 
-/// Keeps the row and delimiter that show most of the names, so that a message can name the rest.
-void CsvReader::find_header(const std::vector<std::string_view>& names) {
-    std::vector<std::string> keys(names.size());
-    std::ranges::transform(names, keys.begin(), folded);
-    std::size_t most_found = 0;
-    while (lines_.line() <= max_title_rows && (!row_ || most_found < names.size())) {
-        const auto line = lines_.next();
-        if (!line) break;
-        for (const char delimiter : {',', ';', '\t'}) {
-            auto row = std::make_unique<Splitter>(delimiter);
-            if (!row->add_line(*line) || row->size() == 0) continue;
-            std::vector<std::string> fields(row->size());
-            for (std::size_t i = 0; i < fields.size(); ++i) fields[i] = folded((*row)[i]);
-            const auto found = static_cast<std::size_t>(std::ranges::count_if(
-                keys, [&](const std::string& key) { return std::ranges::count(fields, key) > 0; }));
-            const bool wider = row_ && header_line_ == lines_.line() && row->size() > row_->size();
-            if (!row_ || found > most_found || (found == most_found && wider)) {
-                row_ = std::move(row);
-                most_found = found;
-                line_ = header_line_ = lines_.line();
-            }
-        }
-    }
-    for (std::size_t i = 0; row_ && i < row_->size(); ++i) header_.emplace_back((*row_)[i]);
+void CsvReader::read_header(const std::vector<std::string_view>& names) {
+    lines_.hold();
+    auto found = find_header(lines_, names, max_title_rows);
+    if (!found) return;
+    row_ = std::make_unique<CsvRow>(std::move(found->row));
+    line_ = header_line_ = found->line;
+    for (std::size_t i = 0; i < row_->size(); ++i) header_.emplace_back((*row_)[i]);
+    fewest_fields_ = n_fields_ = header_.size();
+    lines_.rewind();
+    while (lines_.line() < header_line_) std::ignore = lines_.next();
+}
+
+char CsvReader::delimiter() const {
+    return row_->delimiter();
 }
 
 std::optional<std::size_t> CsvReader::find_column(std::string_view name) const {
@@ -180,6 +89,7 @@ std::size_t CsvReader::column(std::string_view name) const {
 }
 
 bool CsvReader::next() {
+    const std::size_t last_line = line_;
     while (auto line = lines_.next()) {
         line_ = lines_.line();
         for (std::size_t n_bytes = 0; !row_->add_line(*line);) {
@@ -191,11 +101,20 @@ bool CsvReader::next() {
         }
         if (!header_.empty() && row_->size() > header_.size()) {
             fail(
-                fmt::format("the row has {} fields but the header has {}. Name every column, and put "
-                            "quotes around any value that holds a {:?}.",
+                fmt::format("the row has {} fields but the header has {}. Name every column, and put quotes "
+                            "around any value that holds a {:?}.",
                             row_->size(), header_.size(), row_->delimiter()));
         }
-        if (row_->size() > 0) return true;
+        if (row_->size() == 0) continue;
+        fewest_fields_ = std::min(fewest_fields_, std::exchange(n_fields_, row_->n_fields()));
+        return true;
+    }
+    // Some programs leave out empty fields at the end of a row, but then not in the last row alone.
+    if (n_fields_ < fewest_fields_) {
+        fail_at_line(lines_.path(), last_line,
+                     fmt::format("the last row has only {} of {} fields, so the file seems to be cut off. "
+                                 "Copy or export it again or, if it is whole, add the missing {:?}.",
+                                 n_fields_, header_.size(), delimiter()));
     }
     return false;
 }

@@ -16,6 +16,19 @@ namespace {
 constexpr unsigned chunk_bytes = 1U << 18;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+/// In runs whose count fits a byte, which vectorises four times as wide as one that needs an int.
+std::size_t count_line_feeds(std::string_view text) {
+    constexpr std::size_t run = 240;
+    std::size_t total = 0;
+    for (; text.size() >= run; text.remove_prefix(run)) {
+        std::uint8_t n = 0;
+#pragma omp simd reduction(+ : n)
+        for (std::size_t i = 0; i < run; ++i) n += text[i] == '\n';
+        total += n;
+    }
+    return total + static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
 }  // namespace
 
 void detail::GzipCloser::operator()(gzFile_s* file) const {
@@ -48,9 +61,7 @@ bool LineReader::next_lines(std::string& text) {
     const std::string_view rest = std::string_view{buffer_}.substr(position_);
     text = rest.substr(0, rest.rfind('\n') + 1);
     position_ += text.size();
-    std::uint32_t n_lines = 0;
-    for (const char c : text) n_lines += c == '\n';
-    line_ += n_lines;
+    line_ += count_line_feeds(text);
     for (const std::size_t least = text.empty() ? chunk_bytes : 0; text.size() < least;) {
         const auto line = next();
         if (!line) break;
@@ -74,6 +85,7 @@ std::optional<std::string_view> LineReader::next() {
         const std::size_t ending = rest.substr(length).starts_with("\r\n") ? 2 : 1;
         position_ += std::min(length + ending, rest.size());
         ++line_;
+        in_mid_line_ = length == rest.size();
         return rest.substr(0, length);
     }
 }
@@ -108,8 +120,8 @@ void LineReader::refill() {
     }
     if (const std::size_t nul = buffer_.find('\0', kept); nul != std::string::npos) {
         fail_at_line(path_, line_at(nul),
-                     "found a NUL byte, as in UTF-16 or a binary file. Save it as UTF-8 text "
-                     "(\"CSV UTF-8\" in a spreadsheet).");
+                     "found a NUL byte, as in UTF-16 or a binary file. Save it as UTF-8 text (\"CSV UTF-8\" "
+                     "in a spreadsheet).");
     }
 }
 

@@ -79,8 +79,7 @@ std::string likeness(std::string_view label) {
     return key;
 }
 
-std::string listed(const std::vector<std::string>& names) {
-    constexpr std::size_t most = 60;
+std::string listed(const std::vector<std::string>& names, std::size_t most) {
     std::vector<std::string> shown;
     for (std::size_t i = 0; i < std::min(names.size(), most); ++i) shown.push_back(excerpt(names[i]));
     if (names.size() > most) shown.push_back(fmt::format("and {} more", names.size() - most));

@@ -23,6 +23,6 @@ namespace spide {
 [[nodiscard]] std::string likeness(std::string_view label);
 
 /// "a", "b", "c" for a message, cut short if there are many.
-[[nodiscard]] std::string listed(const std::vector<std::string>& names);
+[[nodiscard]] std::string listed(const std::vector<std::string>& names, std::size_t most = 60);
 
 }  // namespace spide

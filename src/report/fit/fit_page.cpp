@@ -71,6 +71,7 @@ TextTable leading_table(const Cohort& cohort, const Analysis& analysis) {
 Section summary_section(const FitReport& report) {
     const Cohort& cohort = report.input.cohort;
     Section section{"Summary"};
+    if (const auto loss = heavy_loss(report.input)) section.blocks.emplace_back(Paragraph{*loss, true});
     std::vector<std::string> lines = describe(cohort, report.analysis);
     section.blocks.emplace_back(Paragraph{fmt::to_string(fmt::join(lines, "\n"))});
     for (std::string& warning : warnings_of(cohort, report.analysis))
@@ -104,7 +105,8 @@ TextTable cells_table(const CohortInput& input, const Analysis& analysis) {
     for (const Dropout& dropout : analysis.dropout) dropout_of[dropout.type] = &dropout;
     const std::size_t n_types = std::min(cohort.types.size(), max_listed_types);
     const bool has_strata = input.strata.size() > 1;
-    const bool has_sections = !input.columns.section.empty();
+    const bool has_sections =
+        std::ranges::any_of(input.sections, [](const auto& names) { return names.size() > 1; });
 
     TextTable table{"Cells of each sample and type",
                     "▲ marks a sample that has too few cells, and is left out of that type's tests.",

@@ -119,6 +119,12 @@ TEST_F(CellTable, RefusesIdsOfAnotherKind) {
     write_cells({id, sample, condition, type, x, y});
     folder.write("barcodes.tsv", "0\n1\n2\n3\n4\n5\n6\n7\n");
     EXPECT_TRUE(refuses("One counts from 0 and the other from 1"));
+    folder.write("barcodes.tsv", "2\n3\n4\n5\n6\n7\n8\n9\n");
+    EXPECT_TRUE(refuses("One counts from 0 and the other from 1"));
+    folder.write("barcodes.tsv", "1\n2\n3\n4\n5\n6\n7\n8\n");
+    write_cells({"cell_id 0 1 2 3 _ 5 6 7", "sample_id 6 6 7 7 _ 8 9 9", "condition a a a a _ b b b",
+                 "cell_type T B T B _ B T B", "x 0 9 0 9 _ 9 0 9", "y 1 8 2 9 _ 8 2 9"});
+    EXPECT_TRUE(refuses("One counts from 0 and the other from 1"));
 }
 
 TEST_F(CellTable, LeavesOutIncompleteCellsAndSaysWhose) {
@@ -135,6 +141,30 @@ TEST_F(CellTable, LeavesOutIncompleteCellsAndSaysWhose) {
                                       {no_coordinates, "8", "b", 1, false}}));
     EXPECT_EQ(describe(input.left_out).at(3),
               R"(Left out 1 cell with no cell type: 1 of "7" in "a" (sample lost).)");
+}
+
+TEST_F(CellTable, SaysFirstIfAFifthOfTheCellsAreLeftOut) {
+    write_cells({id, sample, condition, "cell_type T B _ B T B T B", x, y});
+    EXPECT_FALSE(heavy_loss(read()));
+
+    write_cells({id, sample, condition, "cell_type T B _ _ T B T B", x, y});
+    EXPECT_EQ(heavy_loss(read()),
+              "25% of the cells were left out (2 of 8), all with no cell type. That loses 1 of the 4 "
+              "samples. Check that this is what you want.");
+}
+
+TEST_F(CellTable, TakesNoRowOfDataOrTitleForTheHeader) {
+    write_cells({id, sample, type, x, y});
+    const std::string rows =
+        "6,case,mouse,treatment\n7,case,mouse,treatment\n8,control,mouse,placebo\n9,control,mouse,placebo\n";
+
+    for (const std::string header : {"sample_id,dx,species,arm\n", "pid,dx,species,arm\n",
+                                     "Group,Smith\nPatient,,,\n\nsample_id,dx,species,arm\n"}) {
+        CohortReadOptions options = with_samples(header + rows);
+        EXPECT_TRUE(refuses(R"("dx", "species", "arm")", options)) << header;
+        options.columns.condition = "arm";
+        EXPECT_EQ(read(options).cohort.samples.size(), 4) << header;
+    }
 }
 
 TEST_F(CellTable, RefusesACohortThatLosesAConditionAndSaysHow) {

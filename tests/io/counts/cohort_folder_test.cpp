@@ -115,10 +115,37 @@ TEST(CohortFolder, KeepsOnlyGeneExpressionAndTellsNamesakesApart) {
 
     EXPECT_EQ(input.cohort.genes, (std::vector<std::string>{"CD4 (E1)", "CD8", "CD4 (E3)"}));
     EXPECT_EQ(input.cohort.counts.at(2, 0), 6);
-    EXPECT_EQ(describe(input).at(2), "Dropped 1 feature of type \"Negative Control Probe\".");
+    EXPECT_EQ(describe(input).at(2), R"(Dropped 1 feature of type "Negative Control Probe": "Neg".)");
     EXPECT_EQ(input.n_renamed_genes, 2);
     EXPECT_EQ(read_cohort(folder.path(), {.gene_ids = true}).cohort.genes,
               (std::vector<std::string>{"E1", "E2", "E3"}));
+}
+
+TEST(CohortFolder, FindsFilesWithAPrefixAndNeverMixesTwoSets) {
+    const SmallFolder folder;
+    const Cohort expected = read_cohort(folder.path()).cohort;
+    for (const std::string name : {"matrix.mtx", "features.tsv", "barcodes.tsv"})
+        std::filesystem::rename(folder / name, folder / ("GSM1_" + name));
+    folder.write("._GSM1_matrix.mtx", "what macOS leaves");
+    EXPECT_TRUE(test::same(read_cohort(folder.path()).cohort, expected));
+
+    std::filesystem::copy(folder / "GSM1_matrix.mtx", folder / "GSM2_matrix.mtx");
+    EXPECT_TRUE(test::refused(folder.path(), {}, "several files of counts"));
+    EXPECT_TRUE(test::refused(folder / "GSM2_matrix.mtx", {}, "GSM2_features.tsv: there is no such file"));
+    EXPECT_TRUE(test::same(read_cohort(folder / "GSM1_matrix.mtx", {.cells = {folder / "cells.csv"}}).cohort,
+                           expected));
+}
+
+TEST(CohortFolder, RefusesATableThatIsCutAnywhereWithinARow) {
+    const test::ScratchFolder folder;
+    write_cohort_folder(folder.path(), test::random_cohort(2, 12));
+    const std::string whole = test::read_file(folder / "cells.csv");
+    const std::size_t row = whole.find("c00009");
+
+    for (std::size_t size = row + 1; size <= whole.find('\n', row); ++size) {
+        folder.write("cells.csv", whole.substr(0, size));
+        EXPECT_TRUE(test::refused(folder.path(), {}, "line 10: ")) << size;
+    }
 }
 
 TEST(CohortFolder, ReadsALongMatrixWithAnyLineEndingAndCountsItsLines) {

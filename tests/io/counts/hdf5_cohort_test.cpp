@@ -27,7 +27,7 @@ protected:
     }
     [[nodiscard]] CohortReadOptions with_cells() const {
         write_cohort_folder(folder.path(), cohort);
-        return {.cells = folder / "cells.csv"};
+        return {.cells = {folder / "cells.csv"}};
     }
     /// Replaces or adds a column of obs, whose entries the caller then sets.
     void new_column(const std::string& name) {
@@ -102,7 +102,7 @@ TEST_F(Hdf5Cohort, RefusesNormalisedValuesAndListsTheLayersWithCounts) {
 
     put_matrix(tree, "layers/raw", cohort.counts, MatrixLayout::csr, Stored::i8);
     EXPECT_TRUE(refused(written(), {.layer = "raw"}, R"("counts", "layers/raw", "raw/X")"));
-    EXPECT_EQ(read({.layer = "raw/X"}).matrix, "raw/X");
+    EXPECT_EQ(read({.layer = "raw/X"}).inputs[0].matrix, "raw/X");
 }
 
 TEST_F(Hdf5Cohort, ReadsOldCategoricalsWithUnusedLevelsAndMissingCodes) {
@@ -120,20 +120,127 @@ TEST_F(Hdf5Cohort, ReadsOldCategoricalsWithUnusedLevelsAndMissingCodes) {
               (std::vector<LeftOutCells>{{LeftOutReason::no_type, "p3", "Non-responder", 1}}));
 }
 
-TEST_F(Hdf5Cohort, AsksAboutStackedSectionsInACategoricalOrIntegerColumn) {
+TEST_F(Hdf5Cohort, AsksAboutStackedSectionsInAColumnOfAnyEncoding) {
     cohort = random_cohort(5, 200);
     tree = h5ad_tree(cohort);
     Values halves{Stored::i32, std::vector<double>(100, 0)};
     halves.numbers.resize(200, 1);
     new_column("Scan");
 
-    tree["obs/Scan"] = {halves};
-    EXPECT_TRUE(refused(written(), {}, "give --section-column \"Scan\""));
+    Names names(100, "u");
+    names.resize(200, "v");
+    for (const Values& values : {halves, Values{Stored::f64, halves.numbers}, texts(names)}) {
+        tree["obs/Scan"] = {values};
+        EXPECT_TRUE(refused(written(), {}, "give --section-column \"Scan\""));
+    }
     remove_entry(tree, "obs/Scan");
     tree["obs/Scan/codes"] = {halves};
     tree["obs/Scan/categories"] = {texts({"u", "v"})};
     EXPECT_TRUE(refused(written(), {}, "give --section-column \"Scan\""));
     EXPECT_EQ(read({.columns = {.section = "Scan"}}).sections[0], (Names{"u", "v"}));
+}
+
+TEST_F(Hdf5Cohort, ReadsFactorsAndMissingIntegersAsRWritesThem) {
+    constexpr double na = -2147483648.0;
+    new_column("cell_type");
+    tree["obs/cell_type"] = {Values{Stored::i32, {1, 0, na, 1, 0, 1, 0, 1}}};
+    EXPECT_EQ(read().cohort.types, (Names{"0", "1"}));
+    tree["obs/__categories/cell_type"] = {texts({"1", "2"})};
+    for (const char* axis : {"x", "y"}) {
+        new_column(axis);
+        tree[std::string("obs/") + axis] = {Values{Stored::i32, {1, 2, 3, 4, 5, 6, 7, na}}};
+    }
+
+    const CohortInput input = read({.columns = {.x = "x", .y = "y"}});
+
+    EXPECT_EQ(input.cohort.types, (Names{"1", "2"}));
+    EXPECT_EQ(input.cohort.cells[0].type, 1);
+    EXPECT_EQ(input.cohort.cells.size(), 6);
+}
+
+TEST_F(Hdf5Cohort, AsksAboutFieldsThatOverlapEvenWhereSectionsAreNamed) {
+    cohort = random_cohort(5, 200);
+    tree = h5ad_tree(cohort);
+    Values fovs{Stored::i32};
+    Values global = tree["obsm/spatial"].values.value();
+    for (std::size_t cell = 0; cell < 200; ++cell)
+        global.numbers[2 * cell] += 1000 * fovs.numbers.emplace_back(cell % 5);
+    tree["obsm/spatial_fov"] = {global};
+    for (const char* name : {"fov", "slide"}) new_column(name);
+    tree["obs/fov"] = {fovs};
+    tree["obs/slide"] = {texts(Names(200, "A"))};
+
+    for (const char* obsm : {"", "spatial"})
+        EXPECT_TRUE(
+            refused(written(), {.obsm = obsm, .columns = {.section = "slide"}}, "the column \"fov\" splits"));
+    EXPECT_EQ(read({.obsm = "spatial_fov", .columns = {.section = "slide"}}).cohort.cells[1].x,
+              cohort.cells[1].x + 1000);
+}
+
+TEST_F(Hdf5Cohort, RefusesIdsThatRecurWithinASection) {
+    tree["obs/_index"] = {texts({"a", "b", "c", "d", "e", "f", "g", "d"})};
+    EXPECT_TRUE(refused(written(), {}, R"(the id "d" occurs more than once in sample "p4")"));
+    EXPECT_TRUE(same(read({.columns = {.section = "none"}}).cohort, cohort));
+
+    new_column("section");
+    tree["obs/section"] = {Values{Stored::i8, {1, 1, 1, 1, 2, 2, 2, 2}}};
+    EXPECT_EQ(read().sections[3].size(), 2);
+}
+
+TEST_F(Hdf5Cohort, BlamesAnOuterJoinForNaN) {
+    put_matrix(tree, "X", cohort.counts, MatrixLayout::dense, Stored::f32);
+    numbers(tree, "X").back() = NAN;
+
+    EXPECT_TRUE(refused(written(), {}, "An outer join of different gene panels"));
+}
+
+TEST_F(Hdf5Cohort, DropsControlsByTheirNamesOrByBioconductorsTypes) {
+    const Names controls{"NegControlProbe_00074",
+                         "NegControlCodeword-0500",
+                         "BLANK_0005",
+                         "UnassignedCodeword_1",
+                         "DeprecatedCodeword_0321",
+                         "Intergenic_Region_10",
+                         "antisense_PROKR2",
+                         "NegPrb3",
+                         "Negative10",
+                         "SystemControl1",
+                         "FalseCode7",
+                         "Blank-1",
+                         "Blank.12"};
+    const Names genes{"NEGR1",    "BLNK",      "Negative", "Blank", "NegPrb3b",
+                      "XBlank-1", "antisense", "Custom1",  "42"};
+    cohort = random_cohort(controls.size() + genes.size(), 8);
+    cohort.genes = controls;
+    cohort.genes.insert(cohort.genes.end(), genes.begin(), genes.end());
+    tree = h5ad_tree(cohort);
+
+    const CohortInput input = read();
+
+    EXPECT_EQ(input.cohort.genes, genes);
+    EXPECT_TRUE(
+        describe(input).at(2).starts_with(R"(Dropped 13 control probes, known by name: "BLANK_0005")"));
+    Names types(cohort.genes.size(), "Gene Expression");
+    types.back() = "Genomic Control";
+    tree["var"].attributes["column-order"] = texts({"Type"});
+    tree["var/Type"] = {texts(types)};
+    EXPECT_EQ(read().cohort.genes, Names(genes.begin(), genes.end() - 1));
+}
+
+TEST_F(Hdf5Cohort, JoinsOnTheColumnOfIdsThoughTheIndexMatchesAsMany) {
+    CohortReadOptions options{
+        .cells = {folder.write("types.csv", "cell_id,cell_type\n0,D\n1,E\n2,D\n3,E\n4,D\n5,E\n6,D\n7,E\n")}};
+    tree["obs/_index"] = {texts({"0", "1", "2", "3", "4", "5", "6", "7"})};
+    new_column("cell_id");
+    tree["obs/cell_id"] = {Values{Stored::i64, {1, 2, 3, 4, 5, 6, 7, 0}}};
+    EXPECT_EQ(read(options).cohort.cells[0].type, 1);
+
+    folder.write("types.csv", "cell_id,cell_type\na,D\nb,E\nc,D\nd,E\ne,D\nf,E\ng,D\nh,E\n");
+    tree["obs/_index"] = {texts({"a", "b", "c", "d", "e", "f", "g", "h"})};
+    tree["obs/cell_id"] = {texts({"b", "c", "d", "e", "f", "g", "h", "z"})};
+    EXPECT_TRUE(refused(written(), options, "own column of that name or its index, which differ"));
+    options.columns.cell_id = "cell_id";
+    EXPECT_EQ(read(options).cohort.cells[0].type, 1);
 }
 
 TEST_F(Hdf5Cohort, ReadsNullableColumnsAndIndices) {
@@ -180,7 +287,7 @@ TEST_F(Hdf5Cohort, FindsCoordinatesInObsOrObsmAndAsksIfTheyDiffer) {
 
 TEST_F(Hdf5Cohort, JoinsATableToTheIndexOrToAColumnOfTheSameName) {
     const CohortReadOptions options{
-        .cells = folder.write("types.tsv", "cell_id\tcell_type\n4\tD\n3\tE\n2\tD\n1\tE\n")};
+        .cells = {folder.write("types.tsv", "cell_id\tcell_type\n4\tD\n3\tE\n2\tD\n1\tE\n")}};
     tree["obs/_index"] = {texts({"0", "1", "2", "3", "4", "5", "6", "7"})};
     EXPECT_EQ(read(options).cohort.cells[0].x, cohort.cells[1].x);
 
@@ -193,7 +300,7 @@ TEST_F(Hdf5Cohort, JoinsATableToTheIndexOrToAColumnOfTheSameName) {
 }
 
 TEST_F(Hdf5Cohort, ToleratesRepeatedNamesThatNothingIsJoinedBy) {
-    tree["obs/_index"] = {texts(Names(8, "c00001"))};
+    tree["obs/_index"] = {texts({"c00001", "c00001", "c00001", "c00001", "b", "b", "b", "b"})};
     tree["var/_index"] = {texts({"a", "b", "a", "c", "d"})};
 
     EXPECT_EQ(read().cohort.genes, (Names{"a (1)", "b", "a (3)", "c", "d"}));
@@ -296,7 +403,7 @@ TEST_F(Hdf5Cohort, DropsOtherFeaturesFromBothFormats) {
         EXPECT_EQ(input.cohort.genes, (Names{"g1", "g3"}));
         for (std::size_t cell = 0; cell < 8; ++cell)
             EXPECT_EQ(input.cohort.counts.at(1, cell), cohort.counts.at(2, cell));
-        EXPECT_EQ(describe(input).at(3), "Dropped 2 features of type \"Blank Codeword\".");
+        EXPECT_EQ(describe(input).at(3), R"(Dropped 2 features of type "Blank Codeword": "g2", "g5".)");
     }
 }
 
@@ -316,13 +423,22 @@ TEST_F(Hdf5Cohort, ReadsBackWhatEitherWriterWrote) {
     }
 }
 
-TEST(ZarrStore, IsRefusedWithTheWayToConvertIt) {
-    for (const char* marker : {".zgroup", "zarr.json"}) {
-        const ScratchFolder store;
-        store.write(marker, "{}");
-
-        EXPECT_TRUE(refused(store.path(), {}, "write_h5ad"));
+TEST(OtherFormats, AreRefusedWithTheLinesThatConvertThem) {
+    for (const auto& [file, expected] : {std::pair{".zgroup", "anndata.read_zarr("},
+                                         {"zarr.json", "anndata.read_zarr("},
+                                         {"binned_outputs", "scanpy.read_10x_h5("},
+                                         {"cell_feature_matrix.tar.gz", "tar -xf"}}) {
+        const ScratchFolder folder;
+        folder.write(file, "{}");
+        EXPECT_TRUE(refused(folder.path(), {}, expected));
     }
+    const ScratchFolder folder;
+    for (const auto& [file, expected] : {std::pair{"a.rds", "readRDS("},
+                                         {"a.RData", "get(load("},
+                                         {"a.zarr.zip", "read_zarr("},
+                                         {"a.parquet", "read_parquet("}})
+        EXPECT_TRUE(refused(folder.write(file, "x"), {}, expected));
+    EXPECT_TRUE(refused(folder.path(), {.cells = {folder / "a.parquet"}}, "pandas.read_parquet("));
 }
 
 TEST(Lzf, UnpacksOnlyWholeChunks) {

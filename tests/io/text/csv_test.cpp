@@ -41,6 +41,15 @@ TEST(CsvReader, ReadsFilesAsUsersSaveThem) {
     }
 }
 
+TEST(CsvReader, TellsRaggedRowsFromACutOne) {
+    const test::ScratchFolder folder;
+
+    EXPECT_EQ(read_rows(folder.write("t.csv", "cell_id,x,note\na,1\nb,2,odd\nc,3")).size(), 3);
+    for (const char* text : {"cell_id,x,y\na,1,1\nb,2", "cell_id,x,y\na,1,1\nb,2\n\n"})
+        EXPECT_TRUE(test::refuses([&] { return read_rows(folder.write("t.csv", text)); },
+                                  "line 3: the last row has only 2 of 3"));
+}
+
 TEST(CsvReader, TakesStrayQuotesAsText) {
     const test::ScratchFolder folder;
     const std::pair<std::string, std::string> cases[] = {
