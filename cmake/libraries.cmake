@@ -15,7 +15,7 @@ spide_add_library(core PUBLIC fmt::fmt PRIVATE OpenMP::OpenMP_CXX hwy::hwy
                   $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:Eigen3::Eigen>
                   $<BUILD_INTERFACE:nanoflann::nanoflann>)
 spide_add_library(io PUBLIC spide::core PRIVATE HDF5::HDF5 OpenSSL::Crypto pugixml::pugixml ZLIB::ZLIB
-                  PkgConfig::lzf PkgConfig::utf8proc PkgConfig::xxhash OpenMP::OpenMP_CXX rt
+                  PkgConfig::lzf PkgConfig::utf8proc PkgConfig::xxhash OpenMP::OpenMP_CXX Threads::Threads rt
                   $<BUILD_INTERFACE:Boost::headers>)
 spide_add_library(store PUBLIC spide::io PRIVATE PkgConfig::xxhash Threads::Threads OpenMP::OpenMP_CXX)
 spide_add_library(runner PUBLIC spide::store PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)

@@ -23,7 +23,7 @@ std::mutex guards_mutex;
 std::vector<const std::string*> guards;
 std::array<struct sigaction, fatal_signals.size()> earlier_actions;
 
-void end_with_blame(int /*signal*/) {
+[[noreturn]] void end_with_blame(int /*signal*/) {
     const std::string& message = *blame;
     [[maybe_unused]] const auto written = ::write(STDERR_FILENO, message.data(), message.size());
     ::_exit(bad_input_code);
@@ -71,6 +71,11 @@ DamageGuard::~DamageGuard() {
     }
     for (std::size_t i = 0; i < fatal_signals.size(); ++i)
         ::sigaction(fatal_signals[i], &earlier_actions[i], nullptr);
+}
+
+void DamageGuard::end_process() const {
+    blame = &message_;
+    end_with_blame(0);
 }
 
 DamageGuard::Limit::Limit(const DamageGuard& guard, double seconds) {

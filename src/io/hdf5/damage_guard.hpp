@@ -16,6 +16,9 @@ public:
     DamageGuard& operator=(const DamageGuard&) = delete;
     ~DamageGuard();
 
+    /// For a fault that leaves HDF5 in a state in which it would crash later.
+    [[noreturn]] void end_process() const;
+
     /// Limits the CPU time of this thread, for as long as it lives. Waiting for a slow disk does not count.
     class Limit {
     public:

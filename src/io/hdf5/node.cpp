@@ -65,6 +65,19 @@ std::vector<std::string> read_texts(const H5::AbstractDs& values, std::size_t n,
     return texts;
 }
 
+/// HDF5 keeps an object that it fails to close, half freed, and crashes on it when the program ends.
+template <class Object>
+std::shared_ptr<Object> owned(const Object& object, const std::shared_ptr<const DamageGuard>& guard) {
+    return {new Object(object), [guard](Object* open) {
+                const std::unique_ptr<Object> owner(open);
+                try {
+                    open->close();
+                } catch (const H5::Exception&) {
+                    guard->end_process();
+                }
+            }};
+}
+
 /// While it lives, notes whether a call fails on a version of some structure that this HDF5 does not know.
 class VersionWatch {
 public:
@@ -140,7 +153,7 @@ Hdf5Node::Hdf5Node(const std::filesystem::path& path)
         H5F_info2_t info{};
         file.getFileInfo(info);
         has_checksums_ = info.super.version >= 2;
-        group_ = std::make_shared<H5::Group>(file.openGroup("/"));
+        group_ = owned(file.openGroup("/"), guard_);
     });
 }
 
@@ -166,7 +179,7 @@ std::optional<Hdf5Node> Hdf5Node::find_member(const std::string& member) const {
         if (group_->getLinkInfo(member).type != H5L_TYPE_HARD)
             node.fail("it is a link, which is not followed. Save the file again with the data in it.");
         if (group_->childObjType(member) == H5O_TYPE_GROUP) {
-            node.group_ = std::make_shared<H5::Group>(group_->openGroup(member));
+            node.group_ = owned(group_->openGroup(member), guard_);
         } else {
             node.open_dataset(*group_, member);
         }
@@ -175,7 +188,7 @@ std::optional<Hdf5Node> Hdf5Node::find_member(const std::string& member) const {
 }
 
 void Hdf5Node::open_dataset(const H5::Group& parent, const std::string& member) {
-    dataset_ = std::make_shared<H5::DataSet>(parent.openDataSet(member));
+    dataset_ = owned(parent.openDataSet(member), guard_);
     check_storage();
     kind_ = kind_of(*dataset_);
     value_bytes_ = dataset_->getDataType().getSize();
@@ -195,7 +208,7 @@ void Hdf5Node::open_dataset(const H5::Group& parent, const std::string& member) 
     const H5::DSetAccPropList access;
     access.setChunkCache(H5D_CHUNK_CACHE_NSLOTS_DEFAULT, 2 * product(chunk_) * value_bytes_, 1);
     dataset_.reset();
-    dataset_ = std::make_shared<H5::DataSet>(parent.openDataSet(member, access));
+    dataset_ = owned(parent.openDataSet(member, access), guard_);
 }
 
 void Hdf5Node::check_storage() const {

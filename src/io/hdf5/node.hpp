@@ -93,7 +93,7 @@ private:
     [[nodiscard]] std::size_t length_within(std::size_t limit) const;
     [[nodiscard]] const H5::H5Object& object() const;
 
-    std::shared_ptr<const DamageGuard> guard_;  ///< It outlives the handles.
+    std::shared_ptr<const DamageGuard> guard_;
     std::filesystem::path file_;
     bool has_checksums_ = false;  ///< Of its metadata.
     std::uintmax_t file_bytes_ = 0;

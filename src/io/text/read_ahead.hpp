@@ -1,14 +1,16 @@
 #pragma once
 
 #include <array>
+#include <future>
 #include <utility>
 
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {
 
-/// Calls `use(block)` on each block in turn, while on another thread `read(block)` fills the next, until it
-/// returns false. Of two faults, that in the earlier block is thrown.
+/// Calls `use(block)` on each block in turn, on another thread, while `read(block)` fills the next, until it
+/// returns false. Of two faults, that in the earlier block is thrown. The thread is not OpenMP's, which would
+/// spin at each of the thousands of barriers: on a busy machine that took ten times the work itself.
 template <class Block, class Read, class Use>
 void read_ahead(const Read& read, const Use& use) {
     std::array<Block, 2> blocks;
@@ -16,10 +18,15 @@ void read_ahead(const Read& read, const Use& use) {
     Block* next = &blocks[1];
     bool more = read(*current);
     while (more) {
-        parallel_for(2, [&](std::size_t task) {
-            if (task == 0) use(*current);
-            if (task == 1) more = read(*next);
-        });
+        auto used = std::async(thread_count() > 1 ? std::launch::async : std::launch::deferred,
+                               [&] { use(*current); });
+        try {
+            more = read(*next);
+        } catch (...) {
+            used.get();
+            throw;
+        }
+        used.get();
         std::swap(current, next);
     }
 }
