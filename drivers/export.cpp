@@ -74,7 +74,7 @@ std::vector<Table> tables_of(StoreContents store, const std::string& path, std::
         describe_records(study, store.records);
         if (!store.tables_current) tables = study.tables(store.records);
         tables.push_back(study.replicate_table(store.records));
-        summary = count_jobs(study.jobs(), store).summary();
+        summary = count_jobs(study, store).summary();
     }
     tables.push_back(job_table(store.records));
     return tables;

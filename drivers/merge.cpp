@@ -84,7 +84,7 @@ ExitCode merge_command(Arguments arguments) {
     describe_records(study, store.records);
     writer.save(study.tables(store.records));
 
-    fmt::print(stderr, "{}: {}\n", out, count_jobs(study.jobs(), store).summary());
+    fmt::print(stderr, "{}: {}\n", out, count_jobs(study, store).summary());
     if (!store.scenario().has_jobs_of(offered)) {
         fmt::print(
             stderr,

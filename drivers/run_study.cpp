@@ -60,7 +60,7 @@ public:
         refuse_unfit_results();
         hold(study_, store_.edit());
         runner_.run(keeping_triplets(), jobs(), store_, arguments_.store.string());
-        if (!count_jobs(jobs(), store_.contents()).missing.empty()) return conclude(false);
+        if (!count_jobs(study_, jobs(), store_.contents()).missing.empty()) return conclude(false);
 
         const RepeatFindings after = check_commands(start);
         if (!after.erratic.empty()) tell("Note: " + erratic_text(after));
@@ -161,7 +161,7 @@ private:
 
     [[nodiscard]] ExitCode conclude(bool checked) const {
         const StoreContents& contents = store_.contents();
-        const JobCounts counts = count_jobs(jobs(), contents);
+        const JobCounts counts = count_jobs(study_, jobs(), contents);
         tell(note_of_other_results(study_, contents));
         tell(fmt::format("{}: {}, after {} ({} of it saving)", arguments_.store.string(), counts.summary(),
                          duration_text(Runner::seconds()), duration_text(runner_.saving_seconds())));
@@ -177,6 +177,8 @@ private:
             code = ExitCode::stopped;
         }
         std::fputs(study_.headline(contents.records).c_str(), stdout);
+        std::fflush(stdout);
+        if (arguments_.shard.count == 1) tell(study_.precision_summary(contents.records));
         return code;
     }
 

@@ -36,7 +36,7 @@ void print_families(const Study& study, const StoreContents& store) {
     }
     fmt::print("\n{:<{}} {:>8} {:>8} {:>8}\n", "family", width, "done", "failed", "missing");
     for (const auto& [name, jobs] : families) {
-        const auto family = count_jobs(jobs, store);
+        const auto family = count_jobs(study, jobs, store);
         fmt::print("{:<{}} {:>8} {:>8} {:>8}\n", name, width, family.n_done, family.failed.size(),
                    family.missing.size());
     }
@@ -44,8 +44,9 @@ void print_families(const Study& study, const StoreContents& store) {
 
 void print_jobs(const Study& study, const StoreContents& store, std::string_view path,
                 std::size_t max_lines) {
-    auto state = count_jobs(study.jobs(), store);
+    auto state = count_jobs(study, store);
     fmt::print("{}: {}\n", path, state.summary());
+    if (const auto text = study.precision_summary(store.records); !text.empty()) fmt::print("{}\n", text);
     print_families(study, store);
     if (!state.failed.empty())
         fmt::print("\nFailed:\n{}", explain_jobs(study, state.failed, store, max_lines));
@@ -75,9 +76,12 @@ std::string scenario_summary(const HeldScenario& held, const StoreContents& stor
     const auto study = try_study(held);
     if (!study) return "needs a newer spide";
     std::vector<std::string> families;
-    for (const auto& family : outline_of(*study).families) families.push_back(family.name);
-    std::string text = fmt::format("{}; {} replicates; {}", fmt::join(families, ", "), study->replicates(),
-                                   count_jobs(study->jobs(), store).summary());
+    const Outline outline = outline_of(*study);
+    for (const auto& family : outline.families) families.push_back(family.name);
+    std::string text =
+        fmt::format("{}; {} replicates; {}", fmt::join(families, ", "),
+                    count_text(outline.min_replicates, outline.replicates - outline.min_replicates),
+                    count_jobs(*study, store).summary());
     const Versions today = Study(held.text, "").held().versions;
     for (const auto& [part, version] : study->held().versions) {
         if (version != today.at(part)) text += fmt::format("; {} at version {}", part, version);

@@ -73,7 +73,7 @@ StudyArguments parse_study_arguments(Arguments arguments) {
     add("replicates",
         text("N",
              [&](auto& value) { selection.replicates = whole_number("--replicates", value, 1, max_count); }),
-        "run replicates 1 to N, whatever the scenario says");
+        "run replicates 1 to N, whatever the scenario says; with targets of precision, at most those");
     add("family", po::value(&selection.families)->value_name("NAME"),
         "run only this family; may be repeated");
     add("arm", po::value(&selection.arms)->value_name("NAME"), "run only this arm; may be repeated");

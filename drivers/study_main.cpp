@@ -28,12 +28,22 @@ std::size_t peak_bytes() {
     return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
 }
 
+/// Of the jobs that Study::estimate_seconds counts.
+double timed_cost(const Study& study, std::span<const Job> jobs) {
+    double cost = 0;
+    for (const Job& job : jobs) cost += study.runs_command(job) ? 0 : job.cost;
+    return cost;
+}
+
 ExitCode dry_run(const Study& scenario, const StudyArguments& arguments) {
     const auto store = read_resumable(arguments.store);
     const Study study = study_for_store(scenario, store, arguments);
-    const auto state = count_jobs(jobs_to_run(study, arguments.shard), store);
-    const auto jobs = state.left();
-    fmt::print("Jobs left:          {} of {}\n", jobs.size(), state.n_jobs());
+    const auto state = count_jobs(study, jobs_to_run(study, arguments.shard), store);
+    auto jobs = state.left();
+    const std::size_t n_sure = jobs.size();
+    jobs.insert(jobs.end(), state.undecided.begin(), state.undecided.end());
+    fmt::print("Jobs left:          {} of {}\n", count_text(n_sure, state.undecided.size()),
+               count_text(state.n_jobs(), state.undecided.size()));
     if (jobs.empty()) return ExitCode::done;
     std::fflush(stdout);
     set_thread_count(1);
@@ -42,8 +52,11 @@ ExitCode dry_run(const Study& scenario, const StudyArguments& arguments) {
     const auto largest = std::ranges::max(jobs, {}, &Job::memory_bytes).memory_bytes;
     const auto memory = std::max(baseline + largest, peak_bytes());
     const auto runs_command = [&](const Job& job) { return study.runs_command(job); };
-    fmt::print("Core-hours:         {:.3g} ({} on one core like this one, {})\n", seconds / 3600,
-               duration_text(seconds), simd_target());
+    const double cost = timed_cost(study, jobs);
+    const double least = cost > 0 ? seconds * (timed_cost(study, std::span(jobs).first(n_sure)) / cost) : 0;
+    fmt::print("Core-hours:         {}{:.3g} ({} on one core like this one, {})\n",
+               least < seconds ? fmt::format("{:.3g} to ", least / 3600) : "", seconds / 3600,
+               duration_text(least, seconds), simd_target());
     fmt::print("Memory for a rank:  {} MB\n", memory / 1'000'000 + 1);
     if (const auto command = std::ranges::find_if(jobs, runs_command); command != jobs.end()) {
         fmt::print(

@@ -82,7 +82,7 @@ ExitCode simulate(Arguments arguments) {
     for (const auto& [job, seconds] : times) work += seconds;
     const double wall = simulated_seconds(study, times, n_workers);
     fmt::print("{} jobs ({} measured), {} of work\n{} simulated workers: {}, {:.1f}% busy\n", times.size(),
-               count_jobs(study.jobs(), store).n_done, duration_text(work), n_workers, duration_text(wall),
+               count_jobs(study, store).n_done, duration_text(work), n_workers, duration_text(wall),
                100 * work / (wall * static_cast<double>(n_workers)));
     return ExitCode::done;
 }

@@ -1,3 +1,3 @@
 target_sources(spide_runner PRIVATE
-    binding_request.cpp crew.cpp job_process.cpp launch.cpp master.cpp mpi_start.cpp patience.cpp process.cpp
-    progress.cpp queue.cpp runner.cpp store_ledger.cpp threads.cpp worker.cpp world.cpp)
+    backlog.cpp binding_request.cpp crew.cpp job_process.cpp launch.cpp master.cpp mpi_start.cpp patience.cpp
+    process.cpp progress.cpp queue.cpp runner.cpp store_ledger.cpp threads.cpp worker.cpp world.cpp)

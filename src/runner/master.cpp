@@ -23,16 +23,15 @@ constexpr std::size_t max_notes = 10;
 /// the slots of stuck workers, and the first result to come is taken.
 class Master {
 public:
-    Master(const Workload& workload, std::vector<QueuedJob> jobs, std::size_t n_done, Crew& crew,
-           Ledger& ledger)
+    Master(const Workload& workload, Backlog& backlog, Crew& crew, Ledger& ledger)
         : workload_(workload),
+          backlog_(backlog),
           crew_(crew),
           ledger_(ledger),
-          n_left_(jobs.size()),
-          progress_(jobs, n_done, crew.size()),
-          queue_(std::move(jobs)) {}
+          progress_(backlog, crew.size()) {}
 
-    void run() {
+    void run(const Backlog::Release& first) {
+        enqueue(first);
         for (hand_out(); stopping_ ? queue_.n_running() > 0 : n_left_ > 0; hand_out()) {
             if (spare_seconds() <= 0) break;
             ledger_.tend(should_stop());
@@ -51,6 +50,12 @@ private:
     };
 
     [[nodiscard]] double spare_seconds() const { return crew_.seconds_left() - ledger_.closing_seconds(); }
+
+    void enqueue(const Backlog::Release& release) {
+        if (!release.jobs.empty()) queue_.add(release.jobs);
+        n_left_ += release.jobs.size();
+        progress_.expect(release);
+    }
 
     bool should_stop() {
         if (stopping_ || n_left_ == 0) return true;
@@ -106,6 +111,7 @@ private:
         progress_.count(job.cost, seconds, record.error.has_value());
         --n_left_;
         ledger_.ended(job, std::move(record));
+        enqueue(backlog_.ended(job));
     }
 
     /// For a job that a stuck worker has finished after all. Returns false if another was quicker.
@@ -168,9 +174,10 @@ private:
     }
 
     const Workload& workload_;
+    Backlog& backlog_;
     Crew& crew_;
     Ledger& ledger_;
-    std::size_t n_left_;
+    std::size_t n_left_ = 0;
     Progress progress_;
     JobQueue queue_;
     Patience patience_;
@@ -184,9 +191,9 @@ private:
 
 }  // namespace
 
-void run_jobs(const Workload& workload, std::vector<QueuedJob> jobs, std::size_t n_done, Crew& crew,
+void run_jobs(const Workload& workload, const Backlog::Release& first, Backlog& backlog, Crew& crew,
               Ledger& ledger) {
-    Master(workload, std::move(jobs), n_done, crew, ledger).run();
+    Master(workload, backlog, crew, ledger).run(first);
 }
 
 }  // namespace spide

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <vector>
-
 #include "runner/crew.hpp"
-#include "spide/runner/queue.hpp"
+#include "spide/runner/backlog.hpp"
 
 namespace spide {
 
@@ -25,9 +23,9 @@ public:
     [[nodiscard]] virtual double closing_seconds() const { return 0; }
 };
 
-/// Rank 0's part: hands `jobs` out to the briefed crew, until all have ended or the run must stop. Progress
-/// counts from `n_done`.
-void run_jobs(const Workload& workload, std::vector<QueuedJob> jobs, std::size_t n_done, Crew& crew,
+/// Rank 0's part: hands the `first` jobs out to the briefed crew, and then those that the backlog releases,
+/// until all have ended or the run must stop.
+void run_jobs(const Workload& workload, const Backlog::Release& first, Backlog& backlog, Crew& crew,
               Ledger& ledger);
 
 }  // namespace spide

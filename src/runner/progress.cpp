@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "runner/process.hpp"
+#include "spide/store/job_counts.hpp"
 #include "spide/work/duration_text.hpp"
 
 namespace spide {
@@ -27,18 +28,21 @@ void say(std::string_view line) {
     show(fmt::format("{}\n", line));
 }
 
-Progress::Progress(std::span<const QueuedJob> jobs, std::size_t n_done, std::size_t n_workers)
-    : on_terminal_(process::reports_to_terminal()),
+Progress::Progress(const Backlog& backlog, std::size_t n_workers)
+    : backlog_(backlog),
+      on_terminal_(process::reports_to_terminal()),
       n_workers_(n_workers),
-      n_jobs_(jobs.size() + n_done),
-      n_done_(n_done),
       start_(process::uptime()),
-      next_tick_(start_ + (on_terminal_ ? 0 : min_log_seconds)) {
-    for (const auto& job : jobs) total_cost_ += job.cost;
-}
+      next_tick_(start_ + (on_terminal_ ? 0 : min_log_seconds)) {}
 
 Progress::~Progress() {
     erase_bar();
+}
+
+void Progress::expect(const Backlog::Release& release) {
+    n_jobs_ += release.jobs.size() + release.n_done;
+    n_done_ += release.n_done;
+    for (const auto& job : release.jobs) total_cost_ += job.cost;
 }
 
 void Progress::count(double cost, double seconds, bool failed) {
@@ -59,7 +63,8 @@ void Progress::tick(std::string_view stuck_rank) {
         return say(state(stuck_rank));
     }
     next_tick_ = now + bar_seconds;
-    const double share = total_cost_ > 0 ? std::clamp(ended_cost_ / total_cost_, 0.0, 1.0) : 0;
+    const double most_cost = total_cost_ + backlog_.undecided().cost;
+    const double share = most_cost > 0 ? std::clamp(ended_cost_ / most_cost, 0.0, 1.0) : 0;
     const std::string filled(static_cast<std::size_t>(share * bar_width), '#');
     show(fmt::format("\r[{:.<{}}] {}\033[K", filled, bar_width, state(stuck_rank)));
     bar_shown_ = true;
@@ -71,14 +76,20 @@ void Progress::say(std::string_view line) {
 }
 
 std::string Progress::state(std::string_view stuck_rank) const {
-    auto text = fmt::format("{} of {} jobs done", n_done_, n_jobs_);
+    const Effort undecided = backlog_.undecided();
+    auto text = fmt::format("{} of {} jobs done", n_done_, count_text(n_jobs_, undecided.n_jobs));
     if (n_failed_ > 0) text += fmt::format(", {} failed", n_failed_);
     if (!stuck_rank.empty()) return fmt::format("{}. {} is stuck", text, stuck_rank);
     const auto n_left = n_jobs_ - n_done_ - n_failed_;
     if (ended_cost_ > 0 && n_left > 0) {
-        const double work = std::max(total_cost_ - ended_cost_, 0.0) * ended_seconds_ / ended_cost_;
-        text += fmt::format(", about {} left",
-                            duration_text(work / static_cast<double>(std::min(n_workers_, n_left))));
+        const auto seconds_with = [&](Effort more) {
+            const double cost = std::max(total_cost_ - ended_cost_, 0.0) + more.cost;
+            const auto n_busy = static_cast<double>(std::min(n_workers_, n_left + more.n_jobs));
+            return cost * ended_seconds_ / ended_cost_ / n_busy;
+        };
+        const double least = seconds_with({});
+        text +=
+            fmt::format(", about {} left", duration_text(least, std::max(least, seconds_with(undecided))));
     }
     return text;
 }

@@ -1,7 +1,7 @@
 #include "spide/runner/queue.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <functional>
 
 namespace spide {
 namespace {
@@ -10,27 +10,34 @@ constexpr std::uint32_t interruptions_until_alone = 2;
 
 }  // namespace
 
-JobQueue::JobQueue(std::vector<QueuedJob> jobs) {
-    // Among equals the suspects go first, which soon clears the rest of their task.
-    std::ranges::stable_sort(jobs, {}, [](const QueuedJob& job) {
-        return std::tuple(job.failed_before, -job.cost, job.interruptions == 0);
-    });
+void JobQueue::add(std::span<const QueuedJob> jobs) {
     for (const auto& job : jobs) {
-        (job.interruptions < interruptions_until_alone ? shared_ : alone_).push_back(job);
         if (job.interruptions > 0) ++suspects_[job.task];
+        if (job.interruptions >= interruptions_until_alone) {
+            alone_.push_back(job);
+            continue;
+        }
+        // Among equals the suspects go first, which soon clears the rest of their task.
+        const Turn turn = job.failed_before ? Turn::failed_before : Turn::usual;
+        shared_.emplace(Place{turn, -job.cost, job.interruptions == 0}, job);
     }
     // A job that takes the whole run down even from its own process must not keep the others waiting.
-    std::ranges::stable_sort(alone_, {}, &QueuedJob::interruptions);
+    std::ranges::stable_sort(alone_, {}, [](const QueuedJob& job) {
+        return std::tuple(job.interruptions, job.failed_before, -job.cost);
+    });
 }
 
 std::optional<Assignment> JobQueue::take() {
-    auto& source = shared_.empty() && n_running_ == 0 ? alone_ : shared_;
-    if (source.empty()) return std::nullopt;
-    const auto job = source.front();
-    source.pop_front();
+    if (!shared_.empty()) {
+        const QueuedJob job = shared_.extract(shared_.begin()).mapped();
+        ++n_running_;
+        return Assignment{job, suspects_[job.task] > 0 ? Isolation::own_process : Isolation::none};
+    }
+    if (n_running_ > 0 || alone_.empty()) return std::nullopt;
+    const Assignment next{alone_.front(), Isolation::alone};
+    alone_.pop_front();
     ++n_running_;
-    if (&source == &alone_) return Assignment{job, Isolation::alone};
-    return Assignment{job, suspects_[job.task] > 0 ? Isolation::own_process : Isolation::none};
+    return next;
 }
 
 void JobQueue::finished(const Assignment& assignment) {
@@ -49,18 +56,20 @@ bool JobQueue::died(const Assignment& assignment) {
 
 void JobQueue::put_back(const Assignment& assignment) {
     --n_running_;
-    (assignment.isolation == Isolation::alone ? alone_ : shared_).push_front(assignment.job);
+    if (assignment.isolation == Isolation::alone) return alone_.push_front(assignment.job);
+    shared_.emplace_hint(shared_.begin(), Place{Turn::put_back, 0, false}, assignment.job);
 }
 
 bool JobQueue::withdraw(JobId job) {
-    for (auto* waiting : {&shared_, &alone_}) {
-        const auto found = std::ranges::find(*waiting, job, &QueuedJob::id);
-        if (found == waiting->end()) continue;
-        if (found->interruptions > 0) --suspects_[found->task];
-        waiting->erase(found);
+    const auto take_out = [&](auto& waiting, const auto& job_of) {
+        const auto found = std::ranges::find(waiting, job, [&](const auto& each) { return job_of(each).id; });
+        if (found == waiting.end()) return false;
+        if (job_of(*found).interruptions > 0) --suspects_[job_of(*found).task];
+        waiting.erase(found);
         return true;
-    }
-    return false;
+    };
+    return take_out(shared_, [](const auto& entry) { return entry.second; }) ||
+           take_out(alone_, std::identity{});
 }
 
 }  // namespace spide

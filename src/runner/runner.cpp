@@ -39,17 +39,6 @@ std::string first_line(const StudyRun& run, const ThreadPlan& plan) {
                        most == 1 ? "" : "s", run.simd);
 }
 
-std::vector<QueuedJob> queued(std::span<const Job> jobs, const StoreContents& store) {
-    std::vector<QueuedJob> entries;
-    entries.reserve(jobs.size());
-    for (const Job& job : jobs) {
-        const auto starts = store.interruptions.find(job.id);
-        entries.push_back(
-            {job, starts == store.interruptions.end() ? 0 : starts->second, store.records.contains(job.id)});
-    }
-    return entries;
-}
-
 struct MemoryLedger : Ledger {
     void ended(const Job& job, Record record) override { records[job.id] = std::move(record); }
 
@@ -82,11 +71,14 @@ void Runner::brief(const Workload& workload) {
 void Runner::run(const Workload& workload, std::span<const Job> jobs, StoreWriter& store,
                  std::string_view name) {
     brief(workload);
-    const JobCounts start = count_jobs(jobs, store.contents());
-    say(fmt::format("{}: {} of {} jobs to run", name, start.n_jobs() - start.n_done, start.n_jobs()));
+    Backlog backlog(workload, store.contents());
+    const Backlog::Release first = backlog.open(jobs);
+    const std::size_t n_undecided = backlog.undecided().n_jobs;
+    say(fmt::format("{}: {} of {} jobs to run", name, count_text(first.jobs.size(), n_undecided),
+                    count_text(first.jobs.size() + first.n_done, n_undecided)));
     try {
         StoreLedger ledger(workload, store, options_.provenance);
-        run_jobs(workload, queued(start.left(), store.contents()), start.n_done, crew_, ledger);
+        run_jobs(workload, first, backlog, crew_, ledger);
         ledger.close();
         saving_seconds_ += ledger.saving_seconds();
     } catch (const std::system_error& error) {
@@ -99,8 +91,13 @@ void Runner::run(const Workload& workload, std::span<const Job> jobs, StoreWrite
 Records Runner::repeat(const Workload& workload, std::span<const Job> jobs, std::string_view purpose) {
     brief(workload);
     say(fmt::format("Repeating {} job{}, {}", jobs.size(), jobs.size() == 1 ? "" : "s", purpose));
+    // Outside their groups they wait for no other results.
+    std::vector<Job> ungrouped(jobs.begin(), jobs.end());
+    for (Job& job : ungrouped) job.group.reset();
+    const StoreContents nothing;
+    Backlog backlog(workload, nothing);
     MemoryLedger ledger;
-    run_jobs(workload, queued(jobs, {}), 0, crew_, ledger);
+    run_jobs(workload, backlog.open(ungrouped), backlog, crew_, ledger);
     return std::move(ledger.records);
 }
 

@@ -26,13 +26,17 @@ std::vector<Job> JobCounts::left() const {
 }
 
 std::string JobCounts::summary() const {
-    return fmt::format("{} of {} jobs done, {} failed, {} missing", n_done, n_jobs(), failed.size(),
-                       missing.size());
+    return fmt::format(
+        "{} of {} jobs done, {} failed, {} missing{}", n_done, n_jobs(), failed.size(), missing.size(),
+        undecided.empty() ? "" : fmt::format(", and up to {} more to reach the precision", undecided.size()));
 }
 
-JobCounts count_jobs(std::span<const Job> jobs, const StoreContents& store) {
+JobCounts count_jobs(const Workload& workload, std::span<const Job> jobs, const StoreContents& store) {
+    Agenda agenda = agenda_of(workload, jobs, store.records);
     JobCounts result;
-    for (const auto& job : jobs) {
+    result.undecided = std::move(agenda.undecided);
+    std::erase_if(result.undecided, [&](const Job& job) { return store.has_result(job.id); });
+    for (const auto& job : agenda.needed) {
         if (store.has_result(job.id)) {
             ++result.n_done;
         } else {
@@ -40,6 +44,14 @@ JobCounts count_jobs(std::span<const Job> jobs, const StoreContents& store) {
         }
     }
     return result;
+}
+
+JobCounts count_jobs(const Workload& workload, const StoreContents& store) {
+    return count_jobs(workload, workload.jobs(), store);
+}
+
+std::string count_text(std::size_t least, std::size_t more) {
+    return more == 0 ? fmt::to_string(least) : fmt::format("{} to {}", least, least + more);
 }
 
 std::string explain_jobs(const Workload& workload, std::span<const Job> jobs, const StoreContents& store,

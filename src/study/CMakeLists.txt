@@ -8,7 +8,8 @@ target_sources(spide_study PRIVATE
     image/domain.cpp image/job.cpp image/kinds.cpp image/rois.cpp image/settings.cpp
     parameters/json_node.cpp parameters/names.cpp parameters/parameter.cpp parameters/placement.cpp
     plan/identity.cpp plan/plan.cpp
+    precision/points.cpp precision/stopping_rule.cpp precision/summary.cpp
     scenario/outline.cpp scenario/read_scenario.cpp scenario/write_scenario.cpp
     sources/cohort_bytes.cpp sources/draw.cpp sources/source.cpp sources/truth_file.cpp
-    tables/family_kind.cpp tables/headline.cpp tables/rows.cpp tables/table_builder.cpp tables/table_view.cpp
-    tables/tables.cpp)
+    tables/family_kind.cpp tables/headline.cpp tables/results.cpp tables/rows.cpp tables/table_builder.cpp
+    tables/table_view.cpp tables/tables.cpp)

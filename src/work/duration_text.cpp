@@ -14,4 +14,10 @@ std::string duration_text(double seconds) {
     return fmt::format("{} h {:02} min", whole / 3600, whole % 3600 / 60);
 }
 
+std::string duration_text(double least, double most) {
+    const std::string low = duration_text(least);
+    const std::string high = duration_text(most);
+    return low == high ? low : low + " to " + high;
+}
+
 }  // namespace spide

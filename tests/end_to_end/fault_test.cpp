@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 class Faults : public TinyStudy {
 protected:
     [[nodiscard]] JobCounts state(std::size_t replicates = 1) const {
-        return fs::exists(store) ? count_jobs(study(replicates).jobs(), read_store(store)) : JobCounts{};
+        return fs::exists(store) ? count_jobs(study(replicates), read_store(store)) : JobCounts{};
     }
     [[nodiscard]] bool has_file(std::string_view suffix) const {
         return fs::exists(fs::path(store) += suffix);

@@ -137,7 +137,7 @@ TEST(StudyPage, MarksOnlyErrorRatesThatChanceDoesNotExplain) {
                       {"S", Numbers{4, 6, 4, 6, 4}},
                       {"method", Texts{"intercept", "intercept", "fixed", "fixed", "slope"}},
                       {"type1", Numbers{0.06, 0.08, 0.05, 0.07, 0.001}},
-                      {"type1_sd", Numbers{0.03, 0.04, 0.03, 0.04, 0.005}},
+                      {"type1_se", Numbers{0.006, 0.008, 0.006, 0.008, 0.001}},
                       {"type1_n", Numbers(5, 25)}}}};
 
     const auto rows = titled<TextTable>(page_of(store), "Scorecard of the arms").rows;

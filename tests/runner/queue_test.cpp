@@ -30,6 +30,16 @@ TEST(JobQueue, HandsOutTheLongestFirstAndEarlierFailuresLast) {
     EXPECT_EQ(queue.n_running(), 4U);
 }
 
+TEST(JobQueue, GivesLaterJobsTheirPlaceAmongThoseThatWait) {
+    JobQueue queue({job(1, 5), job(2, 3), job(3, 1)});
+    queue.put_back(expect_next(queue, 1, Isolation::none));
+
+    queue.add(std::vector{job(4, 9), job(5, 3), job(6, 9, 1, 2)});
+
+    for (const auto id : {1U, 4U, 2U, 5U, 3U}) queue.finished(expect_next(queue, id, Isolation::none));
+    expect_next(queue, 6, Isolation::alone);
+}
+
 TEST(JobQueue, IsolatesATaskUntilItsInterruptedJobHasFinished) {
     JobQueue queue({job(1, 2, 0, 0), job(2, 2, 0, 1), job(3, 2, 0, 0), job(4, 3, 1, 0)});
 

@@ -5,6 +5,8 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
+#include <tuple>
 #include <vector>
 
 #include "spide/work/workload.hpp"
@@ -36,8 +38,11 @@ struct Assignment {
 /// interrupted twice waits until the end and runs alone.
 class JobQueue {
 public:
-    explicit JobQueue(std::vector<QueuedJob> jobs);
+    JobQueue() = default;
+    explicit JobQueue(const std::vector<QueuedJob>& jobs) { add(jobs); }
 
+    /// They take their places among those that wait.
+    void add(std::span<const QueuedJob> jobs);
     /// Nothing if no job may start until one of those running has ended, or if none is left.
     [[nodiscard]] std::optional<Assignment> take();
     /// The job ran to its end, with a result or an exception.
@@ -52,7 +57,11 @@ public:
     [[nodiscard]] std::size_t n_running() const { return n_running_; }
 
 private:
-    std::deque<QueuedJob> shared_;
+    enum class Turn : std::uint8_t { put_back, usual, failed_before };
+    /// The lowest goes first: the turn, minus the cost, and whether it is free of suspicion.
+    using Place = std::tuple<Turn, double, bool>;
+
+    std::multimap<Place, QueuedJob> shared_;
     std::deque<QueuedJob> alone_;
     std::map<std::uint32_t, std::size_t> suspects_;  ///< For each task, its jobs that may have crashed.
     std::size_t n_running_ = 0;

@@ -25,7 +25,8 @@ class Runner {
 public:
     Runner(Crew& crew, RunOptions options);
 
-    /// Runs those of `jobs` that have no result in the store, and saves it. `name` stands for it in messages.
+    /// Runs those of `jobs` that turn out to be needed and have no result in the store, and saves it. `name`
+    /// stands for it in messages.
     void run(const Workload& workload, std::span<const Job> jobs, StoreWriter& store, std::string_view name);
     /// Runs all of `jobs`, and stores nothing. Some records are missing if it was stopped.
     [[nodiscard]] Records repeat(const Workload& workload, std::span<const Job> jobs,

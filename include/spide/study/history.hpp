@@ -36,7 +36,8 @@ void describe_records(const Study& study, Records& records);
 /// that the tables show.
 void offer_scenario(const HeldScenario& offered, StoreContents& store);
 
-/// Sentences that count the results that the study does not name, and say how to reach them. Empty if none.
+/// Sentences that count the results that the study does not name or need, and say how to reach them. Empty if
+/// none.
 [[nodiscard]] std::string note_of_other_results(const Study& study, const StoreContents& store);
 
 }  // namespace spide

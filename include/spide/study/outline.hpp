@@ -44,6 +44,7 @@ struct Outline {
     std::string description;
     std::uint64_t seed = 0;
     std::size_t replicates = 0;
+    std::size_t min_replicates = 0;  ///< Fewer only with targets of precision.
     std::vector<double> fdr;
     std::vector<Family> families;
 };

@@ -68,6 +68,7 @@ public:
     /// The same selection of jobs, of a scenario with at least so many replicates. `editions` replace its
     /// own.
     [[nodiscard]] Study revised(std::size_t replicates, const Versions& editions) const;
+    /// With targets of precision, the most that a design point may have.
     [[nodiscard]] std::size_t replicates() const;
     /// What its templates hold, and what was left out of them: a sentence each.
     [[nodiscard]] const std::vector<std::string>& notes() const;
@@ -87,6 +88,7 @@ public:
 
     /// Every job that the scenario names, selected or not, once each, by replicate and then by task.
     [[nodiscard]] std::span<const Job> jobs() const override;
+    [[nodiscard]] Needs needs(std::uint32_t group, const Records& records) const override;
     [[nodiscard]] std::string briefing() const override;
     /// Null if the scenario does not name the job.
     [[nodiscard]] const Job* find(JobId id) const;
@@ -115,7 +117,7 @@ public:
     /// timing cut-down copies of a sample of them for a few seconds. Jobs that run a command are left out.
     [[nodiscard]] double estimate_seconds(std::span<const Job> jobs) const;
 
-    /// The summary tables. Records that the scenario does not name are left out, and so are rows and
+    /// The summary tables. Records that the scenario does not name or need are left out, and so are rows and
     /// tables for which there is no record yet.
     [[nodiscard]] std::vector<Table> tables(const Records& records) const override;
     /// The values that the summaries are made of, one row for each replicate that has ended; wall times are
@@ -123,6 +125,8 @@ public:
     [[nodiscard]] Table replicate_table(const Records& records) const;
     /// A few aligned lines of the main results, each ending in a newline.
     [[nodiscard]] std::string headline(const Records& records) const;
+    /// Sentences on which design points have met the targets of precision. Empty if there are no targets.
+    [[nodiscard]] std::string precision_summary(const Records& records) const;
 
 private:
     Study(std::string_view text, std::string_view source, Selection selection, study::ScenarioFiles files,

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,15 +27,30 @@ struct Job {
     bool uses_hdf5 = false;        ///< Which only one thread of a process may do at a time.
     /// If set, the job ends itself after so many seconds, and its cost says little of its time.
     std::optional<double> timeout{};
+    /// If set, the results of the group's jobs decide whether it is needed. They all lie in one shard.
+    std::optional<std::uint32_t> group{};
 };
+
+/// How many of a task's first replicates are needed, as far as the results so far tell.
+struct Need {
+    std::size_t least = 0;
+    std::size_t most = 0;
+};
+
+/// By task.
+using Needs = std::map<std::uint32_t, Need>;
 
 /// Many jobs that can run in any order, on any rank: all that the runner knows of what it runs.
 class Workload {
 public:
     virtual ~Workload() = default;
 
-    /// Selected or not, once each.
+    /// Selected or not, needed or not, once each.
     [[nodiscard]] virtual std::span<const Job> jobs() const = 0;
+    /// Of each task of a group. Once all the jobs up to `least` have ended, `most` is no higher.
+    [[nodiscard]] virtual Needs needs(std::uint32_t /*group*/, const Records& /*records*/) const {
+        return {};
+    }
     /// What a rank needs before it can run the selected jobs. A Briefer reads it.
     [[nodiscard]] virtual std::string briefing() const = 0;
     /// For messages.
@@ -53,7 +69,8 @@ using JobFunction = std::function<Record(JobId)>;
 /// Makes a process ready for a workload, given its briefing. Throws InputError if the host lacks something.
 using Briefer = std::function<JobFunction(std::string_view briefing)>;
 
-/// One of `count` parts of a workload, numbered from 1. A job's part follows from its hash alone.
+/// One of `count` parts of a workload, numbered from 1. A job's part follows from its group, or else
+/// from its hash alone.
 struct Shard {
     std::size_t number = 1;
     std::size_t count = 1;
@@ -61,5 +78,14 @@ struct Shard {
 
 /// The selected jobs of the shard.
 [[nodiscard]] std::vector<Job> jobs_to_run(const Workload& workload, Shard shard);
+
+/// Jobs, sorted by whether they are needed. Each list keeps their order.
+struct Agenda {
+    std::vector<Job> needed;
+    std::vector<Job> undecided;  ///< They wait for the results of others.
+    std::vector<Job> spared;
+};
+
+[[nodiscard]] Agenda agenda_of(const Workload& workload, std::span<const Job> jobs, const Records& records);
 
 }  // namespace spide

@@ -15,21 +15,22 @@ namespace {
 
 constexpr std::size_t max_listed_values = 12;
 
-Paragraph progress(const Results& results) {
-    const JobCounts state = count_jobs(results.study.jobs(), results.store);
-    const std::size_t replicates = results.outline.replicates;
+Paragraph progress(const Results& results, std::span<const Job> needed) {
+    const JobCounts state = count_jobs(results.study, results.store);
+    const Outline& outline = results.outline;
+    const std::string replicates =
+        (outline.min_replicates < outline.replicates ? fmt::format("{} to ", outline.min_replicates) : "") +
+        counted(outline.replicates, "replicate");
     if (state.n_done == state.n_jobs()) {
         return {fmt::format("The study is complete: {} at each design point, from seed {}, in {}.",
-                            counted(replicates, "replicate"), results.outline.seed,
-                            counted(state.n_done, "job"))};
+                            replicates, outline.seed, counted(state.n_done, "job"))};
     }
-    std::vector<std::size_t> done(state.n_jobs() / replicates);
-    for (const Job& job : results.study.jobs()) done[job.task] += results.store.has_result(job.id) ? 1 : 0;
+    std::vector<std::size_t> done(results.study.jobs().size() / outline.replicates);
+    for (const Job& job : needed) done[job.task] += results.store.has_result(job.id) ? 1 : 0;
     const auto [fewest, most] = std::ranges::minmax(done);
-    return {fmt::format("This report is partial: {}. Each arm has {}{} of the {} at each design point, from "
+    return {fmt::format("This report is partial: {}. Each arm has {} of the {} at each design point, from "
                         "seed {}. Figures show what there is.",
-                        state.summary(), fewest < most ? fmt::format("{} to ", fewest) : "", most,
-                        counted(replicates, "replicate"), results.outline.seed),
+                        state.summary(), count_text(fewest, most - fewest), replicates, outline.seed),
             true};
 }
 
@@ -86,9 +87,9 @@ std::string arms_text(const Outline::Family& family) {
     return fmt::to_string(fmt::join(lines, "\n"));
 }
 
-TextTable families_table(const Results& results) {
+TextTable families_table(const Results& results, std::span<const Job> needed) {
     std::map<std::string, std::pair<std::size_t, std::size_t>> jobs;
-    for (const Job& job : results.study.jobs()) {
+    for (const Job& job : needed) {
         for (const std::string& family : results.study.families(job)) {
             jobs[family].first += results.store.has_result(job.id) ? 1 : 0;
             ++jobs[family].second;
@@ -128,10 +129,13 @@ void warn_of_limits(Section& section, const Outline& outline) {
 }  // namespace
 
 Section overview_section(const Results& results) {
-    Section section{"Summary", {progress(results)}};
+    const Agenda agenda = agenda_of(results.study, results.study.jobs(), results.store.records);
+    Section section{"Summary", {progress(results, agenda.needed)}};
+    if (std::string text = results.study.precision_summary(results.store.records); !text.empty())
+        section.blocks.emplace_back(Paragraph{std::move(text)});
     warn_of_limits(section, results.outline);
     add_scorecards(section, results);
-    section.blocks.emplace_back(families_table(results));
+    section.blocks.emplace_back(families_table(results, agenda.needed));
     return section;
 }
 

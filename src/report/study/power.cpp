@@ -100,7 +100,7 @@ Table with_raw_power(const Results& results) {
     joined.name = joined_name;
     const TableView by_category(results.store.tables, "power_by_category");
     const std::vector<std::size_t> rows = by_category.rows_where({{"category", "all"}});
-    for (const char* name : {"power_raw", "power_raw_sd", "power_raw_n"}) {
+    for (const char* name : {"power_raw", "power_raw_se", "power_raw_n"}) {
         std::vector<double> values;
         values.reserve(rows.size());
         for (const std::size_t row : rows) values.push_back(by_category.number(row, name));

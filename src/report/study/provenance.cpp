@@ -38,7 +38,7 @@ TextTable runs_table(std::span<const StudyRun> runs) {
 }
 
 Block failures(const Results& results) {
-    const std::vector<Job> failed = count_jobs(results.study.jobs(), results.store).failed;
+    const std::vector<Job> failed = count_jobs(results.study, results.store).failed;
     if (failed.empty()) return Paragraph{"No job failed."};
     TextTable table{
         .title = "Failed jobs",

@@ -170,12 +170,12 @@ std::string Estimate::text(int decimals) const {
 
 Estimate estimate_of(const TableView& table, std::size_t row, std::string_view metric) {
     const std::string name(metric);
-    const double n = table.number(row, name + "_n");
-    return {table.number(row, name), table.number(row, name + "_sd") / std::sqrt(n), n - 1};
+    return {table.number(row, name), table.number(row, name + "_se"), table.number(row, name + "_n") - 1};
 }
 
 std::string note_of_short_n(const Results& results, double n) {
-    return n > 0 && n < static_cast<double>(results.outline.replicates) ? fmt::format(" (n = {})", n) : "";
+    return n > 0 && n < static_cast<double>(results.outline.min_replicates) ? fmt::format(" (n = {})", n)
+                                                                            : "";
 }
 
 std::string counted(std::size_t n, std::string_view noun) {

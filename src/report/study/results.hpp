@@ -87,7 +87,7 @@ struct Estimate {
 
 [[nodiscard]] Estimate estimate_of(const TableView& table, std::size_t row, std::string_view metric);
 
-/// Such as " (n = 3)" after a mean of fewer replicates than the scenario has; otherwise empty.
+/// Such as " (n = 3)" after a mean of fewer replicates than the scenario asks for; otherwise empty.
 [[nodiscard]] std::string note_of_short_n(const Results& results, double n);
 
 /// Such as "1 gene" and "10,000 genes".

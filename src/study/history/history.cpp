@@ -1,6 +1,7 @@
 #include "spide/study/history.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>
@@ -14,10 +15,18 @@ bool has_results(const StoreContents& store) {
     return std::ranges::any_of(store.records, [](const auto& entry) { return !entry.second.error; });
 }
 
+std::set<JobId> shown_results(const Study& study, const StoreContents& store) {
+    std::set<JobId> shown;
+    const Agenda agenda = agenda_of(study, study.jobs(), store.records);
+    for (const Job& job : agenda.needed) {
+        if (store.has_result(job.id)) shown.insert(job.id);
+    }
+    return shown;
+}
+
 /// Whether the tables of `next` would show every result that those of `current` do.
 bool covers(const Study& next, const Study& current, const StoreContents& store) {
-    return std::ranges::none_of(
-        current.jobs(), [&](const Job& job) { return store.has_result(job.id) && !next.find(job.id); });
+    return std::ranges::includes(shown_results(next, store), shown_results(current, store));
 }
 
 }  // namespace
@@ -128,12 +137,25 @@ std::string note_of_other_results(const Study& study, const StoreContents& store
     const auto n = std::ranges::count_if(store.records, [&](const auto& entry) {
         return !entry.second.error && study.find(entry.first) == nullptr;
     });
-    if (n == 0) return {};
-    return fmt::format(
-        "Note: the store keeps {} result{} outside its tables, of other scenarios or versions. spide status "
-        "lists "
-        "those, and spide export --scenario N gives their tables.",
-        n, n == 1 ? "" : "s");
+    const Agenda agenda = agenda_of(study, study.jobs(), store.records);
+    const auto n_spared =
+        std::ranges::count_if(agenda.spared, [&](const Job& job) { return store.has_result(job.id); });
+    std::vector<std::string> notes;
+    if (n_spared > 0) {
+        notes.push_back(
+            fmt::format("Note: the store keeps {} result{} beyond the replicates that the targets need. "
+                        "Smaller targets, or a higher \"min\", bring them into the tables.",
+                        n_spared, n_spared == 1 ? "" : "s"));
+    }
+    if (n > 0) {
+        notes.push_back(
+            fmt::format("Note: the store keeps {} result{} outside its tables, of other scenarios or "
+                        "versions. spide status "
+                        "lists "
+                        "those, and spide export --scenario N gives their tables.",
+                        n, n == 1 ? "" : "s"));
+    }
+    return fmt::to_string(fmt::join(notes, "\n"));
 }
 
 }  // namespace spide

@@ -33,6 +33,8 @@ Homes scenario_homes() {
         Names{"method", "arm"},
         R"(A family lists its methods under "arms", as names or as {"arm": NAME}; the top-level "arms" defines new ones, each with a "method".)");
     homes.add(command_keys, R"(It belongs to an arm that has a "command", under the top-level "arms".)");
+    homes.add(replicates_keys,
+              R"(It belongs directly under "replicates", at the top level of the scenario.)");
     homes.add(Names{"template"}, R"(It belongs under "data".)");
     homes.add(Names{"blocks", "read"}, R"(It belongs under "data", beside a "template".)");
     for (const Domain* domain : domains()) {
@@ -80,7 +82,7 @@ bool is_reserved_name(std::string_view name, const Domain& domain, bool of_data)
     if (find_name(name, names_of(domain.data))) return !of_data;
     Names names =
         joined(names_of(domain.options), {"output", "densities", "seed", "replicate", "job", "status",
-                                          "family", "sweep", "versus", "template", "read"});
+                                          "family", "sweep", "versus", "template", "read", reached_max_key});
     names.insert(names.end(), command_keys.begin(), command_keys.end());
     for (const FamilyKind& kind : family_kinds()) {
         if (kind.domain != &domain) continue;

@@ -10,6 +10,7 @@ namespace spide::study {
 inline constexpr std::array<std::string_view, 9> scenario_keys{
     "$schema", "hashes", "description", "seed", "replicates", "fdr", "data", "arms", "families"};
 inline constexpr std::array<std::string_view, 5> family_keys{"kind", "data", "grid", "sweeps", "arms"};
+inline constexpr std::array<std::string_view, 3> replicates_keys{"min", "max", "se"};
 
 enum class Typed { in_scenario, after_set };
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "spide/error.hpp"
 #include "study/command/files.hpp"
@@ -163,16 +164,32 @@ void assign_tasks(Plan& plan) {
     }
 }
 
-void assign_partners(Plan& plan) {
+void assign_points(Plan& plan) {
     const auto place = [](const Case& each) { return std::pair{each.family, each.point}; };
-    for (Case& each : plan.cases) {
-        const std::string_view partner = each.use->arm.method->partner;
-        if (partner.empty()) continue;
-        auto other = std::ranges::lower_bound(plan.cases, place(each), {}, place);
-        for (; other != plan.cases.end() && place(*other) == place(each) && !each.reference_task; ++other) {
-            if (other->use->arm.method->name == partner) each.reference_task = other->task;
+    for (auto first = plan.cases.begin(); first != plan.cases.end();) {
+        const auto end = std::ranges::upper_bound(first, plan.cases.end(), place(*first), {}, place);
+        const Point point = plan.points.emplace_back(first, end);
+        for (; first != end; ++first) {
+            const std::string_view partner = first->use->arm.method->partner;
+            if (partner.empty() || first->reference_task) continue;
+            const auto other = std::ranges::find(point, partner,
+                                                 [](const Case& each) { return each.use->arm.method->name; });
+            if (other != point.end()) first->reference_task = other->task;
         }
     }
+}
+
+/// Design points share jobs only where they share data, so no group needs the results of another.
+void assign_groups(Plan& plan) {
+    if (!plan.scenario.precision) return;
+    std::map<DataKey, std::uint32_t> known;
+    for (const Point point : plan.points) {
+        const auto [found, is_new] = known.try_emplace(data_key(plan.tasks[point.front().task]),
+                                                       static_cast<std::uint32_t>(known.size()));
+        if (is_new) plan.groups.emplace_back();
+        plan.groups[found->second].push_back(point);
+    }
+    for (Job& job : plan.jobs) job.group = known.at(data_key(plan.tasks[job.task]));
 }
 
 void assign_option_files(Plan& plan) {
@@ -254,17 +271,30 @@ std::string Case::label() const {
     return text;
 }
 
+std::string point_label(Point point) {
+    const Case& first = point.front();
+    std::string text = first.family->name;
+    const char* separator = ": ";
+    for (const std::string_view name : first.varied()) {
+        if (first.use->changes.contains(name)) continue;
+        text += fmt::format("{}{}={}", std::exchange(separator, ", "), name,
+                            to_text(first.settings.find(name)->second));
+    }
+    return text;
+}
+
 Plan::Plan(Scenario checked, const Versions& given) : scenario(std::move(checked)) {
     check_case_count(scenario);
     for (const Family& family : scenario.families) {
         std::ranges::move(cases_of(family), std::back_inserter(cases));
     }
     assign_tasks(*this);
-    assign_partners(*this);
+    assign_points(*this);
     group_generated_tasks(*this);
     for (Task& task : tasks) assign_versions(task, given, versions);
     assign_option_files(*this);
     make_jobs(*this);
+    assign_groups(*this);
     resolved = write_scenario(scenario);
     if (resolved.size() > max_scenario_bytes) {
         throw InputError(fmt::format("with its defaults the scenario has more than {} bytes. Split it.",

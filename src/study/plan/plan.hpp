@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,12 @@ struct Case {
     [[nodiscard]] std::string label() const;
 };
 
+/// The cases of one design point of one family.
+using Point = std::span<const Case>;
+
+/// Such as "power: S=10".
+[[nodiscard]] std::string point_label(Point point);
+
 /// A scenario spread out into jobs. It points into itself, so it stays where it was made.
 struct Plan {
     /// Throws InputError where the scenario is too large, or where its settings do not fit together.
@@ -46,6 +53,9 @@ struct Plan {
     std::vector<std::vector<const Case*>> cases_of_task;
     /// For each task with a generator: those, itself included, that must get the same data from it.
     std::map<std::uint32_t, std::vector<std::uint32_t>> tasks_on_same_data;
+    std::vector<Point> points;
+    /// With targets of precision: for each Job::group, the design points that share its data.
+    std::vector<std::vector<Point>> groups;
     std::vector<Job> jobs;
     std::vector<const Job*> jobs_by_id;
 };

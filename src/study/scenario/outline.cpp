@@ -62,7 +62,8 @@ Outline::Family outline_family(const Family& family) {
 
 Outline outline_of(const Study& study) {
     const Scenario scenario = read_scenario(study.resolved());
-    Outline outline{scenario.description, scenario.seed, scenario.replicates, scenario.fdr, {}};
+    const std::size_t fewest = scenario.precision ? scenario.precision->min : scenario.replicates;
+    Outline outline{scenario.description, scenario.seed, scenario.replicates, fewest, scenario.fdr, {}};
     for (const Family& family : scenario.families) outline.families.push_back(outline_family(family));
     return outline;
 }

@@ -299,6 +299,37 @@ std::vector<Family> read_families(const JsonNode& root, std::vector<Arm> known, 
     return families;
 }
 
+Precision read_targets(const JsonNode& node, std::span<const Family> families) {
+    Names metrics;
+    for (const Family& family : families) metrics = joined(metrics, family.kind->target_metrics());
+    Precision precision;
+    for (const JsonNode& target : node.members(metrics, "metric of this scenario's families")) {
+        const Parameter standard_error{"se", "", ValueType::number, 0.0, target_range};
+        precision.targets[target.key()] = std::get<double>(target.value_of(standard_error));
+    }
+    return precision;
+}
+
+/// Once the families are known, since their kinds have the metrics.
+void read_replicates(const JsonNode& node, Scenario& scenario) {
+    if (!node.is_object()) {
+        scenario.replicates = node.whole_number(1, max_jobs);
+        return;
+    }
+    std::ignore = node.members(replicates_keys, "key");
+    const std::optional<JsonNode> min = node.find("min");
+    const std::optional<JsonNode> max = node.find("max");
+    const std::optional<JsonNode> se = node.find("se");
+    if (!max || !se || se->members().empty())
+        node.fail(R"(give a number, or a "max" and targets, as in {"max": 400, "se": {"tpr": 0.005}}.)");
+    scenario.replicates = max->whole_number(2, max_jobs);
+    Precision precision = read_targets(*se, scenario.families);
+    precision.min = min ? min->whole_number(2, max_jobs) : std::min(precision.min, scenario.replicates);
+    if (precision.min > scenario.replicates)
+        node.fail(R"("min" is above "max". Lower one, or raise the other.)");
+    scenario.precision = std::move(precision);
+}
+
 }  // namespace
 
 std::vector<Parameter> Family::arm_parameters() const {
@@ -317,8 +348,6 @@ Scenario read_scenario(std::string_view text, ScenarioFiles files) {
             scenario.description = member.text();
         } else if (member.key() == "seed") {
             scenario.seed = member.whole_number(0, std::numeric_limits<std::uint64_t>::max());
-        } else if (member.key() == "replicates") {
-            scenario.replicates = member.whole_number(1, max_jobs);
         } else if (member.key() == "fdr") {
             scenario.fdr = read_fdr(member);
         } else if (member.key() == "hashes" && files.folder.empty()) {
@@ -328,6 +357,7 @@ Scenario read_scenario(std::string_view text, ScenarioFiles files) {
         }
     }
     scenario.families = read_families(root, scenario.arms, files);
+    if (const auto replicates = root.find("replicates")) read_replicates(*replicates, scenario);
     scenario.files = std::move(files);
     return scenario;
 }

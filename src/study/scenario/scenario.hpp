@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -61,11 +63,20 @@ struct Family {
     [[nodiscard]] std::vector<Parameter> arm_parameters() const;
 };
 
+/// With it, each design point has as many replicates as its targets need, up to Scenario::replicates.
+struct Precision {
+    std::size_t min = 10;                                ///< Fewer say too little of the spread.
+    std::map<std::string, double, std::less<>> targets;  ///< Standard errors, by metric.
+};
+
+inline constexpr Range target_range{1e-9, 1e9};
+
 /// A scenario file, with every name and value checked. The defaults are those of the spiDE study.
 struct Scenario {
     std::string description;
     std::uint64_t seed = 1;
     std::size_t replicates = 40;
+    std::optional<Precision> precision;
     std::vector<double> fdr{0.01, usual_fdr, 0.1, 0.2};  ///< Ascending.
     std::vector<Arm> arms;                               ///< Those that the file defines.
     std::vector<Family> families;

@@ -87,6 +87,12 @@ Json family_json(const Family& family) {
     return object;
 }
 
+Json replicates_json(const Scenario& scenario) {
+    if (!scenario.precision) return scenario.replicates;
+    return {
+        {"min", scenario.precision->min}, {"max", scenario.replicates}, {"se", scenario.precision->targets}};
+}
+
 Json range_schema(const char* type, Range range) {
     return {{"type", type}, {"minimum", number_json(range.min)}, {"maximum", number_json(range.max)}};
 }
@@ -133,6 +139,23 @@ Json parameter_schema(const Parameter& parameter) {
 
 Json word_schema() {
     return {{"type", Json::array({"number", "string"})}};
+}
+
+Json replicates_schema() {
+    Json targets;
+    for (const FamilyKind& kind : family_kinds()) {
+        for (const std::string_view metric : kind.target_metrics())
+            targets[std::string(metric)] = reference("standard_error");
+    }
+    const Json count = range_schema("integer", {2, max_jobs});
+    const Json precision = object_of({
+        {"min", with(count, "default", Precision{}.min)},
+        {"max", count},
+        {"se", with(with(object_of(targets), "minProperties", 1), "description",
+                    "A design point stops once all its arms have these standard errors")},
+    });
+    return either(range_schema("integer", {1, max_jobs}),
+                  with(precision, "required", Json::array({"max", "se"})));
 }
 
 Json command_arm_schema() {
@@ -185,7 +208,7 @@ std::string study::write_scenario(const Scenario& scenario) {
     Json root;
     if (!scenario.description.empty()) root["description"] = scenario.description;
     root["seed"] = scenario.seed;
-    root["replicates"] = scenario.replicates;
+    root["replicates"] = replicates_json(scenario);
     root["fdr"] = scenario.fdr;
     for (const Arm& arm : scenario.arms) root["arms"][arm.name] = arm_json(arm);
     for (const Family& family : scenario.families) root["families"][family.name] = family_json(family);
@@ -216,6 +239,7 @@ std::string scenario_schema() {
     }
     // Any other name may be an option of a command.
     definitions["data"] = with(object_of(with_source_keys(data)), "additionalProperties", word_schema());
+    definitions["standard_error"] = range_schema("number", target_range);
     definitions["grid"] = with(object_of(axes), "additionalProperties", list_of(word_schema()));
 
     const Json text{{"type", "string"}};
@@ -236,7 +260,7 @@ std::string scenario_schema() {
         {"description", text},
         {"hashes", with(named(text), "description", "Of the files that options name; spide fills it in")},
         {"seed", {{"type", "integer"}, {"minimum", 0}, {"default", defaults.seed}}},
-        {"replicates", with(range_schema("integer", {1, max_jobs}), "default", defaults.replicates)},
+        {"replicates", with(replicates_schema(), "default", defaults.replicates)},
         {"fdr", with(with(list_of(range_schema("number", fdr_range)), "maxItems", max_fdr_levels), "default",
                      defaults.fdr)},
         {"data", reference("data")},

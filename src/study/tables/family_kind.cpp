@@ -16,7 +16,26 @@ const Value& required(const Row& row, std::string_view name) {
     return *value;
 }
 
+bool may_have_targets(const TableSpec& table) {
+    return table.shape == TableShape::summary && !table.name.ends_with("timing");
+}
+
 }  // namespace
+
+Names FamilyKind::target_metrics() const {
+    Names names;
+    for (const TableSpec& table : tables) {
+        if (may_have_targets(table)) names = joined(names, names_of(table.metrics));
+    }
+    return names;
+}
+
+const TableSpec* FamilyKind::table_of_target(std::string_view metric) const {
+    const auto found = std::ranges::find_if(tables, [&](const TableSpec& table) {
+        return may_have_targets(table) && std::ranges::count(table.metrics, metric, &Metric::name) > 0;
+    });
+    return found == tables.end() ? nullptr : &*found;
+}
 
 std::span<const FamilyKind> family_kinds() {
     static const std::vector<FamilyKind> kinds = [] {

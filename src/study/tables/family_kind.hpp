@@ -13,6 +13,9 @@ namespace spide::study {
 /// The FDR level of metrics in tables that have no `fdr` key. Every job is scored at it.
 inline constexpr double usual_fdr = 0.05;
 
+/// With targets of precision, the last key of each table: whether the design point ran out of replicates.
+inline constexpr std::string_view reached_max_key = "reached_max";
+
 /// One row of a table, as its keys and metrics see it.
 struct Row {
     const Task* task = nullptr;
@@ -88,6 +91,12 @@ struct FamilyKind {
     std::vector<TableSpec> tables;
     TableSpec replicates;  ///< Its part of Study::replicate_table.
     TableSpec headline;    ///< Means over all design points; only arm options are added to its keys.
+
+    /// Those that may have a target of precision: all in its summaries, but for the tables named ...timing,
+    /// whose wall times differ from run to run.
+    [[nodiscard]] Names target_metrics() const;
+    /// The first of those summaries with the metric: where its target is checked. Null if there is none.
+    [[nodiscard]] const TableSpec* table_of_target(std::string_view metric) const;
 };
 
 [[nodiscard]] std::span<const FamilyKind> family_kinds();

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "study/tables/rows.hpp"
+#include "study/tables/results.hpp"
 
 namespace spide {
 namespace {
@@ -35,7 +35,7 @@ struct LineSums {
     std::size_t n_ended = 0;
     std::size_t n_results = 0;
 
-    void add(const RowValues& row, std::size_t task, const Results& results) {
+    void add(const RowValues& row, const Case& each, const Results& results) {
         means.resize(row.metrics.size());
         n_values.resize(row.metrics.size());
         for (std::size_t metric = 0; metric < row.metrics.size(); ++metric) {
@@ -44,10 +44,10 @@ struct LineSums {
             means[metric].add(at_point.value());
             n_values[metric] += at_point.n;
         }
-        for (std::size_t replicate = 1; replicate <= results.plan().scenario.replicates; ++replicate) {
+        for (std::size_t replicate = 1; replicate <= results.stop(each).replicates; ++replicate) {
             ++n_jobs;
-            n_ended += results.record_or_failure(task, replicate) ? 1 : 0;
-            n_results += results.record(task, replicate) ? 1 : 0;
+            n_ended += results.record_or_failure(each.task, replicate) ? 1 : 0;
+            n_results += results.record(each.task, replicate) ? 1 : 0;
         }
     }
 
@@ -94,7 +94,7 @@ std::string family_headline(std::span<const Case> cases, const Results& results)
             Line label;
             for (const auto& key : row.keys) label.push_back(key ? to_text(*key) : "");
             if (!sums.contains(label)) labels.push_back(label);
-            sums[label].add(row, source.study_case->task, results);
+            sums[label].add(row, *source.study_case, results);
         }
     }
     std::erase_if(labels, [&](const Line& label) { return sums[label].n_ended == 0; });

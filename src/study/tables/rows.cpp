@@ -71,36 +71,23 @@ bool is_arm_key(const TableLayout& layout, std::string_view key) {
            });
 }
 
-Results::Results(const Plan& plan, const Records& records)
-    : plan_(plan), by_job_(plan.jobs.size()), last_replicate_(plan.tasks.size()) {
-    auto record = records.begin();
-    for (const Job* job : plan.jobs_by_id) {
-        while (record != records.end() && record->first < job->id) ++record;
-        if (record == records.end() || record->first != job->id) continue;
-        by_job_[plan.job_index(job->task, job->replicate)] = &record->second;
-        if (record->second.error) continue;
-        last_replicate_[job->task] = std::max<std::size_t>(last_replicate_[job->task], job->replicate);
-    }
-}
-
-std::vector<RowValues> Results::rows_up_to(std::size_t n_replicates, const TableLayout& layout,
-                                           Source source) const {
+std::vector<RowValues> read_rows(const Plan& plan, const TableLayout& layout, Source source,
+                                 std::span<const Replicate> replicates) {
     const Case& study_case = *source.study_case;
-    if (n_replicates == 0) return {};
-
     std::vector<RowValues> rows;
     std::vector<std::pair<Metric::Reader, double*>> readers;
-    const Row first{&plan_.tasks[study_case.task], &study_case.settings, plan_.scenario.fdr,
+    const Row first{&plan.tasks[study_case.task], &study_case.settings, plan.scenario.fdr,
                     study_case.reference_task.has_value()};
     for (Row& row : spread(first, source.spec->keys)) {
-        RowValues values{std::move(row), {}, {layout.metrics.size(), std::vector<double>(n_replicates, NAN)}};
+        RowValues values{
+            std::move(row), {}, {layout.metrics.size(), std::vector<double>(replicates.size(), NAN)}};
         for (const std::string_view key : layout.keys) {
             const Value* value = values.row.find(key);
             values.keys.push_back(value ? std::optional(*value) : std::nullopt);
         }
         for (const Metric& metric : source.spec->metrics) {
-            if (!metric.reader) continue;
             const auto column = std::ranges::find(layout.metrics, metric.name) - layout.metrics.begin();
+            if (!metric.reader || column == std::ssize(layout.metrics)) continue;
             readers.emplace_back(metric.reader(values.row),
                                  values.metrics[static_cast<std::size_t>(column)].data());
         }
@@ -108,12 +95,9 @@ std::vector<RowValues> Results::rows_up_to(std::size_t n_replicates, const Table
     }
 
     // Records lie scattered in memory, so each is visited once, for all the rows.
-    for (std::size_t number = 1; number <= n_replicates; ++number) {
-        const Replicate replicate{
-            record(study_case.task, number),
-            study_case.reference_task ? record(*study_case.reference_task, number) : nullptr};
-        if (!replicate.record) continue;
-        for (const auto& [read, values] : readers) values[number - 1] = read(replicate);
+    for (std::size_t i = 0; i < replicates.size(); ++i) {
+        if (!replicates[i].record) continue;
+        for (const auto& [read, values] : readers) values[i] = read(replicates[i]);
     }
     return rows;
 }

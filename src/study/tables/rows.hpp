@@ -43,36 +43,12 @@ struct TableLayout {
 /// Whether the key tells arms apart, and not data sets or levels.
 [[nodiscard]] bool is_arm_key(const TableLayout& layout, std::string_view key);
 
-/// The records of a plan's jobs.
-class Results {
-public:
-    Results(const Plan& plan, const Records& records);
+[[nodiscard]] inline const Record* if_succeeded(const Record* record) {
+    return record && !record->error ? record : nullptr;
+}
 
-    [[nodiscard]] const Plan& plan() const { return plan_; }
-    /// Null if the job is missing or failed.
-    [[nodiscard]] const Record* record(std::size_t task, std::size_t replicate) const {
-        const Record* found = record_or_failure(task, replicate);
-        return found && !found->error ? found : nullptr;
-    }
-    [[nodiscard]] const Record* record_or_failure(std::size_t task, std::size_t replicate) const {
-        return by_job_[plan_.job_index(task, replicate)];
-    }
-    /// The rows that a source gives to its table; none if it has no result.
-    [[nodiscard]] std::vector<RowValues> rows(const TableLayout& layout, Source source) const {
-        return rows_up_to(last_replicate_[source.study_case->task], layout, source);
-    }
-    /// The same, with a value for each of the scenario's replicates, even if it has no result.
-    [[nodiscard]] std::vector<RowValues> all_rows(const TableLayout& layout, Source source) const {
-        return rows_up_to(plan_.scenario.replicates, layout, source);
-    }
-
-private:
-    [[nodiscard]] std::vector<RowValues> rows_up_to(std::size_t n_replicates, const TableLayout& layout,
-                                                    Source source) const;
-
-    const Plan& plan_;
-    std::vector<const Record*> by_job_;
-    std::vector<std::size_t> last_replicate_;  ///< Of each task; 0 if it has no result.
-};
+/// The rows that a source gives, with the layout's keys and metrics. A replicate may lack its record.
+[[nodiscard]] std::vector<RowValues> read_rows(const Plan& plan, const TableLayout& layout, Source source,
+                                               std::span<const Replicate> replicates);
 
 }  // namespace spide::study

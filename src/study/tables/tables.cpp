@@ -6,6 +6,7 @@
 
 #include "spide/stats/summary.hpp"
 #include "spide/work/job_id.hpp"
+#include "study/tables/results.hpp"
 #include "study/tables/table_builder.hpp"
 
 namespace spide {
@@ -36,15 +37,18 @@ std::vector<Column> summary_columns(const TableLayout& layout) {
     return columns;
 }
 
-void add_summary(TableBuilder& writer, KeyValues keys, const std::vector<Numbers>& metrics) {
+/// The metrics that have a target get the standard error that it is checked with. `has_target` may be empty.
+void add_summary(TableBuilder& writer, KeyValues keys, const std::vector<Numbers>& metrics,
+                 const std::vector<bool>& has_target = {}) {
     writer.add_rows(std::move(keys), 1);
     std::size_t column = 0;
-    for (const Numbers& values : metrics) {
-        const Summary summary = summarise(values);
+    for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
+        const Summary summary = summarise(metrics[metric]);
+        const double se = summary.n > 1 ? summary.sd / std::sqrt(static_cast<double>(summary.n)) : NAN;
         writer.values<double>(column++).push_back(summary.mean);
         writer.values<double>(column++).push_back(summary.sd);
         writer.values<double>(column++).push_back(
-            summary.n > 1 ? summary.sd / std::sqrt(static_cast<double>(summary.n)) : NAN);
+            !has_target.empty() && has_target[metric] ? cautious_se(metrics[metric]) : se);
         writer.values<std::int64_t>(column++).push_back(static_cast<std::int64_t>(summary.n));
         for (const double quartile : {summary.median, summary.q1, summary.q3}) {
             writer.values<double>(column++).push_back(quartile);
@@ -54,9 +58,13 @@ void add_summary(TableBuilder& writer, KeyValues keys, const std::vector<Numbers
 
 TableBuilder summary_table(const TableLayout& layout, const Results& results) {
     TableBuilder writer(key_names(layout), summary_columns(layout));
+    const std::optional<Precision>& precision = results.plan().scenario.precision;
+    std::vector<bool> has_target;
+    for (const std::string_view metric : layout.metrics)
+        has_target.push_back(precision && precision->targets.contains(metric));
     for (const Source source : layout.sources) {
         for (RowValues& row : results.rows(layout, source))
-            add_summary(writer, std::move(row.keys), row.metrics);
+            add_summary(writer, std::move(row.keys), row.metrics, has_target);
     }
     return writer;
 }
@@ -113,7 +121,8 @@ TableBuilder pooled_table(const TableLayout& layout, const Results& results) {
     TableBuilder writer(key_names(layout), plain_columns(layout));
     for (const Source source : layout.sources) {
         std::vector<const Record*> records;
-        for (std::size_t replicate = 1; replicate <= results.plan().scenario.replicates; ++replicate) {
+        for (std::size_t replicate = 1; replicate <= results.stop(*source.study_case).replicates;
+             ++replicate) {
             if (const Record* record = results.record(source.study_case->task, replicate)) {
                 records.push_back(record);
             }
@@ -139,7 +148,10 @@ std::vector<TableLayout> table_layouts(const Plan& plan) {
         }
     }
     std::vector<TableLayout> layouts;
-    for (const std::string_view name : names) layouts.push_back(lay_out(sources[name]));
+    for (const std::string_view name : names) {
+        layouts.push_back(lay_out(sources[name]));
+        if (plan.scenario.precision) layouts.back().keys.push_back(reached_max_key);
+    }
     return layouts;
 }
 
