@@ -12,6 +12,7 @@
 #include "report_file.hpp"
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
+#include "spide/report/study_page.hpp"
 #include "spide/store/job_counts.hpp"
 #include "spide/study/history.hpp"
 #include "spide/study/repeat_check.hpp"
@@ -176,6 +177,8 @@ private:
             tell(stopped_early);
             code = ExitCode::stopped;
         }
+        if (arguments_.shard.count == 1 && count_jobs(study_, contents).missing.empty())
+            std::fputs(report::study_findings(study_, contents).c_str(), stdout);
         std::fputs(study_.headline(contents.records).c_str(), stdout);
         std::fflush(stdout);
         if (arguments_.shard.count == 1) tell(study_.precision_summary(contents.records));

@@ -1,6 +1,7 @@
 target_sources(spide_report PRIVATE
     fit/calibration.cpp fit/figures.cpp fit/fit_page.cpp
     page/assets.cpp page/page.cpp
+    study/average.cpp study/findings.cpp
     study/calibration.cpp study/chart.cpp study/cohort_summary.cpp study/imaging.cpp study/layouts.cpp
     study/overview.cpp study/paired.cpp study/pictures.cpp study/power.cpp study/provenance.cpp
     study/results.cpp study/scorecard.cpp study/simulator.cpp study/stress.cpp study/study_page.cpp)

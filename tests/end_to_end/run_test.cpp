@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "spide/numerics/simd.hpp"
+#include "spide/report/study_page.hpp"
 #include "spide/work/job_id.hpp"
 #include "tiny_study.hpp"
 
@@ -24,8 +25,9 @@ TEST_F(Running, RanksAndThreadsChangeNoTable) {
 
         ASSERT_TRUE(exits(ended, 0));
         EXPECT_TRUE(says(ended.err.substr(0, ended.err.find('\n')), first_line + simd_target()));
-        EXPECT_EQ(ended.out.substr(0, ended.out.find("Report: ")),
-                  study().headline(read_store(store).records));
+        EXPECT_EQ(
+            ended.out.substr(0, ended.out.find("Report: ")),
+            report::study_findings(study(), read_store(store)) + study().headline(read_store(store).records));
         EXPECT_TRUE(is_complete());
     }
 }

@@ -118,6 +118,34 @@ void Browser::open(const std::filesystem::path& file) {
     while (!protocol_->loaded) protocol_->receive();
 }
 
+void Browser::go_back() {
+    const Json history = protocol_->call("Page.getNavigationHistory");
+    const Json entry = history["entries"].at(history["currentIndex"].get<std::size_t>() - 1);
+    protocol_->call("Page.navigateToHistoryEntry", {{"entryId", entry["id"]}});
+    protocol_->loaded = false;
+    while (!protocol_->loaded) protocol_->receive();
+}
+
+void Browser::click(const std::string& script) {
+    const Json box = Json::parse(evaluate("(" + script + ").getBoundingClientRect().toJSON()"));
+    const auto middle = [&](const char* from, const char* to) {
+        return (box[from].get<double>() + box[to].get<double>()) / 2;
+    };
+    for (const char* type : {"mousePressed", "mouseReleased"}) {
+        protocol_->call("Input.dispatchMouseEvent", {{"type", type},
+                                                     {"x", middle("left", "right")},
+                                                     {"y", middle("top", "bottom")},
+                                                     {"button", "left"},
+                                                     {"clickCount", 1}});
+    }
+}
+
+void Browser::press_tab() {
+    for (const char* type : {"keyDown", "keyUp"})
+        protocol_->call("Input.dispatchKeyEvent",
+                        {{"type", type}, {"key", "Tab"}, {"windowsVirtualKeyCode", 9}});
+}
+
 std::string Browser::evaluate(const std::string& script) {
     const Json result = protocol_->call(
         "Runtime.evaluate", {{"expression", script}, {"awaitPromise", true}, {"returnByValue", true}});

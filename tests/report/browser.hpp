@@ -22,6 +22,11 @@ public:
 
     /// Returns once the file's scripts have run.
     void open(const std::filesystem::path& file);
+    /// As the button does. Returns once the file's scripts have run again.
+    void go_back();
+    /// With the mouse, in the middle of the element that `script` gives.
+    void click(const std::string& script);
+    void press_tab();
     /// The value of a script, awaited and turned into text. Throws if the script does.
     std::string evaluate(const std::string& script);
 

@@ -33,10 +33,11 @@ constexpr const char* helpers = R"(
         while (all("[aria-busy=true]").length > 0) await new Promise((done) => setTimeout(done, 50));
     };
     window.named = (title) => all("figure").find((each) => each.querySelector("h3").textContent.endsWith(title));
+    window.switches = () => all("#controls input").map((box) => box.parentNode);
     window.texts = (root) => all("svg text", root).map((each) => each.textContent);
     window.saved = (figure, label) => new Promise((done) => {
         URL.createObjectURL = (blob) => { done(blob.text()); return "data:,"; };
-        HTMLAnchorElement.prototype.click = () => {};
+        HTMLAnchorElement.prototype.click = function() { window.savedAs = this.download; };
         all("button", figure).find((button) => button.textContent === label).click();
     });
     settled();)";
@@ -70,9 +71,9 @@ TEST(Page, IsDrawnOfflineAndKeepsTextAsText) {
     browser->evaluate(R"(window.type1 = named(". Type-I error"); 0)");
     const std::string names_arm = R"(texts(type1).includes("</script><b>x"))";
     EXPECT_EQ(browser->evaluate(names_arm), "true");
-    EXPECT_EQ(browser->evaluate(R"(all("#arms label")[0].textContent)"), "</script><b>x");
+    EXPECT_EQ(browser->evaluate(R"(switches()[0].textContent)"), "</script><b>x");
     EXPECT_EQ(browser->evaluate(R"(all("td")[0].textContent)"), "</script><b>x");
-    EXPECT_EQ(browser->evaluate(R"(all("img, :not(#arms) > b").length)"), "0");
+    EXPECT_EQ(browser->evaluate(R"(all("img, :not(#controls, #level) > b").length)"), "0");
     EXPECT_EQ(browser->evaluate(R"(saved(type1, "SVG").then((svg) => all("text",
                   new DOMParser().parseFromString(svg, "image/svg+xml")).some((each) =>
                   each.textContent === "</script><b>x")))"),
@@ -91,12 +92,88 @@ TEST(Page, IsDrawnOfflineAndKeepsTextAsText) {
                   .then((files) => files.filter((file) => file.split("\n").length < 3 || /undefined/.test(file))))"),
         "[]");
 
-    browser->evaluate(R"(all("#arms input")[0].click(); settled())");
+    browser->evaluate(R"(all("#controls input")[0].click(); settled())");
     EXPECT_EQ(browser->evaluate(names_arm), "false");
     EXPECT_EQ(browser->evaluate(R"(texts(type1).includes("=1+1"))"), "true");
 
+    browser->evaluate(R"(switches().find((each) => each.textContent === "=1+1").click(); settled())");
+    EXPECT_EQ(browser->evaluate(R"(named("Recall under stress").querySelector(".blank").hidden)"), "false");
+
     EXPECT_EQ(browser->complaints, std::vector<std::string>{});
     EXPECT_EQ(browser->requests, std::vector{"file://" + (folder / "study.html").string()});
+}
+
+TEST(Page, FollowsTheReadersChoicesAndKeepsTheirPlace) {
+    const auto browser = Browser::start();
+    if (!browser) GTEST_SKIP() << "there is no chromium on the PATH";
+    const ScratchFolder folder;
+    Page page = study_page(finished_store(R"("families": {"power": {"data": {"S": 8, "n_per": 100},
+        "grid": {"beta": [2, 5]}, "arms": ["fixed", "intercept", "twostage"]}})"),
+                           "study.h5", "1.0");
+    page.sections.resize(page.levels.front().sections.size());
+    write_page(page, folder / "My study.html");
+    const auto holds = [&](const std::string& script) { return browser->evaluate(script) == "true"; };
+    const std::string more_helpers = R"(
+        window.power = () => named("False calls, recall and raw power");
+        window.gaps = () => named("from intercept");
+        window.offset = () => Math.round(gaps().getBoundingClientRect().top); 0)";
+    browser->open(folder / "My study.html");
+    browser->evaluate(more_helpers);
+    browser->evaluate(helpers);
+    const auto caption_has = [&](std::string_view text) {
+        return browser->evaluate(R"(power().querySelector(".finding").textContent)").find(text) !=
+               std::string::npos;
+    };
+    ASSERT_TRUE(caption_has("of 6 means"));
+    const std::string usual_card = browser->evaluate(R"(all("table")[0].textContent)");
+
+    // Neither a click nor Tab moves the page, though figures above change.
+    const std::string place = browser->evaluate(R"(scrollBy(0, offset() - 20); offset())");
+    browser->click(R"(switches()[0])");
+    browser->evaluate("settled()");
+    EXPECT_EQ(browser->evaluate("offset()"), place);
+    browser->press_tab();
+    EXPECT_TRUE(holds(R"(document.activeElement === all("#controls input")[1])"));
+    EXPECT_EQ(browser->evaluate("offset()"), place);
+    browser->evaluate(
+        R"(Object.assign(all("select")[0], {value: "0.2"}).dispatchEvent(new Event("change")); settled())");
+    EXPECT_EQ(browser->evaluate("offset()"), place);
+
+    for (const bool after_back : {false, true}) {
+        SCOPED_TRACE(after_back);
+        EXPECT_EQ(browser->evaluate(
+                      R"([all("select")[0].value, ...all("#controls input").map((box) => box.checked)])"),
+                  R"(["0.2",false,true,true])");
+        EXPECT_FALSE(holds(R"(texts(power()).includes("fixed"))"));
+        EXPECT_TRUE(caption_has("of 4 means"));
+        EXPECT_FALSE(caption_has("fixed"));
+        EXPECT_TRUE(holds(R"(all("section > p")[0].textContent.includes("FDR of 0.2"))"));
+        EXPECT_NE(browser->evaluate(R"(all("table")[0].textContent)"), usual_card);
+
+        const std::string csv = browser->evaluate(R"(saved(gaps(), "CSV"))");
+        EXPECT_TRUE(csv.starts_with(
+            "metric,versus,fdr,method,beta,difference,se,n\nfdp_all,intercept,0.2,twostage,2,"))
+            << csv;
+        EXPECT_EQ(csv.find("fixed"), std::string::npos);
+        EXPECT_EQ(browser->evaluate("savedAs"),
+                  "my-study-differences-in-fdp-recall-and-raw-power-from-intercept-fdr-0.2.csv");
+        EXPECT_EQ(browser->evaluate(R"(new Promise((done) => {
+                      gaps().querySelector("details").addEventListener("toggle", done);
+                      gaps().querySelector("summary").click();
+                  }).then(() => all("tr", gaps()).map((row) => all("th, td", row).map((cell) => cell.textContent) + "\n").join("")))"),
+                  csv);
+        if (after_back) break;
+
+        browser->open(folder.write("other.html", "<!DOCTYPE html><title>other</title>"));
+        browser->go_back();
+        browser->evaluate(more_helpers);
+        browser->evaluate(helpers);
+    }
+    // The published study's eight arms have one blue among them.
+    EXPECT_EQ(browser->evaluate(R"(ARM_COLOURS.slice(0, 8).filter((colour) =>
+                  colour.slice(5) > colour.slice(1, 3) && colour.slice(5) > colour.slice(3, 5)).length)"),
+              "1");
+    EXPECT_EQ(browser->complaints, std::vector<std::string>{});
 }
 
 TEST(Page, KnowsItsOwnFiles) {

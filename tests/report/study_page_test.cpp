@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -5,6 +6,7 @@
 #include <random>
 
 #include "report/study/cohort_summary.hpp"
+#include "spide/stats/summary.hpp"
 #include "spide/study/study.hpp"
 #include "spide/study/table_view.hpp"
 #include "studies.hpp"
@@ -43,11 +45,11 @@ TEST(StudyPage, GivesAnyParameterItsAxisAndPanels) {
     const auto tables = tables_of(store);
     const TableView points(tables, "power_points");
 
-    const auto figure = titled<Figure>(page_of(store), "Raw power, recall and FDP");
+    const auto figure = titled<Figure>(page_of(store), "False calls, recall and raw power");
 
     ASSERT_EQ(figure.rows.size(), 2);
     EXPECT_EQ(figure.rows[1].title, "sigma = 60");
-    const Plot& plot = plot_at(figure, 1, 0);
+    const Plot& plot = plot_at(figure, 1, 2);
     EXPECT_EQ(plot.x.label, "sample_sd");
     ASSERT_EQ(plot.series.size(), 1);
     EXPECT_EQ(plot.series[0].name, "mine");
@@ -86,16 +88,102 @@ TEST(StudyPage, CallsNoValueCommonThatAnySweepVaries) {
     EXPECT_EQ(caption.find("beta="), std::string::npos);
 }
 
-TEST(StudyPage, ShowsFdpOnlyWhereRecallExceedsFivePercent) {
-    const auto store = finished_store(
-        R"("families": {"power": {"data": {"S": 24, "n_per": 150}, "grid": {"beta": [0.01, 5]}}})");
+TEST(StudyPage, TheScorecardSumsUpExactlyThePointsThatFiguresShowAtEveryLevel) {
+    const auto store = finished_store(R"("fdr": [0.05, 0.2], "families": {
+        "null": {"grid": {"S": [4, 6]}, "arms": ["fixed", "intercept"]},
+        "power": {"data": {"S": 12, "n_per": 100}, "grid": {"beta": [0.01, 2, 5]}, "arms": ["fixed", "intercept"]}})");
+    const Page usual = page_of(store);
+    ASSERT_EQ(usual.levels.size(), 2);
+    ASSERT_TRUE(usual.levels[0].sections.empty());
+    const std::string power = "False calls, recall and raw power";
+    const std::string unjudged = "The planted pair, and calls that are not judged";
+    const std::vector<std::pair<std::string, std::size_t>> panel_of_column{
+        {"False discoveries where nothing is planted", 0},
+        {"Type-I error", 0},
+        {power, 0},
+        {power, 1},
+        {unjudged, 1}};
+    const auto tables = tables_of(store);
+    const TableView source(tables, "power_fdr");
 
-    const auto figure = titled<Figure>(page_of(store), "Raw power, recall and FDP");
+    for (const auto& [fdr, page] :
+         {std::pair{"0.05", usual}, std::pair{"0.2", Page{.sections = usual.levels[1].sections}}}) {
+        const auto card = titled<TextTable>(page, "Scorecard of the arms");
+        for (std::size_t column = 0; column < panel_of_column.size(); ++column) {
+            const auto& [title, panel] = panel_of_column[column];
+            const Plot plot = plot_at(titled<Figure>(page, title), 0, panel);
+            for (std::size_t arm = 0; arm < 2; ++arm) {
+                const Numbers& drawn = plot.series.at(arm).y;
+                const std::string& text = card.rows.at(arm).cells.at(column + 1).text;
+                const auto [lowest, highest] = std::ranges::minmax(drawn);
+                EXPECT_NEAR(std::stod(text), mean(drawn), 5.1e-4) << title;
+                EXPECT_TRUE(text.ends_with(fmt::format("\n{:.3f} to {:.3f}", lowest, highest))) << text;
+            }
+        }
+        const std::size_t row = source.rows_where({{"method", "fixed"}, {"beta", "5"}, {"fdr", fdr}}).at(0);
+        EXPECT_EQ(plot_at(titled<Figure>(page, power), 0, 0).series.at(0).y.at(2),
+                  source.number(row, "fdp_all"));
+    }
+}
 
-    const Series& recall = plot_at(figure, 0, 1).series.at(0);
-    ASSERT_LE(recall.y.at(0), 0.05);
-    ASSERT_GT(recall.y.at(1), 0.05);
-    EXPECT_EQ(plot_at(figure, 0, 2).series.at(0).x, Numbers{5});
+/// The opening of a power study of two design points, whose tables are made up: each arm's FDP and recall.
+std::string findings_for(const Numbers& fdp, const Numbers& recall, double se, double n = 25) {
+    auto store = finished_store(
+        R"("families": {"power": {"grid": {"S": [4, 6]}, "arms": ["fixed", "slope", "twostage"]}})");
+    store.tables = {{"power_fdr",
+                     {{"family", Texts(6, "power")},
+                      {"S", Numbers{4, 6, 4, 6, 4, 6}},
+                      {"method", Texts{"fixed", "fixed", "slope", "slope", "twostage", "twostage"}},
+                      {"fdp_all", fdp},
+                      {"fdp_all_se", Numbers(6, se)},
+                      {"fdp_all_n", Numbers(6, n)},
+                      {"tpr", recall},
+                      {"tpr_se", Numbers(6, se)},
+                      {"tpr_n", Numbers(6, n)}}}};
+    return study_findings(Study(store.scenario(), "test"), store);
+}
+
+TEST(StudyFindings, ChooseOnlyAmongArmsThatKeepTheFdr) {
+    const Numbers fdp{0.5, 0.7, 0.04, 0.05, 0.01, 0.03};
+    const Numbers recall{0.8, 0.9, 0.1, 0.2, 0.05, 0.65};
+    const auto says = [](const std::string& text, std::string_view part) {
+        return text.find(part) != std::string::npos;
+    };
+
+    EXPECT_EQ(findings_for(fdp, recall, 0.01),
+              "Arms that keep the FDR of 0.05, as far as this study can tell: slope, twostage. Of these, "
+              "twostage finds most: "
+              "its recall runs from 0.050 at S = 4 to 0.650 at S = 6. On average that is 0.200 more than "
+              "slope; it is ahead at 1 of the 2 design points.\n\n"
+              "Too many false calls, as a mean share of all calls: fixed has 0.600 in power.\n\n");
+    // One bad point does not hide in a good mean.
+    EXPECT_PRED2(says, findings_for({0.5, 0.7, 0.04, 0.05, 0.1, 0}, recall, 0.01),
+                 "twostage has 0.100 at S = 4 in power");
+    EXPECT_PRED2(says, findings_for(fdp, recall, 0.15), "than slope, which may be chance");
+    EXPECT_PRED2(says, findings_for(fdp, recall, 0.15), "rule out twice that FDR for slope, twostage.");
+    EXPECT_PRED2(says, findings_for(Numbers(6, 0.0), recall, 0, 4), "too few replicates");
+    EXPECT_PRED2(says, findings_for(Numbers(6, 0.5), recall, 0.01), "No arm keeps");
+    EXPECT_PRED2(says, findings_for(fdp, Numbers(6, 0.0), 0.01), "None of these finds any");
+    // Only the point that both have counts.
+    EXPECT_PRED2(says, findings_for(fdp, {0.8, 0.9, 0.1, NAN, 0.05, 0.65}, 0.01), "slope finds most");
+    EXPECT_EQ(findings_for(fdp, recall, NAN, 1), "");
+}
+
+TEST(StudyPage, OpensWithItsFindingsAndJudgesAllStressFamiliesApart) {
+    auto store = finished_store(R"("families": {"null": {"arms": ["fixed"]},
+        "a": {"kind": "stress", "arms": ["fixed"]},
+        "b": {"kind": "stress", "data": {"S": 6}, "arms": ["fixed"]}})");
+    store.tables = tables_of(store);
+
+    const Page page = page_of(store);
+
+    const auto& blocks = page.sections.front().blocks;
+    const std::string findings = study_findings(Study(store.scenario(), "test"), store);
+    EXPECT_TRUE(findings.starts_with(std::get<Paragraph>(blocks.front()).text + "\n")) << findings;
+    EXPECT_NE(findings.find("FDR of 0.05 under stress"), std::string::npos) << findings;
+    const auto card = titled<TextTable>(page, "Scorecard of the arms");
+    EXPECT_EQ(card.headings.size(), 5);
+    EXPECT_NE(card.rows.at(0).cells.at(4).text.find(" to "), std::string::npos);
 }
 
 TEST(StudyPage, SubtractsTheBaselineWhereverItStandsAmongTheArms) {
@@ -136,7 +224,7 @@ TEST(StudyPage, MarksOnlyErrorRatesThatChanceDoesNotExplain) {
                      {{"family", Texts(5, "null")},
                       {"S", Numbers{4, 6, 4, 6, 4}},
                       {"method", Texts{"intercept", "intercept", "fixed", "fixed", "slope"}},
-                      {"type1", Numbers{0.06, 0.08, 0.05, 0.07, 0.001}},
+                      {"type1", Numbers{0.06, 0.08, 0.055, 0.065, 0.001}},
                       {"type1_se", Numbers{0.006, 0.008, 0.006, 0.008, 0.001}},
                       {"type1_n", Numbers(5, 25)}}}};
 
@@ -144,9 +232,9 @@ TEST(StudyPage, MarksOnlyErrorRatesThatChanceDoesNotExplain) {
 
     // √(0.006² + 0.008²) / 2 = 0.005. At 44.5 df the 95% interval reaches 2.015 of those, just over 0.01.
     ASSERT_EQ(rows.size(), 3);
-    EXPECT_EQ(rows[0].cells[1].text, "0.060 ± 0.005");
+    EXPECT_EQ(rows[0].cells[1].text, "0.060 ± 0.005\n0.055 to 0.065");
     EXPECT_FALSE(rows[0].cells[1].flagged);
-    EXPECT_EQ(rows[1].cells[1].text, "0.070 ± 0.005");
+    EXPECT_EQ(rows[1].cells[1].text, "0.070 ± 0.005\n0.060 to 0.080");
     EXPECT_TRUE(rows[1].cells[1].flagged);
     EXPECT_EQ(rows[2].cells[1].text, "0.001 ± 0.001 [1/2]");
     EXPECT_FALSE(rows[2].cells[1].flagged);

@@ -226,11 +226,20 @@ TEST(Tables, NoVariedParameterTakesTheNameOfAMetric) {
     EXPECT_EQ(cell(tables, "gene_outcomes", {}, "n_genes.set"), 112);
 }
 
-TEST(Tables, TheHeadlineHasALineForEachArm) {
+TEST(Tables, TheHeadlineGivesEachArmsRangeOverDesignPoints) {
     const std::string headline = study().headline(records_of("power"));
 
-    EXPECT_NE(headline.find(
-                  "power\n  method  df.method  design             sigma  power_raw    tpr    fdp  neither"),
+    const auto tables = study().tables(records_of("power"));
+    const TableView table(tables, "power_fdr");
+    std::set<double> shares;
+    for (const std::size_t row :
+         table.rows_where({{"method", "fixed"}, {"design", "celltype-response"}, {"fdr", "0.05"}}))
+        shares.insert(table.number(row, "fdp_all"));
+    ASSERT_GT(shares.size(), 1U);
+    EXPECT_NE(headline.find("power\n  method  df.method  design             sigma         fdp_all"),
+              std::string::npos)
+        << headline;
+    EXPECT_NE(headline.find(fmt::format("{:.3f} to {:.3f}", *shares.begin(), *shares.rbegin())),
               std::string::npos)
         << headline;
     EXPECT_EQ(std::ranges::count(headline, '\n'), 7);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <cmath>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <utility>
@@ -98,6 +100,8 @@ struct Heatmap {
     Axis y{};
     Scale scale{};
     std::vector<double> values{};  ///< Row after row.
+    std::vector<std::string>
+        arms{};  ///< If not empty, each column's arm, with which the reader switches it off.
 };
 
 struct Venn {
@@ -119,6 +123,17 @@ struct PanelRow {
     std::vector<Panel> panels{};
 };
 
+/// The range of one arm's means in a figure. The page makes a sentence of those that are switched on.
+struct Extent {
+    std::string measure;
+    std::string arm;
+    double lowest = INFINITY;
+    double highest = -INFINITY;
+    std::string highest_for{};  ///< Such as "intercept at S = 4".
+    std::size_t n_judged = 0;   ///< Means that have a nominal level.
+    std::size_t n_above = 0;    ///< Those above it by more than chance.
+};
+
 struct Figure {
     std::string title{};
     std::string what{};     ///< A sentence on what is plotted.
@@ -127,6 +142,7 @@ struct Figure {
     std::string setting{};  ///< What is held fixed, the replicates, and anything left out.
     bool square = false;    ///< Whether its panels are square, or for heatmaps their cells.
     std::vector<PanelRow> rows{};
+    std::vector<Extent> extents{};
 };
 
 }  // namespace spide::report

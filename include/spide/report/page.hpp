@@ -50,12 +50,20 @@ struct Section {
     std::vector<Block> blocks{};
 };
 
+/// An FDR level that the reader may choose.
+struct Level {
+    std::string fdr;
+    /// They replace the page's first so many. The level that the page opens at has none.
+    std::vector<Section> sections{};
+};
+
 struct Page {
     std::string title{};
     std::string subtitle{};
     std::vector<std::string> arms{};  ///< All that figures name, in the order in which they get colours.
     std::vector<Section> sections{};  ///< Those without blocks are left out.
     bool is_from_store = true;        ///< If not, making it again takes a fit.
+    std::vector<Level> levels{};
 };
 
 /// Writes one HTML file that needs no other file and no network. Nobody sees half of it.

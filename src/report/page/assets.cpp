@@ -1,6 +1,7 @@
 #include "report/page/assets.hpp"
 
 // The assembler copies the files in as they are, which takes no time; a C++ array of megabytes would.
+// A compiler cache does not see them change, hence ccache:disable.
 #define SPIDE_FILE(path) ".incbin \"" path "\"\n"
 #define SPIDE_PAGE_FILE(name) SPIDE_FILE(SPIDE_PAGE_FOLDER "/" name)
 #define SPIDE_EMBED(symbol, files)                                            \

@@ -1,4 +1,4 @@
-// A figure as a file: what is drawn as SVG, and the numbers of all its arms as CSV.
+// A figure as a file: what is drawn as SVG, and its numbers as CSV.
 
 /** As `spide export` writes it: text that a spreadsheet would run as a formula gets an apostrophe. */
 function csvField(value) {
@@ -39,13 +39,27 @@ function csvRows(panel) {
     });
 }
 
-function figureCsv(figure) {
-    const rows = figure.rows.flatMap((row) => row.panels)
+/** The names of the columns, and then a row for each value that is drawn. */
+function figureValues(figure, hidden) {
+    const rows = visibleRows(figure, hidden)
+                     .flatMap((row) => row.panels)
                      .flatMap((panel) => csvRows(panel).map((row) => new Map([...panel.keys, ...row])));
     const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))];
-    return [columns, ...rows.map((row) => columns.map((column) => row.get(column)))]
-        .map((fields) => fields.map(csvField).join(',') + '\n')
-        .join('');
+    return [columns, ...rows.map((row) => columns.map((column) => row.get(column)))];
+}
+
+function figureCsv(figure, hidden) {
+    return figureValues(figure, hidden).map((fields) => fields.map(csvField).join(',') + '\n').join('');
+}
+
+/**
+ * Such as "all-type-i-error-fdr-0.05": the report's file, the figure's title, and its level if it has one.
+ */
+function figureFileName(figure) {
+    const report = decodeURIComponent(location.pathname.split('/').at(-1)).replace(/\.html?$/i, '');
+    const words = `${report} ${figure.title}`.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+    const level = new Map(figure.rows[0]?.panels[0]?.keys).get('fdr');
+    return [...words.join('-')].slice(0, 120).join('') + (level ? `-fdr-${level}` : '');
 }
 
 async function figureSvg(canvas) {

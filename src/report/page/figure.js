@@ -2,19 +2,41 @@
 
 const TITLE_HEIGHT = 20;
 
+function withoutArms(panel, hidden) {
+    if (panel.series)
+        return {...panel, series: panel.series.filter(({ink, name}) => ink !== 'arm' || !hidden.has(name))};
+    if (!panel.arms?.length) return panel;
+    const isShown = (_, place) => !hidden.has(cyclic(panel.arms, place));
+    const x = {...panel.x, names: panel.x.names.filter(isShown)};
+    return {...panel, x, values: panel.values.filter(isShown)};
+}
+
 /** The figure's rows without the arms that are switched off. */
 function visibleRows(figure, hidden) {
-    const isShown = (series) => series.ink !== 'arm' || !hidden.has(series.name);
-    return figure.rows
-        .map((row) => ({
-                 ...row,
-                 panels: row.panels.filter((panel) => !hidden.has(panel.arm))
-                             .map(
-                                 (panel) =>
-                                     panel.series ? {...panel, series: panel.series.filter(isShown)} : panel)
-                             .filter((panel) => panel.series?.length !== 0),
-             }))
+    const visiblePanels = (row) => row.panels.filter((panel) => !hidden.has(panel.arm))
+                                       .map((panel) => withoutArms(panel, hidden))
+                                       .filter((panel) => (panel.series ?? panel.values)?.length !== 0);
+    return figure.rows.map((row) => ({...row, panels: visiblePanels(row)}))
         .filter((row) => row.panels.length > 0);
+}
+
+/** What the data say, of the arms that are switched on: a line for each measure. */
+function findingText(figure, hidden) {
+    const text = (value) => (Math.abs(value) < 100 ? brief(value) : value.toFixed(0)).replace(/^-/, '−');
+    const extents = figure.extents.filter(({arm}) => !hidden.has(arm));
+    const sentences = [...new Set(extents.map(({measure}) => measure))].map((measure) => {
+        const own = extents.filter((extent) => extent.measure === measure);
+        const top = own.reduce((a, b) => b.highest > a.highest ? b : a);
+        const [low, high] = [Math.min(...own.map(({lowest}) => lowest)), top.highest].map(text);
+        const total = (field) => own.reduce((sum, extent) => sum + extent[field], 0);
+        const judged = total('nJudged');
+        const range =
+            low === high ? `is ${low}` : `runs from ${low} to ${high}, and is highest for ${top.highestFor}`;
+        const above = `${total('nAbove')} of ${judged} mean${judged === 1 ? '' : 's'}`;
+        return `${measure} ${range}.` +
+            (judged > 0 ? ` It exceeds the nominal level by more than chance in ${above}.` : '');
+    });
+    return [figure.finding, ...sentences].filter(Boolean).join('\n');
 }
 
 /** The name and look of each entry of the legend. */

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <span>
+#include <unordered_map>
 
 #include "report/page/assets.hpp"
 #include "spide/io/output_file.hpp"
@@ -32,6 +33,11 @@ Json rounded(std::span<const double> values) {
     return array;
 }
 
+/// Not NaN, which would make two copies of a block unequal.
+Json or_null(std::optional<double> value) {
+    return value ? Json(*value) : Json();
+}
+
 template <class Enum>
 const char* name_of(Enum value, std::initializer_list<const char*> names) {
     return names.begin()[static_cast<std::size_t>(value)];
@@ -52,8 +58,8 @@ struct ToJson {
 
     static Json of(const Tick& tick) { return {{"at", tick.at}, {"label", tick.label}}; }
     static Json of(const Axis& axis) {
-        return {{"label", axis.label},       {"column", axis.column},         {"log", axis.log},
-                {"includes", axis.includes}, {"cap", axis.cap.value_or(NAN)}, {"names", axis.names},
+        return {{"label", axis.label},       {"column", axis.column},     {"log", axis.log},
+                {"includes", axis.includes}, {"cap", or_null(axis.cap)},  {"names", axis.names},
                 {"ticks", of(axis.ticks)},   {"ownRange", axis.own_range}};
     }
     static Json of(const Scale& scale) {
@@ -82,7 +88,7 @@ struct ToJson {
                   {"series", of(plot.series)},
                   {"scale", of(plot.scale)}};
         if (const auto& guide = plot.guide) {
-            json["guide"] = {{"label", guide->label}, {"level", guide->level.value_or(NAN)}};
+            json["guide"] = {{"label", guide->label}, {"level", or_null(guide->level)}};
         }
         return json;
     }
@@ -91,7 +97,8 @@ struct ToJson {
                 {"x", of(map.x)},
                 {"y", of(map.y)},
                 {"scale", of(map.scale)},
-                {"values", rounded(map.values)}};
+                {"values", rounded(map.values)},
+                {"arms", map.arms}};
     }
     static Json of(const Venn& venn) {
         return {{"kind", "venn"}, {"sets", venn.sets}, {"counts", rounded(venn.counts)}};
@@ -102,10 +109,16 @@ struct ToJson {
         return json;
     }
     static Json of(const PanelRow& row) { return {{"title", row.title}, {"panels", of(row.panels)}}; }
+    static Json of(const Extent& extent) {
+        return {{"measure", extent.measure},        {"arm", extent.arm},
+                {"lowest", extent.lowest},          {"highest", extent.highest},
+                {"highestFor", extent.highest_for}, {"nJudged", extent.n_judged},
+                {"nAbove", extent.n_above}};
+    }
     static Json of(const Figure& figure) {
         return {{"kind", "figure"},        {"title", figure.title},     {"what", figure.what},
                 {"how", figure.how},       {"finding", figure.finding}, {"setting", figure.setting},
-                {"square", figure.square}, {"rows", of(figure.rows)}};
+                {"square", figure.square}, {"rows", of(figure.rows)},   {"extents", of(figure.extents)}};
     }
 
     static Json of(const Paragraph& paragraph) {
@@ -126,21 +139,40 @@ struct ToJson {
                 {"headings", of(table.headings)},
                 {"rows", of(table.rows)}};
     }
-    static Json of(const Section& section) {
-        return {{"title", section.title}, {"blocks", of(section.blocks)}};
-    }
-    static Json of(const Page& page) {
-        return {{"title", page.title},
-                {"subtitle", page.subtitle},
-                {"arms", page.arms},
-                {"sections", of(page.sections)}};
-    }
 };
+
+/// Sections name their blocks by number, so that one that is the same at several levels is written once.
+Json whole_page(const Page& page) {
+    std::unordered_map<Json, std::size_t> numbers;
+    Json blocks = Json::array();
+    const auto numbered = [&](const std::vector<Section>& sections) {
+        Json all = Json::array();
+        for (const Section& section : sections) {
+            std::vector<std::size_t> own;
+            for (const Block& block : section.blocks) {
+                const auto [found, is_new] = numbers.try_emplace(ToJson::of(block), blocks.size());
+                if (is_new) blocks.push_back(found->first);
+                own.push_back(found->second);
+            }
+            all.push_back({{"title", section.title}, {"blocks", own}});
+        }
+        return all;
+    };
+    Json json{{"title", page.title},
+              {"subtitle", page.subtitle},
+              {"arms", page.arms},
+              {"sections", numbered(page.sections)},
+              {"levels", Json::array()}};
+    for (const Level& level : page.levels)
+        json["levels"].push_back({{"fdr", level.fdr}, {"sections", numbered(level.sections)}});
+    json["blocks"] = std::move(blocks);
+    return json;
+}
 
 /// With no `<` left in it, no text can end the script element that holds it.
 std::string page_json(const Page& page) {
     std::string text;
-    for (const char c : ToJson::of(page).dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    for (const char c : whole_page(page).dump(-1, ' ', false, Json::error_handler_t::replace)) {
         if (c == '<') {
             text += "\\u003c";
         } else {

@@ -1,10 +1,10 @@
 // One panel of each kind as Plotly traces. include/spide/report/figure.hpp describes the fields.
 
-// The colours of Okabe and Ito, without the yellow, then four of Paul Tol's. There is one symbol fewer,
-// so that the first 110 arms all differ.
+// From the palettes of Okabe and Ito and of Paul Tol, with one blue among the first nine. There is one symbol
+// fewer, so that the first 110 arms all differ.
 const ARM_COLOURS = [
-    '#000000', '#0072b2', '#e69f00', '#009e73', '#cc79a7', '#56b4e9', '#d55e00', '#332288', '#999933',
-    '#882255', '#888888'
+    '#000000', '#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#888888', '#882255', '#999933',
+    '#56b4e9', '#332288'
 ];
 const ARM_SYMBOLS = [
     'square', 'circle', 'triangle-up', 'diamond', 'triangle-down', 'x', 'cross', 'pentagon', 'star',

@@ -142,13 +142,14 @@ Section combiner_section(const Results& results) {
     for (const Scope& scope : scopes_of(results, "combiner")) {
         Chart chart{.title = "FDP of each combiner",
                     .what =
-                        "The share of calls that are false at each nominal FDR, when a gene's p-values are "
+                        "The share of calls that are false, over all pairs of types and on the planted pair "
+                        "alone, at each nominal FDR, when a gene's p-values are "
                         "combined by Cauchy's or by Brown's method.",
                     .how =
                         "An FDP above the dotted line breaks the promised FDR; where beta is 0, it is the "
-                        "share of data sets with any call of the tested triplet.",
+                        "share of data sets with any such call.",
                     .table = "combiner",
-                    .measures = {error_rate("fdp", "FDP", std::nullopt)},
+                    .measures = {fdp_of_all(std::nullopt), fdp_of_pair(std::nullopt)},
                     .x = "fdr",
                     .styles = {"combine"}};
         add_chart(section, scope, chart);

@@ -43,12 +43,6 @@ private:
     std::map<std::string, std::map<std::string, std::size_t>> places_;
 };
 
-/// Three significant digits, and all those of a large whole part.
-std::string brief(double value) {
-    const double size = std::abs(value);
-    return (value < 0 ? "−" : "") + (size < 100 ? fmt::format("{:.3g}", size) : fmt::format("{:.0f}", size));
-}
-
 class ChartMaker {
 public:
     ChartMaker(const Scope& scope, const Chart& chart, std::span<const Table> tables)
@@ -76,9 +70,9 @@ public:
         Figure figure{.title = chart_.title + scope_.suffix(),
                       .what = chart_.what,
                       .how = chart_.how,
-                      .finding = finding(),
                       .setting = setting(),
-                      .square = chart_.square};
+                      .square = chart_.square,
+                      .extents = extents()};
         const Axis x = x_axis();
         const std::vector<std::string> across = keys_across();
         const auto is_across = [&](const auto& key) { return std::ranges::count(across, key.first) > 0; };
@@ -90,7 +84,7 @@ public:
             std::erase_if(row, is_across);
             if (figure.rows.empty() || row != last_row) figure.rows.push_back({title_of(row)});
             last_row = row;
-            figure.rows.back().panels.push_back({title_of(own), plot_of(facet, x), facet.keys});
+            figure.rows.back().panels.push_back({title_of(own), plot_of(facet, x), csv_keys(facet)});
         }
         return figure;
     }
@@ -195,7 +189,9 @@ private:
         const bool has_spread = table_.has(measure.metric + "_n");
         Plot plot{.x = x,
                   .y = {.label = measure.label,
-                        .column = has_spread ? "mean" : measure.metric,
+                        .column = !has_spread             ? measure.metric
+                                  : chart_.versus.empty() ? "mean"
+                                                          : "difference",
                         .log = measure.log,
                         .includes = measure.includes,
                         .cap = measure.cap},
@@ -223,6 +219,15 @@ private:
         return plot;
     }
 
+    /// A file must say what a caption would: the level, and what was subtracted.
+    [[nodiscard]] Keys csv_keys(const Facet& facet) const {
+        Keys keys = facet.keys;
+        if (!chart_.versus.empty()) keys.emplace_back("versus", chart_.versus);
+        if (table_.has("fdr") && std::ranges::count(spread_, "fdr") == 0)
+            keys.emplace_back("fdr", table_.text(rows_.front(), "fdr"));
+        return keys;
+    }
+
     /// What sets a point apart from the others of the figure.
     [[nodiscard]] std::string whereabouts(const Point& point) const {
         const auto text = [&](const std::string& key) { return table_.text(point.row, key); };
@@ -240,34 +245,29 @@ private:
         return (entry ? entry_label(*entry) : text("method")) + (place.empty() ? "" : " at " + place);
     }
 
-    [[nodiscard]] std::string finding() const {
-        std::string text;
-        for (const Measure& measure : chart_.measures) {
-            const Point* highest = nullptr;
-            double lowest = INFINITY;
-            std::size_t n_judged = 0;
-            std::size_t n_above = 0;
-            for_each_point([&](const Facet& facet, const Point& point) {
-                if (facet.measure != &measure) return;
-                if (!highest || point.y.mean > highest->y.mean) highest = &point;
-                lowest = std::min(lowest, point.y.mean);
-                if (!measure.is_error_rate || !measure.guide || !(point.y.df >= 1)) return;
-                ++n_judged;
-                if (point.y.exceeds(measure.guide->level.value_or(point.x))) ++n_above;
-            });
-            if (!highest || !table_.has(measure.metric + "_n")) continue;
-            text += fmt::format("{}{} ", text.empty() ? "" : "\n", measure.label);
-            const std::string low = brief(lowest);
-            const std::string high = brief(highest->y.mean);
-            text += low == high ? fmt::format("is {}.", low)
-                                : fmt::format("runs from {} to {}, and is highest for {}.", low, high,
-                                              whereabouts(*highest));
-            if (n_judged > 0) {
-                text += fmt::format(" It exceeds the nominal level by more than chance in {} of {}.", n_above,
-                                    counted(n_judged, "mean"));
+    [[nodiscard]] std::vector<Extent> extents() const {
+        std::map<std::pair<const Measure*, std::size_t>, Extent> by_measure_and_arm;
+        std::vector<std::string> arms;
+        for_each_point([&](const Facet& facet, const Point& point) {
+            const Measure& measure = *facet.measure;
+            if (!table_.has(measure.metric + "_n")) return;
+            const std::string arm = table_.text(point.row, "method");
+            Extent& extent =
+                by_measure_and_arm.try_emplace({&measure, place_of(arms, arm)}, Extent{measure.label, arm})
+                    .first->second;
+            extent.lowest = std::min(extent.lowest, point.y.mean);
+            if (point.y.mean > extent.highest) {
+                extent.highest = point.y.mean;
+                extent.highest_for = whereabouts(point);
             }
-        }
-        return text;
+            if (!measure.is_error_rate || !measure.guide || !(point.y.df >= 1)) return;
+            ++extent.n_judged;
+            if (point.y.exceeds(measure.guide->level.value_or(point.x))) ++extent.n_above;
+        });
+        std::vector<Extent> all;
+        all.reserve(by_measure_and_arm.size());
+        for (auto& entry : by_measure_and_arm) all.push_back(std::move(entry.second));
+        return all;
     }
 
     [[nodiscard]] std::string setting() const {

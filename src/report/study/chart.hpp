@@ -40,6 +40,7 @@ struct Chart {
     std::size_t min_series = 1;         ///< A panel with fewer is left out.
     std::size_t min_styles = 1;         ///< So is an arm with fewer in a panel.
     bool square = false;
+    std::string versus{};  ///< If not empty, the measures are differences from this arm.
 };
 
 /// More panels than this are left out, and the figure says so.

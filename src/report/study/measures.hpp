@@ -20,6 +20,15 @@ inline Measure raw_power() {
     return share("power_raw", "Raw power");
 }
 
+inline Measure fdp_of_all(std::optional<double> nominal) {
+    return error_rate("fdp_all", "FDP over all triplets", nominal);
+}
+
+/// The published study's FDP, which leaves out most of the false calls of its arms.
+inline Measure fdp_of_pair(std::optional<double> nominal) {
+    return error_rate("fdp", "FDP on the planted pair", nominal);
+}
+
 /// What an FDP leaves out.
 inline Measure not_judged() {
     return share("neither", "Calls not judged");

@@ -1,4 +1,4 @@
-// What was asked for, and how much of it is done.
+// What was found, what was asked for, and how much of it is done.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "report/study/findings.hpp"
 #include "report/study/scorecard.hpp"
 #include "report/study/sections.hpp"
 #include "spide/store/job_counts.hpp"
@@ -130,11 +131,15 @@ void warn_of_limits(Section& section, const Outline& outline) {
 
 Section overview_section(const Results& results) {
     const Agenda agenda = agenda_of(results.study, results.study.jobs(), results.store.records);
-    Section section{"Summary", {progress(results, agenda.needed)}};
+    const Paragraph state = progress(results, agenda.needed);
+    Section section{"Summary"};
+    if (state.is_warning) section.blocks.emplace_back(state);
+    for (std::string& text : findings_of(results)) section.blocks.emplace_back(Paragraph{std::move(text)});
+    add_scorecards(section, results);
+    if (!state.is_warning) section.blocks.emplace_back(state);
     if (std::string text = results.study.precision_summary(results.store.records); !text.empty())
         section.blocks.emplace_back(Paragraph{std::move(text)});
     warn_of_limits(section, results.outline);
-    add_scorecards(section, results);
     section.blocks.emplace_back(families_table(results, agenda.needed));
     return section;
 }

@@ -81,7 +81,8 @@ void add_differences(Section& section, const Scope& scope, const Table& pairs, s
                       "compare arms by.",
                .table = table_name,
                .measures = std::move(measures),
-               .x = scope.along(along)},
+               .x = scope.along(along),
+               .versus = name},
               {&table, 1});
 }
 
@@ -97,8 +98,9 @@ Section paired_section(const Results& results) {
     }
     for (const Scope& scope : scopes_of(results, "power")) {
         add_differences(
-            section, scope, *pairs, "", "raw power and recall",
-            {difference("power_raw", "Difference in raw power"), difference("tpr", "Difference in recall")});
+            section, scope, *pairs, "", "FDP, recall and raw power",
+            {difference("fdp_all", "Difference in FDP over all triplets"),
+             difference("tpr", "Difference in recall"), difference("power_raw", "Difference in raw power")});
     }
     return section;
 }

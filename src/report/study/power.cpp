@@ -6,9 +6,6 @@
 namespace spide::report {
 namespace {
 
-/// With less, a few calls decide the FDP.
-constexpr double min_recall_for_fdp = 0.05;
-
 constexpr const char* joined_name = "power_by_category and power_fdr";
 
 Measure niche_specificity() {
@@ -16,30 +13,30 @@ Measure niche_specificity() {
 }
 
 Chart power_chart(const Scope& scope) {
-    Measure fdp = error_rate("fdp", "FDP", scope.results.fdr);
-    fdp.shown = [](const TableView& table, std::size_t row) {
-        return table.number(row, "tpr") > min_recall_for_fdp;
-    };
-    return {.title = "Raw power, recall and FDP",
-            .what =
-                "The share of planted genes with p < 0.05 (raw power), the share that are called (recall), "
-                "and, where recall exceeds 5%, the share of calls on the planted pair of types that are "
-                "false (FDP).",
-            .how = "More power is better only in an arm whose FDP stays under the dotted line.",
-            .table = joined_name,
-            .measures = {raw_power(), recall(), fdp},
-            .x = scope.along()};
+    return {
+        .title = "False calls, recall and raw power",
+        .what =
+            "The share of calls that are false, over all pairs of types (FDP; 0 in a data set with no call), "
+            "the share of planted effects that are called (recall), and the share of planted genes with p < "
+            "0.05 (raw power).",
+        .how = "More recall is better only in an arm whose FDP stays under the dotted line.",
+        .table = joined_name,
+        .measures = {fdp_of_all(scope.results.fdr), recall(), raw_power()},
+        .x = scope.along()};
 }
 
 Chart unjudged_chart(const Scope& scope) {
     return {
-        .title = "What the FDP leaves out",
+        .title = "The planted pair, and calls that are not judged",
         .what =
-            "The share of calls that count as neither true nor false, such as a planted gene's with another "
+            "The share of false calls on the planted pair of types alone; the share of calls that count as "
+            "neither true nor false, such as a planted gene's with another "
             "niche type; and the share of called planted genes whose first-ranked niche is the planted one.",
-        .how = "Where many calls are not judged, a low FDP says little about the niche that a call names.",
+        .how =
+            "A user does not know the planted pair, so its FDP flatters an arm that errs on other pairs. "
+            "Where many calls are not judged, a low FDP says little about the niche that a call names.",
         .table = "power_fdr",
-        .measures = {not_judged(), right_lead()},
+        .measures = {fdp_of_pair(scope.results.fdr), not_judged(), right_lead()},
         .x = scope.along()};
 }
 

@@ -30,6 +30,13 @@ void put_own_df_first(const TableView& table, std::vector<std::size_t>& rows, bo
 
 }  // namespace
 
+Results results_of(const Study& study, const StoreContents& store) {
+    Results results{study, store, outline_of(study)};
+    results.fdr = std::ranges::min(results.outline.fdr, {},
+                                   [](double level) { return std::abs(std::log(level / nominal_alpha)); });
+    return results;
+}
+
 std::vector<std::string> Scope::changed_options() const {
     std::vector<std::string> names;
     for (const Outline::Arm& arm : family.arms) {
@@ -156,8 +163,9 @@ std::string axis_label(std::string_view parameter) {
     return std::string(parameter);
 }
 
-bool Estimate::exceeds(double level) const {
-    return mean > level && df >= 1 && student_two_sided_p((mean - level) / se, df) < 0.05;
+bool Estimate::exceeds(double level, std::size_t n_tests) const {
+    return mean > level && df >= 1 &&
+           student_two_sided_p((mean - level) / se, df) < 0.05 / static_cast<double>(n_tests);
 }
 
 std::string Estimate::text(int decimals) const {

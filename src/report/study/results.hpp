@@ -22,8 +22,11 @@ struct Results {
     const Study& study;
     const StoreContents& store;  ///< Its tables are up to date.
     Outline outline;
-    double fdr = 0;  ///< The level that figures show: the scenario's nearest to 0.05.
+    double fdr = 0;  ///< The level that figures show.
 };
+
+/// At the scenario's level that is nearest to 0.05.
+[[nodiscard]] Results results_of(const Study& study, const StoreContents& store);
 
 /// One sweep of one family: what a figure is about. A sweep without a name stands for all of them.
 struct Scope {
@@ -79,8 +82,8 @@ struct Estimate {
     double se = 0;  ///< NaN with fewer than two replicates.
     double df = 0;
 
-    /// Whether the whole 95% t interval lies above `level`.
-    [[nodiscard]] bool exceeds(double level) const;
+    /// Whether the whole 95% t interval lies above `level`, once widened for so many tests.
+    [[nodiscard]] bool exceeds(double level, std::size_t n_tests = 1) const;
     /// Such as "0.052 ± 0.003".
     [[nodiscard]] std::string text(int decimals = 3) const;
 };

@@ -25,7 +25,10 @@ public:
             std::ranges::count(results.outline.families, "stress", &Outline::Family::kind);
         for (const Outline::Family& family : results.outline.families) {
             if (family.kind != "stress") continue;
-            for (const Outline::Arm& entry : family.arms) place_of(arms_, entry_label(entry));
+            for (const Outline::Arm& entry : family.arms) {
+                if (place_of(arms_, entry_label(entry)) == arm_names_.size())
+                    arm_names_.push_back(entry.name);
+            }
             for (const Outline::Sweep& sweep : family.sweeps) {
                 if (scenarios_.size() > max_scenarios) break;
                 add({results, family, sweep},
@@ -54,7 +57,9 @@ public:
         for (std::size_t beta = 0; beta < betas_.size(); ++beta) {
             Heatmap map{{.label = "Arm", .column = "method", .names = arms_},
                         {.label = "Scenario", .column = "scenario", .names = scenarios_},
-                        {measure.label, measure.metric}};
+                        {measure.label, measure.metric},
+                        {},
+                        arm_names_};
             for (std::size_t scenario = 0; scenario < scenarios_.size(); ++scenario) {
                 for (std::size_t arm = 0; arm < arms_.size(); ++arm)
                     map.values.push_back(at({beta, scenario, arm}, measure).mean);
@@ -128,6 +133,7 @@ private:
     std::vector<std::string> betas_;
     std::vector<std::string> scenarios_;
     std::vector<std::string> arms_;
+    std::vector<std::string> arm_names_;  ///< Behind each of those labels.
     std::map<Place, std::size_t> rows_;
     bool is_cut_ = false;
 };
@@ -138,14 +144,17 @@ Section stress_section(const Results& results) {
     Section section{"Stress scenarios"};
     const Matrix matrix(results);
     if (matrix.empty()) return section;
-    for (const Measure& measure : {error_rate("type1", "Type-I error", nominal_alpha),
-                                   error_rate("fdp_all", "FDP over all triplets", results.fdr), recall(),
-                                   not_judged(), right_lead()}) {
+    for (const Measure& measure :
+         {fdp_of_all(results.fdr), error_rate("type1", "Type-I error", nominal_alpha), recall(), not_judged(),
+          right_lead()}) {
         const std::string setting = measure.metric == "type1"
                                         ? fmt::format("Null genes with p < {}.", nominal_alpha)
                                         : fmt::format("Calls at FDR {}.", results.fdr);
         Figure figure = matrix.figure(measure, measure.label + " under stress", setting);
         if (figure.rows[0].panels.empty()) continue;
+        for (Panel& panel : figure.rows[0].panels) {
+            if (measure.metric != "type1") panel.keys.emplace_back("fdr", fmt::format("{}", results.fdr));
+        }
         section.blocks.emplace_back(std::move(figure));
         if (measure.is_error_rate)
             section.blocks.emplace_back(

@@ -1,9 +1,10 @@
 #include "spide/report/study_page.hpp"
 
-#include <algorithm>
-#include <cmath>
+#include <fmt/format.h>
+
 #include <set>
 
+#include "report/study/findings.hpp"
 #include "report/study/sections.hpp"
 
 namespace spide::report {
@@ -24,22 +25,38 @@ std::vector<std::string> arms_of(const Results& results) {
     return arms;
 }
 
+/// Those that follow Results::fdr.
+std::vector<Section> sections_at_level(const Results& results) {
+    std::vector<Section> sections;
+    for (const auto make : {overview_section, calibration_section, power_section, stress_section,
+                            combiner_section, paired_section, imaging_section}) {
+        sections.push_back(make(results));
+    }
+    return sections;
+}
+
 }  // namespace
+
+std::string study_findings(const Study& study, const StoreContents& store) {
+    std::string text;
+    for (const std::string& paragraph : findings_of(results_of(study, store))) text += paragraph + "\n\n";
+    return text;
+}
 
 Page study_page(StoreContents store, std::string_view name, std::string_view version) {
     const Study study(store.scenario(), name);
     if (!store.tables_current) store.tables = study.tables(store.records);
-    Results results{study, store, outline_of(study)};
-    results.fdr = std::ranges::min(results.outline.fdr, {},
-                                   [](double level) { return std::abs(std::log(level / nominal_alpha)); });
+    const Results results = results_of(study, store);
 
     Page page{"Simulation study: " + std::filesystem::path(name).stem().string(), results.outline.description,
-              arms_of(results)};
-    for (const auto make :
-         {overview_section, simulator_section, calibration_section, power_section, stress_section,
-          combiner_section, time_section, paired_section, imaging_section}) {
-        page.sections.push_back(make(results));
+              arms_of(results), sections_at_level(results)};
+    for (const double fdr : results.outline.fdr) {
+        page.levels.push_back({fmt::format("{}", fdr),
+                               fdr == results.fdr ? std::vector<Section>{}
+                                                  : sections_at_level({study, store, results.outline, fdr})});
     }
+    page.sections.push_back(time_section(results));
+    page.sections.push_back(simulator_section(results));
     page.sections.push_back(provenance_section(results, version));
     return page;
 }

@@ -70,7 +70,7 @@ FamilyKind null_kind() {
               {"null_qq", keys, {{"expected"}, {"observed"}}, TableShape::pooled, {}, null_quantiles},
               {"null_fdr", keys + Keys{fdr_key()}, {any_call(), fdp(), n_disc()}},
               paired_differences()},
-             {"", {{"method"}, own_df_method()}, {type1(), any_call()}});
+             {"", {{"method"}, own_df_method()}, {any_call(), type1()}});
     null.data = {{"beta", 0.0}, {"effect", 0.0}};
     return null;
 }
@@ -97,17 +97,18 @@ FamilyKind power_kind() {
           TableShape::summary,
           "n_per"},
          paired_differences()},
-        {"", {{"method"}, own_df_method()}, std::vector{power_raw(), tpr(), fdp()} + beside_fdp()});
+        {"", {{"method"}, own_df_method()}, std::vector{fdp_all(), tpr()} + beside_fdp()});
 }
 
 FamilyKind combiner_kind() {
     const Key arm{"arm", [](const Row& row) -> std::vector<Value> { return {null_or_alt(row)}; }};
     const Keys tested{each_df_method(), each_combiner()};
-    return kind(
-        "combiner", tested,
-        {{"combiner", Keys{arm, {"design"}, {"method"}} + tested + Keys{fdr_key()},
-          std::vector{fdp(), n_disc(), tpr(), fdp_all(), any_call()} + beside_fdp()}},
-        {"", {arm, {"method"}, own_df_method(), each_combiner()}, std::vector{tpr(), fdp()} + beside_fdp()});
+    return kind("combiner", tested,
+                {{"combiner", Keys{arm, {"design"}, {"method"}} + tested + Keys{fdr_key()},
+                  std::vector{fdp(), n_disc(), tpr(), fdp_all(), any_call()} + beside_fdp()}},
+                {"",
+                 {arm, {"method"}, own_df_method(), each_combiner()},
+                 std::vector{fdp_all(), tpr()} + beside_fdp()});
 }
 
 FamilyKind pql_kind() {
@@ -144,7 +145,7 @@ FamilyKind stress_kind() {
                  paired_differences()},
                 {"",
                  {scenario, {"beta"}, {"effect"}, {"method"}},
-                 std::vector{type1(), tpr(), fdp(), fdp_all()} + beside_fdp()});
+                 std::vector{fdp_all(), type1(), tpr()} + beside_fdp()});
 }
 
 }  // namespace

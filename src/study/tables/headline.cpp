@@ -27,21 +27,22 @@ struct Mean {
     [[nodiscard]] double value() const { return sum / static_cast<double>(n); }
 };
 
-/// What a line of the summary covers. Design points count alike, however many replicates each has so far.
+/// What a line of the summary covers.
 struct LineSums {
-    std::vector<Mean> means{};  ///< For each metric, over the design points.
+    std::vector<Range> means{};  ///< For each metric, the lowest and the highest of any design point.
     std::vector<std::size_t> n_values{};
     std::size_t n_jobs = 0;
     std::size_t n_ended = 0;
     std::size_t n_results = 0;
 
     void add(const RowValues& row, const Case& each, const Results& results) {
-        means.resize(row.metrics.size());
+        means.resize(row.metrics.size(), {NAN, NAN});
         n_values.resize(row.metrics.size());
         for (std::size_t metric = 0; metric < row.metrics.size(); ++metric) {
             Mean at_point;
             for (const double value : row.metrics[metric]) at_point.add(value);
-            means[metric].add(at_point.value());
+            means[metric] = {std::fmin(means[metric].min, at_point.value()),
+                             std::fmax(means[metric].max, at_point.value())};
             n_values[metric] += at_point.n;
         }
         for (std::size_t replicate = 1; replicate <= results.stop(each).replicates; ++replicate) {
@@ -55,7 +56,9 @@ struct LineSums {
         const std::size_t n = n_values[metric];
         // No result has such a metric, as with recall where nothing is planted.
         if (n == 0 && n_results > 0) return "NA";
-        const std::string mean = n == 0 ? "NA" : fmt::format("{:.3f}", means[metric].value());
+        const std::string low = fmt::format("{:.3f}", means[metric].min);
+        const std::string high = fmt::format("{:.3f}", means[metric].max);
+        const std::string mean = n == 0 ? "NA" : low == high ? low : low + " to " + high;
         return n < n_jobs ? fmt::format("{} (n = {} of {})", mean, n, n_jobs) : mean;
     }
 };
@@ -122,7 +125,8 @@ std::string Study::headline(const Records& records) const {
         rest = rest.subspan(n_cases);
     }
     if (text.empty()) return text;
-    return fmt::format("Means over design points and replicates, at FDR {}:\n{}", usual_fdr, text);
+    return fmt::format("Means over replicates at FDR {}, from the lowest design point to the highest:\n{}",
+                       usual_fdr, text);
 }
 
 }  // namespace spide
