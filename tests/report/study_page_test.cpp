@@ -155,10 +155,10 @@ TEST(StudyFindings, ChooseOnlyAmongArmsThatKeepTheFdr) {
               "twostage finds most: "
               "its recall runs from 0.050 at S = 4 to 0.650 at S = 6. On average that is 0.200 more than "
               "slope; it is ahead at 1 of the 2 design points.\n\n"
-              "Too many false calls, as a mean share of all calls: fixed has 0.600 in power.\n\n");
+              "Too many false calls, as a mean share of all calls: fixed has 0.600 in the power family.\n\n");
     // One bad point does not hide in a good mean.
     EXPECT_PRED2(says, findings_for({0.5, 0.7, 0.04, 0.05, 0.1, 0}, recall, 0.01),
-                 "twostage has 0.100 at S = 4 in power");
+                 "twostage has 0.100 at S = 4 in the power family");
     EXPECT_PRED2(says, findings_for(fdp, recall, 0.15), "than slope, which may be chance");
     EXPECT_PRED2(says, findings_for(fdp, recall, 0.15), "rule out twice that FDR for slope, twostage.");
     EXPECT_PRED2(says, findings_for(Numbers(6, 0.0), recall, 0, 4), "too few replicates");

@@ -56,7 +56,9 @@ function figureCsv(figure, hidden) {
  * Such as "all-type-i-error-fdr-0.05": the report's file, the figure's title, and its level if it has one.
  */
 function figureFileName(figure) {
-    const report = decodeURIComponent(location.pathname.split('/').at(-1)).replace(/\.html?$/i, '');
+    // Unlike decodeURIComponent, this takes a stray % in a file's name.
+    const file = new URLSearchParams(`file=${location.pathname.split('/').at(-1)}`).get('file');
+    const report = file.replace(/\.html?$/i, '');
     const words = `${report} ${figure.title}`.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
     const level = new Map(figure.rows[0]?.panels[0]?.keys).get('fdr');
     return [...words.join('-')].slice(0, 120).join('') + (level ? `-fdr-${level}` : '');

@@ -26,11 +26,15 @@ std::string point_text(const Average::Point& point) {
     return fmt::format("{:.3f}{}", point.estimate.mean, point.where.empty() ? "" : " at " + point.where);
 }
 
+std::string family_text(const Scorecard::Column& column) {
+    return column.score.kind == "stress" ? "" : fmt::format(" in the {} family", column.group);
+}
+
 /// An arm's error rates in some columns.
 struct Conduct {
     bool is_judged = false;
     bool is_sure = true;                ///< Whether twice the nominal level is ruled out in each.
-    std::vector<std::string> breaches;  ///< Such as "0.700 in power".
+    std::vector<std::string> breaches;  ///< Such as "0.700 in the power family".
 };
 
 Conduct conduct_of(const ScoreLine& line, const ScoreColumns& rates) {
@@ -43,9 +47,10 @@ Conduct conduct_of(const ScoreLine& line, const ScoreColumns& rates) {
         conduct.is_judged = conduct.is_judged || !std::isnan(average.estimate().se);
         conduct.is_sure = conduct.is_sure && average.stays_below(2 * level);
         if (average.estimate().exceeds(level)) {
-            conduct.breaches.push_back(fmt::format("{:.3f} in {}", average.estimate().mean, column->group));
+            conduct.breaches.push_back(
+                fmt::format("{:.3f}{}", average.estimate().mean, family_text(*column)));
         } else if (const Average::Point* worst = average.outlier(level)) {
-            conduct.breaches.push_back(fmt::format("{} in {}", point_text(*worst), column->group));
+            conduct.breaches.push_back(point_text(*worst) + family_text(*column));
         }
     }
     return conduct;
@@ -103,7 +108,7 @@ std::string recall_text(const std::vector<ScoreLine>& keepers, const Scorecard::
     const std::vector<Contender> ranked = contenders(keepers, column);
     if (ranked.empty()) return {};
     const Contender& best = ranked.front();
-    const std::string place = names_group ? " in " + column.group : "";
+    const std::string place = names_group ? family_text(column) : "";
     if (best.recall.highest().estimate.mean == 0)
         return fmt::format(" None of these finds any planted effect{}.", place);
     const std::string recall = best.recall.points().size() == 1
