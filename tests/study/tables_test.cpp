@@ -232,8 +232,8 @@ TEST(Tables, TheHeadlineGivesEachArmsRangeOverDesignPoints) {
     const auto tables = study().tables(records_of("power"));
     const TableView table(tables, "power_fdr");
     std::set<double> shares;
-    for (const std::size_t row :
-         table.rows_where({{"method", "fixed"}, {"design", "celltype-response"}, {"fdr", "0.05"}}))
+    for (const std::size_t row : table.rows_where(
+             {{"method", "fixed"}, {"design", "celltype-response"}, {"sigma", "50"}, {"fdr", "0.05"}}))
         shares.insert(table.number(row, "fdp_all"));
     ASSERT_GT(shares.size(), 1U);
     EXPECT_NE(headline.find("power\n  method  df.method  design             sigma         fdp_all"),
