@@ -21,7 +21,8 @@ add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${SPIDE_WERROR}>:-Werror
 
 include(cmake/compile_time.cmake)
 include(cmake/libraries.cmake)
-foreach(area numerics stats data niche simulate model segment analysis io spawn work store runner study report)
+foreach(area numerics stats linear data spectra niche simulate model segment analysis io compare spawn work store
+             runner study report)
     add_subdirectory(src/${area})
 endforeach()
 foreach(library IN LISTS spide_libraries)

@@ -20,7 +20,8 @@ add_executable(spide
     spide.cpp
     status.cpp export.cpp report.cpp merge.cpp stored_scenario.cpp
 )
-target_sources(spide PRIVATE fit.cpp fit_outputs.cpp progress.cpp segment.cpp simulate.cpp simulate_image.cpp)
+target_sources(spide PRIVATE
+    compare.cpp fit.cpp fit_outputs.cpp progress.cpp segment.cpp simulate.cpp simulate_image.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
 
 # All of spide_mpi but its main, which tests and benchmarks replace.

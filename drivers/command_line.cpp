@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/variables_map.hpp>
 #include <charconv>
@@ -78,6 +80,26 @@ std::uint64_t whole_number(std::string_view option, std::string_view text, std::
             fmt::format("{} is \"{}\"; give a whole number from {} to {}.", option, text, min, max));
     }
     return value;
+}
+
+std::string command_text(std::string_view command, Arguments arguments) {
+    std::string text(command);
+    for (const std::string& word : arguments) {
+        const bool is_plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
+            return std::isalnum(c) != 0 ||
+                   std::string_view{"-_./=,:+"}.find(static_cast<char>(c)) != std::string_view::npos;
+        });
+        text += is_plain ? " " + word : " '" + boost::replace_all_copy(word, "'", R"('\'')") + "'";
+    }
+    return text;
+}
+
+std::vector<std::string> items_of(const std::string& list) {
+    std::vector<std::string> items;
+    boost::split(items, list, boost::is_any_of(","));
+    for (std::string& item : items) boost::trim(item);
+    std::erase(items, "");
+    return items;
 }
 
 std::string requested_simd_target() {

@@ -40,6 +40,12 @@ std::vector<std::string> parse(Arguments arguments, const Usage& usage, po::opti
 [[nodiscard]] std::uint64_t whole_number(std::string_view option, std::string_view text, std::uint64_t min,
                                          std::uint64_t max);
 
+/// As a POSIX shell would read it back.
+[[nodiscard]] std::string command_text(std::string_view command, Arguments arguments);
+
+/// Of a list with commas between them, trimmed, and without the empty ones.
+[[nodiscard]] std::vector<std::string> items_of(const std::string& list);
+
 /// The value of the environment variable SPIDE_SIMD; empty if it is unset.
 [[nodiscard]] std::string requested_simd_target();
 

@@ -14,5 +14,6 @@ ExitCode simulate_command(Arguments arguments);
 ExitCode fit_command(Arguments arguments);
 
 ExitCode segment_command(Arguments arguments);
+ExitCode compare_command(Arguments arguments);
 
 }  // namespace spide::cli

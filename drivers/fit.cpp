@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/program_options/value_semantic.hpp>
 #include <limits>
 
@@ -127,19 +126,6 @@ ArmOptions options_of(const Method& method, const FitArguments& parsed) {
     return arm;
 }
 
-/// As a POSIX shell would read it back.
-std::string command_text(Arguments arguments) {
-    std::string text = "spide fit";
-    for (const std::string& word : arguments) {
-        const bool is_plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
-            return std::isalnum(c) != 0 ||
-                   std::string_view{"-_./=,:+"}.find(static_cast<char>(c)) != std::string_view::npos;
-        });
-        text += is_plain ? " " + word : " '" + boost::replace_all_copy(word, "'", R"('\'')") + "'";
-    }
-    return text;
-}
-
 void print_lines(const std::vector<std::string>& lines) {
     fmt::print("{}\n", fmt::join(lines, "\n"));
     std::fflush(stdout);  // A long check may follow.
@@ -182,7 +168,7 @@ ExitCode fit_command(Arguments arguments) {
                               nullptr,
                               parsed.inputs.size() == 1 ? parsed.inputs[0].string()
                                                         : fmt::format("{} inputs", parsed.inputs.size()),
-                              command_text(arguments),
+                              command_text("spide fit", arguments),
                               fmt::format("{} ({})", version, commit)};
     write_fit(outputs, results);
     if (const auto loss = heavy_loss(input)) print_lines({*loss});

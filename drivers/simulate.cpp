@@ -187,6 +187,9 @@ ExitCode simulate_command(Arguments arguments) {
     const SimulateArguments given = parse_simulate_arguments(arguments);
     refuse_what_does_not_fit(given);
     const Request request = request_of(given);
+    if (request.data.domain == "ROI mean")
+        throw InputError(
+            fmt::format("job {} has neither a cohort nor images. Choose another job.", given.job));
     const bool image = names_an_image(given.out);
     if (image != (request.data.domain == "image")) {
         const std::string source = given.job.empty() ? "this source" : "job " + given.job;

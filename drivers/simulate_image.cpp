@@ -46,7 +46,7 @@ void write_image(const DataSet& data, std::size_t sample, const std::filesystem:
 
     const Image image = simulator.draw(sample);
     outputs.write([&](const std::filesystem::path& aside) {
-        (is_imzml(out) ? write_imzml : write_image_csv)(aside / out.filename(), image);
+        write_image_file(aside / out.filename(), image);
         write_roi(aside / roi_name, image, simulator.truth().in_roi);
     });
     fmt::print("Wrote {} and {}: sample {} ({}), {} pixels, {} features, seed {}\n", out.string(),

@@ -25,6 +25,7 @@ const std::initializer_list<Command> commands = {
 
     // Images
     {"segment", "segment a mass-spectrometry image", segment_command},
+    {"compare", "test the ions of an imaging study for differences between conditions", compare_command},
 };
 
 std::string list_commands() {

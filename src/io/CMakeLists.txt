@@ -1,5 +1,5 @@
 target_sources(spide_io PRIVATE
-    cohort_notes.cpp read_cohort.cpp read_options.cpp
+    cohort_notes.cpp gene_sets.cpp read_cohort.cpp read_options.cpp
     cells/column_choice.cpp cells/conditions.cpp cells/join.cpp cells/join_samples.cpp cells/levels.cpp
     cells/match_ids.cpp cells/sample_facts.cpp cells/section_overlap.cpp cells/select_cells.cpp
     cells/table_keys.cpp
@@ -9,8 +9,8 @@ target_sources(spide_io PRIVATE
     counts/unread_formats.cpp counts/vendor_readers.cpp
     hdf5/checksummed_file.cpp hdf5/damage_guard.cpp hdf5/lzf_filter.cpp hdf5/node.cpp
     image/image_csv.cpp image/imzml_binary.cpp image/imzml_digest.cpp image/imzml_header.cpp
-    image/imzml_reader.cpp image/imzml_writer.cpp image/mz_bins.cpp
-    gene_sets.cpp
+    image/imzml_reader.cpp image/imzml_writer.cpp image/mask.cpp image/pixel_rows.cpp
+    image/spectrum_reader.cpp
     results/fit_tables.cpp results/segment_tables.cpp results/triplet_table.cpp
     table/column_roles.cpp table/cosmx_ids.cpp table/metadata_table.cpp table/stack_tables.cpp
     text/csv_header.cpp

@@ -149,6 +149,22 @@ RobustSpread spread(std::span<const float> values, float* scratch, std::size_t s
     return {centre, mad(scratch, values.size(), centre, buffers)};
 }
 
+float median_of_nonzero(std::span<const float> values, float* scratch, std::size_t stride) {
+    std::size_t n = 0;
+    std::size_t i = 0;
+    for (; i + float_step <= values.size(); i += float_step) {
+        const auto x = hn::LoadU(FloatTag{}, &values[i]);
+        const auto is_nonzero = hn::Not(x == splat(0.0F));
+        hn::StoreU(compress(x, is_nonzero), FloatTag{}, scratch + n);
+        n += hn::CountTrue(FloatTag{}, is_nonzero);
+    }
+    for (; i < values.size(); ++i) {
+        if (values[i] != 0) scratch[n++] = values[i];
+    }
+    pad(scratch, n);
+    return n == 0 ? 0 : median(scratch, n, {scratch + stride, scratch + 2 * stride});
+}
+
 float upper_fence(std::span<const float> values, float n_mads, float* scratch, std::size_t stride) {
     const Buffers buffers{scratch + stride, scratch + 2 * stride};
     const float largest = copy_in(values, scratch);
@@ -170,6 +186,7 @@ HWY_AFTER_NAMESPACE();
 namespace spide {
 
 HWY_EXPORT(spread);
+HWY_EXPORT(median_of_nonzero);
 HWY_EXPORT(upper_fence);
 
 std::size_t MedianFinder::make_room(std::size_t n_values) {
@@ -181,6 +198,11 @@ std::size_t MedianFinder::make_room(std::size_t n_values) {
 RobustSpread MedianFinder::spread(std::span<const float> values) {
     const std::size_t stride = make_room(values.size());
     return HWY_DYNAMIC_DISPATCH(spread)(values, scratch_[0].data(), stride);
+}
+
+float MedianFinder::median_of_nonzero(std::span<const float> values) {
+    const std::size_t stride = make_room(values.size());
+    return HWY_DYNAMIC_DISPATCH(median_of_nonzero)(values, scratch_[0].data(), stride);
 }
 
 float MedianFinder::upper_fence(std::span<const float> values, float n_mads) {

@@ -1,5 +1,6 @@
 target_sources(spide_report PRIVATE
     fit/calibration.cpp fit/figures.cpp fit/fit_page.cpp
+    image/compare_page.cpp image/compare_tests.cpp image/parts.cpp image/segment_page.cpp
     page/assets.cpp page/page.cpp
     study/average.cpp study/findings.cpp
     study/calibration.cpp study/chart.cpp study/cohort_summary.cpp study/imaging.cpp study/layouts.cpp

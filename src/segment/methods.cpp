@@ -24,4 +24,11 @@ std::vector<Segmentation> segment(const Image& image, SegmentMethod method, cons
     return fits;
 }
 
+Segmentation segment(const Image& image, const Markers& markers, const SegmentOptions& options) {
+    const std::size_t k = options.k > 0 ? options.k : SegmentOptions::usual_marker_k;
+    const Classes classes(image,
+                          brightness_classes(image.pixels(), marker_image(image, markers), k, options.r));
+    return {.labels = classes.labels(), .statistics = class_correlations(classes), .from_markers = true};
+}
+
 }  // namespace spide

@@ -30,8 +30,13 @@ void for_windows(std::span<const Pixel> pixels, const PixelIndex& index, int r, 
 
 }  // namespace
 
-Neighbourhoods::Neighbourhoods(const Image& image, int r, Weights weights) : starts_(image.n_pixels() + 1) {
-    const std::vector<Pixel> pixels = raster_of(image.pixels()).pixels;
+Neighbourhoods::Neighbourhoods(const Image& image, int r, Weights weights)
+    : Neighbourhoods(image.pixels(), r) {
+    if (weights == Weights::adaptive) adapt_to(image);
+}
+
+Neighbourhoods::Neighbourhoods(std::span<const Pixel> positions, int r) : starts_(positions.size() + 1) {
+    const std::vector<Pixel> pixels = raster_of(positions).pixels;
     const PixelIndex index(pixels);
     for_windows(pixels, index, r, [&](std::size_t i, auto column) { starts_[i + 1] += column.size(); });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -48,7 +53,6 @@ Neighbourhoods::Neighbourhoods(const Image& image, int r, Weights weights) : sta
             neighbours_[next[i]++] = {l, gaussian.begin()[dx * dx + dy * dy]};
         }
     });
-    if (weights == Weights::adaptive) adapt_to(image);
 }
 
 void Neighbourhoods::adapt_to(const Image& image) {

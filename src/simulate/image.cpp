@@ -16,7 +16,6 @@ namespace {
 constexpr double mean_sd = 55;
 constexpr double sd_of_sds = 7;
 constexpr double residual_variance = 70;
-constexpr double pictured_scale = 35;
 
 /// n / parts, rounded, and at least 1.
 std::size_t share_of(std::size_t n, std::size_t parts) {

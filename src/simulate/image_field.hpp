@@ -8,6 +8,8 @@ namespace spide {
 
 /// The mean of the field, and of a feature without effects.
 inline constexpr double base_intensity = 80;
+/// The field's scale under FieldScale::pictured.
+inline constexpr double pictured_scale = 35;
 
 /// The autocorrelated field that all the features of an image share: `coarse` times `scale`, smoothed with
 /// a Gaussian window, plus a little of `fine`; then standardised, scaled again and cut off at 0. The three

@@ -5,7 +5,9 @@ target_sources(spide_study PRIVATE
     command/command.cpp command/environment.cpp command/files.cpp command/job.cpp command/name_column.cpp
     command/output.cpp command/placeholders.cpp command/run.cpp
     history/history.cpp history/repeat_check.cpp
-    image/domain.cpp image/job.cpp image/kinds.cpp image/rois.cpp image/settings.cpp
+    image/command_rois.cpp image/domain.cpp image/job.cpp image/kinds.cpp image/rois.cpp image/settings.cpp
+    image/user_settings.cpp
+    means/analysis.cpp means/domain.cpp means/kinds.cpp
     parameters/json_node.cpp parameters/names.cpp parameters/parameter.cpp parameters/placement.cpp
     plan/identity.cpp plan/plan.cpp
     precision/points.cpp precision/stopping_rule.cpp precision/summary.cpp

@@ -51,7 +51,8 @@ Record run_task(const Task& task, const JobContext& job) {
     const Stopwatch stopwatch;
     Record record;
     try {
-        record = task.command ? run_command_job(task, job) : task.domain->run(task, job);
+        const bool tests_cohort = task.command != nullptr && !task.command->takes_images();
+        record = tests_cohort ? run_command_job(task, job) : task.domain->run(task, job);
     } catch (const std::bad_alloc&) {
         record.error = "out of memory";
     } catch (const std::exception& error) {

@@ -20,6 +20,9 @@ struct CsvImage {
 
 void write_image_csv(const std::filesystem::path& path, const Image& image);
 
+/// As imzML if the path says so, or else as CSV.
+void write_image_file(const std::filesystem::path& path, const Image& image);
+
 /// Reads `x`, `y` and `label`, in any order of rows, and returns each pixel's class from 0. Classes follow
 /// the order of their labels: by value if all are numbers, or else as text. Without a `label` column, the
 /// only other column will do. Throws InputError unless each pixel has one label, of at most `max_classes`.

@@ -18,6 +18,9 @@ public:
     /// `values` must be finite, and at least one.
     [[nodiscard]] RobustSpread spread(std::span<const float> values);
 
+    /// Of the values that are not 0, or 0 if there are none.
+    [[nodiscard]] float median_of_nonzero(std::span<const float> values);
+
     /// The median plus so many MADs. It may give ∞ in place of a fence that no value passes, which takes half
     /// the time.
     [[nodiscard]] float upper_fence(std::span<const float> values, float n_mads);

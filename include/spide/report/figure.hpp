@@ -40,6 +40,7 @@ struct Scale {
         sequential,
         diverging,  ///< About 0.
         mask,       ///< 0 is white, 1 is grey, and 2 or more has the colour of the panel's arm.
+        classes,    ///< A colour for each whole number from 1.
     };
 
     std::string label{};
@@ -100,8 +101,9 @@ struct Heatmap {
     Axis y{};
     Scale scale{};
     std::vector<double> values{};  ///< Row after row.
-    std::vector<std::string>
-        arms{};  ///< If not empty, each column's arm, with which the reader switches it off.
+    std::vector<bool> outlined{};  ///< Likewise, or empty: the cells to draw a line around.
+    /// If not empty, each column's arm, with which the reader switches it off.
+    std::vector<std::string> arms{};
 };
 
 struct Venn {

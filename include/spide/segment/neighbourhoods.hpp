@@ -21,6 +21,8 @@ struct Neighbour {
 class Neighbourhoods {
 public:
     Neighbourhoods(const Image& image, int r, Weights weights);
+    /// With Gaussian weights.
+    Neighbourhoods(std::span<const Pixel> positions, int r);
 
     /// Ordered by position.
     [[nodiscard]] std::span<const Neighbour> of(std::size_t pixel) const {

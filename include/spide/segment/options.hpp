@@ -23,6 +23,7 @@ enum class Underflow {
 struct SegmentOptions {
     static constexpr std::size_t usual_ssc_k = 4;
     static constexpr std::size_t usual_skm_k = 7;
+    static constexpr std::size_t usual_marker_k = 2;
     static constexpr std::size_t max_k = 100;
     static constexpr int max_r = 10;
 

@@ -29,7 +29,7 @@ struct Selection {
 
 /// All that is needed to simulate a job's data again.
 struct DataSet {
-    std::string_view domain;               ///< "cohort" or "image".
+    std::string_view domain;               ///< "cohort", "image" or "ROI mean".
     std::vector<std::string> assignments;  ///< The data parameters, as for `--set`.
     Seed seed;
     std::string source{};  ///< Such as "template pilot.h5ad". Empty for the simulator.

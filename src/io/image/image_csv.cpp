@@ -3,69 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "io/image/pixel_rows.hpp"
 #include "io/text/parse_number.hpp"
 #include "spide/error.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/io/excerpt.hpp"
+#include "spide/io/imzml.hpp"
 
 namespace spide {
 namespace {
-
-/// What R, pandas, Cardinal and people call the columns that number or place the rows.
-constexpr std::array<std::string_view, 11> row_names{"",      "x",    "...1",     "Unnamed: 0", "id", "index",
-                                                     "pixel", "spot", "pixel_id", "run",        "z"};
-
-/// A CSV file with a pixel in each row.
-struct PixelRows {
-    CsvReader csv;
-    std::size_t x = csv.column("x");
-    std::size_t y = csv.column("y");
-    std::vector<std::size_t> value_columns;
-    std::vector<std::string> skipped_columns;
-
-    explicit PixelRows(const std::filesystem::path& path) : csv(path, {"x", "y"}) {
-        for (std::size_t column = 0; column < csv.header().size(); ++column) {
-            if (column == x || column == y) continue;
-            const std::string& name = csv.header()[column];
-            if (std::ranges::none_of(row_names, [&](auto known) { return boost::iequals(name, known); })) {
-                value_columns.push_back(column);
-            } else {
-                skipped_columns.push_back(name);
-            }
-        }
-    }
-
-    std::int32_t coordinate(std::size_t column) {
-        const double value = csv.number(column);
-        if (value != std::trunc(value) || std::abs(value) > max_coordinate) {
-            csv.fail(fmt::format("{} is {}. Give positions in whole pixels, within ±{}.",
-                                 csv.header()[column], value, max_coordinate));
-        }
-        return static_cast<std::int32_t>(value);
-    }
-
-    Pixel position() { return {coordinate(x), coordinate(y)}; }
-
-    float intensity(std::size_t column) {
-        const double value = csv.number(column);
-        if (std::abs(value) > max_intensity) {
-            csv.fail(fmt::format("{} is {}, and the limit is {:g}. Scale the intensities down.",
-                                 excerpt(csv.header()[column]), value, max_intensity));
-        }
-        return static_cast<float>(value);
-    }
-};
-
-std::string repeated_pixel(Pixel position, std::size_t earlier_line) {
-    return fmt::format("x = {}, y = {} is also on line {}. Give each pixel one row.", position.x, position.y,
-                       earlier_line);
-}
 
 std::optional<double> as_number(std::string_view text) {
     const auto value = parse_number<double>(text);
@@ -175,6 +125,11 @@ void write_image_csv(const std::filesystem::path& path, const Image& image) {
     csv.close();
 }
 
+void write_image_file(const std::filesystem::path& path, const Image& image) {
+    if (is_imzml(path)) return write_imzml(path, image);
+    write_image_csv(path, image);
+}
+
 std::vector<std::uint32_t> read_pixel_labels(const std::filesystem::path& path, std::span<const Pixel> pixels,
                                              std::size_t max_classes) {
     PixelRows rows(path);
@@ -187,10 +142,7 @@ std::vector<std::uint32_t> read_pixel_labels(const std::filesystem::path& path, 
     while (csv.next()) {
         const Pixel position = rows.position();
         const auto pixel = index.find(position);
-        if (!pixel) {
-            csv.fail(fmt::format("the image has no pixel at x = {}, y = {}. Use the image's own positions.",
-                                 position.x, position.y));
-        }
+        if (!pixel) csv.fail(absent_pixel(position));
         if (lines[*pixel] != 0) csv.fail(repeated_pixel(position, lines[*pixel]));
         if (csv.missing(column)) csv.fail("the label is missing. Give every pixel one.");
         lines[*pixel] = csv.line();

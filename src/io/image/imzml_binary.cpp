@@ -1,11 +1,15 @@
 #include "io/image/imzml_binary.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cerrno>
 #include <cstring>
+#include <type_traits>
 
 #include "io/image/imzml_digest.hpp"
 #include "spide/error.hpp"
@@ -20,44 +24,61 @@ constexpr std::string_view copy_again = "Copy or export both files again.";
 constexpr std::uint64_t max_inflation = 1032;
 
 std::uint64_t plain_bytes(const ExternalArray& array) {
-    return array.n_values * (array.type == NumberType::float32 || array.type == NumberType::int32 ? 4 : 8);
+    return array.n_values * size_of(array.type);
+}
+
+template <class Stored, class Number>
+void convert(const char* bytes, std::vector<Number>& values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        Stored number{};
+        std::memcpy(&number, bytes + i * sizeof(Stored), sizeof(Stored));
+        values[i] = static_cast<Number>(number);
+    }
 }
 
 template <class Number>
-std::vector<double> decode(std::string_view bytes) {
-    std::vector<double> values(bytes.size() / sizeof(Number));
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        Number number{};
-        std::memcpy(&number, &bytes[i * sizeof(Number)], sizeof(Number));
-        values[i] = static_cast<double>(number);
-    }
-    return values;
+void decode(const char* bytes, NumberType type, std::vector<Number>& values) {
+    constexpr std::array converters{convert<float, Number>,        convert<double, Number>,
+                                    convert<std::int8_t, Number>,  convert<std::int16_t, Number>,
+                                    convert<std::int32_t, Number>, convert<std::int64_t, Number>};
+    converters.at(static_cast<std::size_t>(type))(bytes, values);
+}
+
+/// Microsoft's libraries store the first three fields of a UUID with their lowest byte first.
+std::string in_other_byte_order(std::string uuid) {
+    for (const auto& [first, end] : {std::pair{0, 4}, {4, 6}, {6, 8}})
+        std::reverse(uuid.begin() + first, uuid.begin() + end);
+    return uuid;
 }
 
 }  // namespace
 
-IbdFile::IbdFile(std::filesystem::path path, const ImzmlHeader& header) : path_(std::move(path)) {
+IbdFile::IbdFile(std::filesystem::path path) : path_(std::move(path)), file_(nullptr, std::fclose) {
     std::error_code error;
     size_ = std::filesystem::file_size(path_, error);
-    if (error) {
+    if (!error) file_.reset(std::fopen(path_.c_str(), "rbe"));
+    if (!file_) {
         fail(
             fmt::format("cannot open it ({}). It holds the spectra, and must lie beside the .imzML file "
                         "under the same name.",
-                        error.message()));
+                        error ? error.message() : std::generic_category().message(errno)));
     }
-    file_.open(path_, std::ios::binary);
+}
+
+void IbdFile::check_layout(const ImzmlHeader& header) const {
     if (size_ < uuid_bytes)
         fail(fmt::format("it has only {} bytes, so it is truncated. {}", size_, copy_again));
-    if (const auto uuid = to_hexadecimal(bytes(0, uuid_bytes)); uuid != header.uuid) {
+    std::string uuid(uuid_bytes, '\0');
+    read_bytes(0, uuid_bytes, uuid.data());
+    if (to_hexadecimal(uuid) != header.uuid && to_hexadecimal(in_other_byte_order(uuid)) != header.uuid) {
         fail(fmt::format(
-            "its UUID is {}, but the .imzML file names {:.40}, so they do not belong together. {}", uuid,
-            header.uuid, copy_again));
+            "its UUID is {}, but the .imzML file names {:.40}, so they do not belong together. {}",
+            to_hexadecimal(uuid), header.uuid, copy_again));
     }
     for (std::size_t i = 0; i < header.spectra.size(); ++i) {
         check(header.spectra[i].mz, i);
         check(header.spectra[i].intensities, i);
     }
-    for (const Checksum& checksum : header.checksums) check(checksum);
 }
 
 void IbdFile::check(const ExternalArray& array, std::size_t spectrum) const {
@@ -80,21 +101,32 @@ void IbdFile::check(const ExternalArray& array, std::size_t spectrum) const {
     }
 }
 
-void IbdFile::check(const Checksum& checksum) {
+void IbdFile::check_content(std::span<const Checksum> checksums) const {
     constexpr std::uint64_t chunk_bytes = 1 << 18;
-    Digest digest(checksum.algorithm);
-    for (std::uint64_t offset = 0; offset < size_; offset += chunk_bytes) {
-        digest.add(bytes(offset, std::min(chunk_bytes, size_ - offset)));
-    }
-    if (const auto digits = to_hexadecimal(digest.finish()); digits != checksum.digits) {
-        fail(fmt::format("its {} checksum is {}, but the .imzML file gives {:.64}, so it has changed. {}",
-                         checksum.algorithm, digits, checksum.digits, copy_again));
+    for (const Checksum& checksum : checksums) {
+        Digest digest(checksum.algorithm);
+        std::string chunk;
+        for (std::uint64_t offset = 0; offset < size_; offset += chunk_bytes) {
+            chunk.resize(std::min(chunk_bytes, size_ - offset));
+            read_bytes(offset, chunk.size(), chunk.data());
+            digest.add(chunk);
+        }
+        if (const auto digits = to_hexadecimal(digest.finish()); digits != checksum.digits) {
+            fail(fmt::format("its {} checksum is {}, but the .imzML file gives {:.64}, so it has changed. {}",
+                             checksum.algorithm, digits, checksum.digits, copy_again));
+        }
     }
 }
 
-std::vector<double> IbdFile::read(const ExternalArray& array, std::size_t spectrum) {
-    if (array.n_values == 0) return {};
-    std::string data = bytes(array.offset, array.n_bytes);
+template <class Number>
+void IbdFile::read(const ExternalArray& array, std::size_t spectrum, std::vector<Number>& values) const {
+    values.resize(array.n_values);
+    if (values.empty()) return;
+    constexpr NumberType own = std::is_same_v<Number, float> ? NumberType::float32 : NumberType::float64;
+    if (array.type == own && !array.zlib) return read_bytes(array.offset, array.n_bytes, values.data());
+
+    std::string data(array.n_bytes, '\0');
+    read_bytes(array.offset, array.n_bytes, data.data());
     if (array.zlib) {
         std::string plain(plain_bytes(array), '\0');
         uLongf n_plain = plain.size();
@@ -106,19 +138,22 @@ std::vector<double> IbdFile::read(const ExternalArray& array, std::size_t spectr
         }
         data = std::move(plain);
     }
-    if (array.type == NumberType::float32) return decode<float>(data);
-    if (array.type == NumberType::float64) return decode<double>(data);
-    return array.type == NumberType::int32 ? decode<std::int32_t>(data) : decode<std::int64_t>(data);
+    decode(data.data(), array.type, values);
 }
 
-std::string IbdFile::bytes(std::uint64_t offset, std::uint64_t n_bytes) {
-    std::string data(n_bytes, '\0');
-    file_.seekg(static_cast<std::streamoff>(offset));
-    if (!file_.read(data.data(), static_cast<std::streamsize>(n_bytes))) {
-        fail(fmt::format("cannot read it at byte {}. Check its permissions, and that nothing is writing it.",
-                         offset));
+template void IbdFile::read(const ExternalArray&, std::size_t, std::vector<float>&) const;
+template void IbdFile::read(const ExternalArray&, std::size_t, std::vector<double>&) const;
+
+void IbdFile::read_bytes(std::uint64_t offset, std::uint64_t n_bytes, void* to) const {
+    for (std::uint64_t n_done = 0; n_done < n_bytes;) {
+        const ssize_t n_read = ::pread(fileno(file_.get()), static_cast<char*>(to) + n_done, n_bytes - n_done,
+                                       static_cast<off_t>(offset + n_done));
+        if (n_read <= 0) {
+            fail(
+                fmt::format("cannot read it at byte {}. Check that nothing is writing it.", offset + n_done));
+        }
+        n_done += static_cast<std::uint64_t>(n_read);
     }
-    return data;
 }
 
 void IbdFile::fail(std::string_view message) const {

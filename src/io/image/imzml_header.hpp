@@ -6,10 +6,15 @@
 #include <vector>
 
 #include "spide/data/image.hpp"
+#include "spide/spectra/peaks.hpp"
 
 namespace spide {
 
-enum class NumberType { float32, float64, int32, int64 };
+enum class NumberType { float32, float64, int8, int16, int32, int64 };
+
+[[nodiscard]] std::uint64_t size_of(NumberType type);
+
+enum class Polarity { undeclared, positive, negative };
 
 /// Where an array lies in the .ibd. The numbers are as the header gives them: IbdFile checks them.
 struct ExternalArray {
@@ -39,9 +44,11 @@ struct ImzmlHeader {
     std::vector<Checksum> checksums;
     std::vector<Pixel> pixels;  ///< Distinct, and at least one.
     std::vector<SpectrumArrays> spectra;
+    Polarity polarity = Polarity::undeclared;
+    SpectrumType type = SpectrumType::declared;
 };
 
-/// Throws InputError.
+/// Throws InputError, also for spectra of both polarities or both types.
 [[nodiscard]] ImzmlHeader read_imzml_header(const std::filesystem::path& path);
 
 }  // namespace spide

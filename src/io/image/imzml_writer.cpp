@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "io/image/imzml_digest.hpp"
 #include "spide/io/imzml.hpp"
@@ -21,7 +22,7 @@ constexpr std::string_view head = R"(<?xml version="1.0" encoding="UTF-8"?>
     <fileContent>
       <cvParam cvRef="MS" accession="MS:1000579" name="MS1 spectrum"/>
       <cvParam cvRef="MS" accession="MS:1000127" name="centroid spectrum"/>
-      <cvParam cvRef="IMS" accession="IMS:1000030" name="continuous"/>
+      <cvParam cvRef="IMS" {mode}/>
       <cvParam cvRef="IMS" accession="IMS:1000080" name="universally unique identifier" value="{uuid}"/>
       <cvParam cvRef="IMS" accession="IMS:1000091" name="ibd SHA-1" value="{checksum}"/>
     </fileContent>
@@ -96,6 +97,16 @@ constexpr std::string_view array = R"(          <binaryDataArray encodedLength="
 
 constexpr std::string_view tail = "    </spectrumList>\n  </run>\n</mzML>\n";
 
+struct WrittenArray {
+    std::size_t offset = 0;
+    std::size_t n_values = 0;
+    std::size_t n_bytes = 0;
+
+    [[nodiscard]] std::string element(std::string_view group) const {
+        return fmt::format(array, group, offset, n_values, n_bytes);
+    }
+};
+
 template <class Number>
 std::string_view bytes_of(std::span<const Number> values) {
     return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
@@ -114,37 +125,55 @@ std::string uuid_of(const Image& image) {
 
 }  // namespace
 
-void write_imzml(const std::filesystem::path& path, const Image& image) {
-    const std::size_t n_features = image.n_features();
-    std::vector<double> mz(n_features);
-    std::iota(mz.begin(), mz.end(), 1.0);
+void write_imzml(const std::filesystem::path& path, const Image& image, const ImzmlLayout& layout) {
+    std::vector<double> axis(image.n_features());
+    std::iota(axis.begin(), axis.end(), 1.0);
+    std::ranges::copy(layout.mz, axis.begin());
     const std::string uuid = uuid_of(image);
 
     OutputFile ibd(ibd_path(path));
     Digest checksum("SHA1");
+    std::size_t offset = 0;
     const auto append = [&](std::string_view bytes) {
         ibd.write(bytes);
         checksum.add(bytes);
+        return std::exchange(offset, offset + bytes.size());
+    };
+    const auto put = [&]<class Number>(std::span<const Number> values) {
+        return WrittenArray{append(bytes_of(values)), values.size(), values.size_bytes()};
     };
     append(uuid);
-    append(bytes_of<double>(mz));
-    for (std::size_t i = 0; i < image.n_pixels(); ++i) append(bytes_of(image.spectrum(i)));
+    const WrittenArray shared = layout.processed ? WrittenArray{} : put(std::span<const double>(axis));
+    std::vector<std::pair<WrittenArray, WrittenArray>> spectra;
+    for (std::size_t i = 0; i < image.n_pixels(); ++i) {
+        if (!layout.processed) {
+            spectra.emplace_back(shared, put(image.spectrum(i)));
+            continue;
+        }
+        std::vector<double> mz;
+        std::vector<float> intensities;
+        for (std::size_t j = 0; j < axis.size(); ++j) {
+            if (image.spectrum(i)[j] == 0) continue;
+            mz.push_back(axis[j]);
+            intensities.push_back(image.spectrum(i)[j]);
+        }
+        const WrittenArray own = put(std::span<const double>(mz));
+        spectra.emplace_back(own, put(std::span<const float>(intensities)));
+    }
 
     using namespace fmt::literals;
     OutputFile xml(path);
-    xml.write(fmt::format(
-        head, "uuid"_a = to_hexadecimal(uuid), "checksum"_a = to_hexadecimal(checksum.finish()),
-        "width"_a = std::ranges::max(image.pixels(), {}, &Pixel::x).x,
-        "height"_a = std::ranges::max(image.pixels(), {}, &Pixel::y).y, "n_pixels"_a = image.n_pixels()));
-    const std::size_t mz_bytes = n_features * sizeof(double);
-    const std::size_t spectrum_bytes = n_features * sizeof(float);
-    const auto mz_array = fmt::format(array, "mzArray", uuid_bytes, n_features, mz_bytes);
+    xml.write(fmt::format(head,
+                          "mode"_a = layout.processed ? R"(accession="IMS:1000031" name="processed")"
+                                                      : R"(accession="IMS:1000030" name="continuous")",
+                          "uuid"_a = to_hexadecimal(uuid), "checksum"_a = to_hexadecimal(checksum.finish()),
+                          "width"_a = std::ranges::max(image.pixels(), {}, &Pixel::x).x,
+                          "height"_a = std::ranges::max(image.pixels(), {}, &Pixel::y).y,
+                          "n_pixels"_a = image.n_pixels()));
     for (std::size_t i = 0; i < image.n_pixels(); ++i) {
-        const std::size_t offset = uuid_bytes + mz_bytes + i * spectrum_bytes;
-        xml.write(fmt::format(
-            spectrum, "index"_a = i, "x"_a = image.pixels()[i].x, "y"_a = image.pixels()[i].y,
-            "mz"_a = mz_array,
-            "intensities"_a = fmt::format(array, "intensityArray", offset, n_features, spectrum_bytes)));
+        xml.write(fmt::format(spectrum, "index"_a = i, "x"_a = image.pixels()[i].x,
+                              "y"_a = image.pixels()[i].y, "mz"_a = spectra[i].first.element("mzArray"),
+                              "intensities"_a = spectra[i].second.element("intensityArray")));
     }
     xml.write(tail);
     ibd.close();

@@ -22,7 +22,8 @@ function csvRows(panel) {
         return panel.values.map(
             (value, i) => [
                 [panel.x.column, panel.x.names[i % width]],
-                [panel.y.column, panel.y.names[Math.floor(i / width)]], [panel.scale.column, value]]);
+                [panel.y.column, panel.y.names[Math.floor(i / width)]], [panel.scale.column, value],
+                ...panel.outlined.length > 0 ? [['outlined', panel.outlined[i]]] : []]);
     }
     return panel.series.flatMap((series) => {
         const columns = [

@@ -65,7 +65,7 @@ struct ToJson {
     static Json of(const Scale& scale) {
         return {{"label", scale.label},
                 {"column", scale.column},
-                {"kind", name_of(scale.kind, {"sequential", "diverging", "mask"})}};
+                {"kind", name_of(scale.kind, {"sequential", "diverging", "mask", "classes"})}};
     }
     static Json of(const Series& series) {
         return {{"mark", name_of(series.mark, {"means", "dots", "cloud", "curve", "bars"})},
@@ -98,7 +98,8 @@ struct ToJson {
                 {"y", of(map.y)},
                 {"scale", of(map.scale)},
                 {"values", rounded(map.values)},
-                {"arms", map.arms}};
+                {"arms", map.arms},
+                {"outlined", std::vector<int>(map.outlined.begin(), map.outlined.end())}};
     }
     static Json of(const Venn& venn) {
         return {{"kind", "venn"}, {"sets", venn.sets}, {"counts", rounded(venn.counts)}};

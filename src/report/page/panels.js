@@ -16,6 +16,7 @@ const GROUP_COLOURS =
 const DASHES = ['solid', '7px,4px', '9px,3px,2px,3px', '14px,4px', '3px,2px'];
 const FAINT = '#c9cdd1';
 const PLAIN = '#4a5560';
+const OUTLINE = '#ff3b6b';
 const GUIDE = {
     color: '#777',
     width: 1.2,
@@ -62,6 +63,11 @@ function colourScale(scale, [low, high], armColour) {
     if (scale.kind === 'mask') {
         return {colorscale: [[0, 'white'], [0.5, FAINT], [1, armColour]], min: 0, max: 2};
     }
+    if (scale.kind === 'classes') {
+        const colours = [...ARM_COLOURS.slice(1), ...GROUP_COLOURS];
+        const band = (_, i) => [i, i + 1].map((end) => [end / high, cyclic(colours, i)]);
+        return {colorscale: Array.from({length: high}, band).flat(), min: 0.5, max: high + 0.5};
+    }
     if (scale.kind === 'sequential') return {colorscale: 'Viridis', min: low, max: high};
     const reach = Math.max(-low, high);
     return {colorscale: [[0, '#2166ac'], [0.5, '#ebebeb'], [1, '#b2182b']], min: -reach, max: reach};
@@ -90,7 +96,8 @@ function seriesTrace(panel, series, place, {looks, ranges, colourBar, panelWidth
         const n = panel.series.reduce((total, each) => total + each.x.length, 0);
         Object.assign(
             trace.marker, n > 600 ? {size: 3.5, opacity: 0.7} : {size: Math.min(5.5, panelWidth / 42)});
-    } else {
+    }
+    if (series.mark !== 'cloud' || series.labels.length > 0) {
         Object.assign(trace, {hoverinfo: 'text', text: hoverTexts(panel, series), cliponaxis: false});
     }
     if (series.ink === 'scale') {
@@ -147,6 +154,24 @@ function heatmapTrace(panel, {looks, ranges, colourBar}) {
     };
 }
 
+/** The edges between the outlined cells of a heatmap and the rest. */
+function outlineTrace(panel) {
+    const [width, height] = [panel.x.names.length, panel.y.names.length];
+    const inside = (column, row) =>
+        column >= 0 && column < width && panel.outlined[row * width + column] === 1;
+    const [x, y] = [[], []];
+    for (let row = 0; row <= height; ++row) {
+        for (let column = 0; column <= width; ++column) {
+            for (const [across, down] of [[0, 1], [1, 0]]) {
+                if (inside(column, row) === inside(column - down, row - across)) continue;
+                x.push(column - 0.5, column - 0.5 + across, null);
+                y.push(row - 0.5, row - 0.5 + down, null);
+            }
+        }
+    }
+    return {type: 'scatter', mode: 'lines', hoverinfo: 'skip', line: {color: OUTLINE, width: 1.5}, x, y};
+}
+
 /** Three circles of radius 1, on axes from -2 to 2. */
 function vennTraces(panel) {
     const directions = [150, 30, 270].map((degrees) => degrees * Math.PI / 180);
@@ -187,7 +212,8 @@ function vennTraces(panel) {
 /** `context` holds the figure's looks, ranges and panel width, and the panel's colour bar settings. */
 function panelTraces(panel, context) {
     if (panel.kind === 'venn') return vennTraces(panel);
-    if (panel.kind === 'heatmap') return [heatmapTrace(panel, context)];
+    if (panel.kind === 'heatmap')
+        return [heatmapTrace(panel, context), ...panel.outlined.length > 0 ? [outlineTrace(panel)] : []];
     const traces = panel.series.map((series, place) => seriesTrace(panel, series, place, context));
     return panel.guide ? [guideTrace(panel, context.ranges), ...traces] : traces;
 }

@@ -64,18 +64,49 @@ void add_charts(Section& section, const Scope& scope) {
                .x = scope.along()});
 }
 
-}  // namespace
+/// The hypotheses lie side by side, in a row for each stratum.
+void add_design_charts(Section& section, const Scope& scope) {
+    const std::string tested =
+        " with p < 0.05. A is treated against control in one tissue, and B one tissue against the other in "
+        "the "
+        "treated.";
+    add_chart(
+        section, scope,
+        {.title = "False positives by replicate and model",
+         .what = "The share of the unchanged features" + tested,
+         .how = "Judge a test by the stratum all. The other two are chosen by their estimated variances, "
+                "which moves the rate by itself.",
+         .table = "msi_design",
+         .measures = {error_rate("fpr", "False-positive rate", nominal_alpha)},
+         .x = scope.along(),
+         .facets = {"stratum", "hypothesis"}});
+    add_chart(section, scope,
+              {.title = "Power by replicate and model",
+               .what = "The share of the changed features" + tested,
+               .how = "Power counts only where the false-positive rate holds.",
+               .table = "msi_design",
+               .measures = {share("tpr", "Power")},
+               .x = scope.along(),
+               .facets = {"stratum", "hypothesis"}});
+}
 
-Section imaging_section(const Results& results) {
-    Section section{"Imaging"};
+void add_roi_study(Section& section, const Results& results) {
     const std::vector<Scope> scopes = scopes_of(results, "msi");
-    if (scopes.empty()) return section;
+    if (scopes.empty()) return;
     const Table replicates = results.study.replicate_table(results.store.records);
     for (std::size_t i = 0; i < scopes.size(); ++i) {
         if (i < max_pictured_scopes) add_pictures(section, scopes[i], TableView(replicates));
         add_confusion(section, scopes[i]);
         add_charts(section, scopes[i]);
     }
+}
+
+}  // namespace
+
+Section imaging_section(const Results& results) {
+    Section section{"Imaging"};
+    add_roi_study(section, results);
+    for (const Scope& scope : scopes_of(results, "msi-design")) add_design_charts(section, scope);
     return section;
 }
 

@@ -10,6 +10,7 @@
 #include "study/cohort/settings.hpp"
 #include "study/command/files.hpp"
 #include "study/command/placeholders.hpp"
+#include "study/image/domain.hpp"
 #include "study/parameters/placement.hpp"
 
 namespace spide::study {
@@ -44,13 +45,13 @@ void read_words(const JsonNode& node, Command& command) {
     }
 }
 
-Settings read_own_options(const JsonNode& node, CommandRole role) {
+Settings read_own_options(const JsonNode& node, const Domain& domain, CommandRole role) {
     Settings options;
     for (const JsonNode& member : node.members()) {
         const std::string& name = member.key();
         if (!is_placeholder_name(name))
             member.fail("an option's name is a letter, then letters, digits, _ or dots.");
-        if (is_reserved_name(name, cohort_domain(), role == CommandRole::generator))
+        if (is_reserved_name(name, domain, role == CommandRole::generator))
             member.fail("spide already uses this name. Give the option another.");
         options.emplace(name, member.value_of({name, "", ValueType::word, 0.0}));
     }
@@ -92,7 +93,14 @@ bool Command::uses(std::string_view placeholder) const {
         words, [&](const std::string& word) { return word.find(placeholder) != std::string::npos; });
 }
 
-const DomainMethod& command_method() {
+const Domain& Command::domain() const {
+    return takes_images() ? image_domain() : cohort_domain();
+}
+
+const DomainMethod& command_method(const Command& command) {
+    static const DomainMethod of_images{.name = "roi-command",
+                                        .ignored_options = names_of(image_domain().options)};
+    if (command.takes_images()) return of_images;
     static const DomainMethod method = [] {
         Names ignored = names_of(arm_parameters());
         std::erase(ignored, "sigma");
@@ -104,7 +112,10 @@ const DomainMethod& command_method() {
 
 Command read_command(const JsonNode& owner, CommandRole role, const std::string& folder) {
     Command command{.words = {}, .timeout = std::get<double>(timeout_parameter().default_value)};
-    if (const auto node = owner.find("options")) command.options = read_own_options(*node, role);
+    if (const auto node = owner.find("input"))
+        command.input = static_cast<InputFormat>(node->choice(input_formats, "input"));
+    if (const auto node = owner.find("options"))
+        command.options = read_own_options(*node, command.domain(), role);
     if (const auto node = owner.find("command")) {
         read_words(*node, command);
         // A store may hold a command from before unknown placeholders were refused.
@@ -112,8 +123,6 @@ Command read_command(const JsonNode& owner, CommandRole role, const std::string&
     }
     if (const auto node = owner.find("timeout"))
         command.timeout = std::get<double>(node->value_of(timeout_parameter()));
-    if (const auto node = owner.find("input"))
-        command.input = static_cast<InputFormat>(node->choice(input_formats, "input"));
     if (const auto node = owner.find("files")) command.files = read_texts(*node);
     if (const auto node = owner.find("repeatable")) command.repeatable = node->flag();
 

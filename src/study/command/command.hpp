@@ -20,8 +20,8 @@ inline constexpr const char* seed = "{seed}";
 inline constexpr const char* replicate = "{replicate}";
 }  // namespace placeholder
 
-enum class InputFormat { folder, h5ad };
-inline constexpr std::array<std::string_view, 2> input_formats{"folder", "h5ad"};
+enum class InputFormat { folder, h5ad, imzml, csv };
+inline constexpr std::array<std::string_view, 4> input_formats{"folder", "h5ad", "imzml", "csv"};
 
 /// What an arm with a command may have, beside arm options.
 inline constexpr std::array<std::string_view, 7> command_keys{"command",    "timeout", "input", "files",
@@ -52,12 +52,17 @@ struct Command {
     /// `options`, changed by those of `settings` that belong to them.
     [[nodiscard]] Settings options_under(const Settings& settings) const;
     [[nodiscard]] bool uses(std::string_view placeholder) const;
+    /// Whether it is given an image and returns an ROI, and not a cohort and tests.
+    [[nodiscard]] bool takes_images() const {
+        return input == InputFormat::imzml || input == InputFormat::csv;
+    }
+    [[nodiscard]] const Domain& domain() const;
     /// Whether the arm option `sigma` reaches it.
     [[nodiscard]] bool uses_sigma() const { return uses(placeholder::sigma) || uses(placeholder::densities); }
 };
 
-/// The method of every arm that has a command. No scenario can choose it by name.
-[[nodiscard]] const DomainMethod& command_method();
+/// The method of an arm that has this command. No scenario can choose it by name.
+[[nodiscard]] const DomainMethod& command_method(const Command& command);
 
 /// Reads the command_keys of an arm, or of a family's data. Given the scenario's `folder` it hashes the files
 /// as they are now; if that is empty it takes `hashes` as written and opens nothing. Throws InputError.

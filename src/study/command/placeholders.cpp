@@ -47,7 +47,8 @@ void check_placeholders(const Command& command, CommandRole role) {
     if (is_method) required.emplace(required.begin(), input);
     for (const auto& option : command.options) required.push_back("{" + option.first + "}");
     std::vector<std::string> known = required;
-    for (const std::string_view name : is_method ? Names{densities, sigma, seed} : Names{seed, replicate})
+    const Names of_method = command.takes_images() ? Names{seed} : Names{densities, sigma, seed};
+    for (const std::string_view name : is_method ? of_method : Names{seed, replicate})
         known.emplace_back(name);
 
     for (const Braced& name : braced_names(command)) {

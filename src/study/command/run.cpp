@@ -6,6 +6,7 @@
 
 #include "spide/numerics/parallel.hpp"
 #include "study/command/environment.hpp"
+#include "work/stopwatch.hpp"
 
 namespace spide::study {
 namespace {
@@ -41,7 +42,9 @@ void CommandRun::run(Replacements values, const Settings& settings) {
         .environment = command_environment(spawn::own_environment(), thread_count(), site_.folder, temporary),
         .directory = site_.folder};
     if (site_.echo) fmt::print(stderr, "In {}: {:?}\n", site_.folder, fmt::join(launch.arguments, " "));
-    ending_ = workspace_.run(launch, command_.timeout, site_.echo);
+    const Stopwatch stopwatch;
+    ending_ = workspace_.run(launch, std::max(0.0, command_.timeout - seconds_used_), site_.echo);
+    seconds_used_ += stopwatch.seconds();
     watch_.check_untouched();
     if (!ending_.status) {
         fail(fmt::format("was killed after {} s. If it needs longer, raise {} timeout.", command_.timeout,

@@ -9,8 +9,8 @@
 
 namespace spide::study {
 
-/// One run of a user's command, with a scratch folder that lasts as long as this does. Every failure is a
-/// std::runtime_error.
+/// The runs of a user's command for one job, with a scratch folder that lasts as long as this does. Every
+/// failure is a std::runtime_error.
 class CommandRun {
 public:
     CommandRun(const Command& command, CommandRole role, const FileHashes& option_files, const JobSite& site);
@@ -18,7 +18,8 @@ public:
     /// For its input and output: the scratch folder, or JobSite::keep.
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
-    /// Returns once it has ended well. `values` and `settings` are as for arguments_of.
+    /// Returns once it has ended well. `values` and `settings` are as for arguments_of. The timeout is for
+    /// all runs together.
     void run(Replacements values, const Settings& settings);
 
     /// Says that the command `did` something wrong, and what it last printed.
@@ -32,6 +33,7 @@ private:
     spawn::Workspace workspace_;
     std::filesystem::path folder_;
     spawn::Ending ending_;
+    double seconds_used_ = 0;
 };
 
 /// For {seed}: a number of 31 bits, as R's set.seed takes, from which neither the data's own seed nor that of

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "spide/segment/marker.hpp"
+#include "study/image/command_rois.hpp"
 #include "study/image/rois.hpp"
 #include "study/image/settings.hpp"
 
@@ -24,13 +25,15 @@ Markers markers_of(const MarkerCounts& counts, const ImageParameters& parameters
 
 class ImageJob {
 public:
-    ImageJob(const Task& task, Seed seed, bool keep_figures)
+    ImageJob(const Task& task, const JobContext& job)
         : task_(task),
-          seed_(seed),
-          keep_figures_(keep_figures),
+          seed_(job.seed),
+          keep_figures_(job.replicate == 1),
           parameters_(image_fields().build(task.data)),
-          simulator_(parameters_, seed),
-          true_labels_(simulator_.truth().in_roi.begin(), simulator_.truth().in_roi.end()) {}
+          simulator_(parameters_, seed_),
+          true_labels_(simulator_.truth().in_roi.begin(), simulator_.truth().in_roi.end()) {
+        if (task.command != nullptr) command_.emplace(task, job);
+    }
 
     Record run() && {
         record_.metrics["n_not_converged"] = 0;
@@ -55,13 +58,15 @@ public:
                          static_cast<double>(true_pixels_.size()));
         }
         if (keep_figures_) add_ion_images(kept);
+        if (command_) record_.fingerprint = command_->fingerprint();
         return std::move(record_);
     }
 
 private:
     [[nodiscard]] std::string_view method() const { return task_.method->name; }
 
-    [[nodiscard]] std::vector<Segmentation> fit(const Image& image, std::size_t sample) const {
+    [[nodiscard]] std::vector<Segmentation> fit(const Image& image, std::size_t sample) {
+        if (command_) return {{.labels = command_->draw(image, sample)}};
         if (method() == "oracle") return {{.labels = true_labels_}};
         if (method() == "marker") {
             const Markers markers = markers_of(marker_fields().build(task_.options), parameters_);
@@ -75,9 +80,9 @@ private:
         const Image image = simulator_.draw(sample);
         const auto fits = fit(image, sample);
         const auto& in_roi = simulator_.truth().in_roi;
-        // Markers say which side is the region, so the truth has no part in that choice.
-        const Roi roi =
-            method() == "marker" ? roi_of(fits.front().labels, 0, in_roi) : best_roi(fits, in_roi);
+        // Markers and commands say which side is the region, so the truth has no part in that choice.
+        const Roi roi = method() == "marker" || command_ ? roi_of(fits.front().labels, 0, in_roi)
+                                                         : best_roi(fits, in_roi);
 
         scores_.push_back(roi.score);
         roi_means_.push_back(mean_spectrum(image, roi.pixels));
@@ -138,6 +143,7 @@ private:
     bool keep_figures_;
     ImageParameters parameters_;
     ImageSimulator simulator_;
+    std::optional<CommandRois> command_;
     Labels true_labels_;
     std::vector<std::size_t> true_pixels_ = pixels_of(true_labels_, 1);
 
@@ -151,7 +157,7 @@ private:
 }  // namespace
 
 Record run_image_job(const Task& task, const JobContext& job) {
-    return ImageJob(task, job.seed, job.replicate == 1).run();
+    return ImageJob(task, job).run();
 }
 
 }  // namespace spide::study

@@ -46,10 +46,10 @@ KeptSamples keep_best(std::span<const double> scores) {
 }
 
 ConditionTests test_condition(std::span<const std::vector<double>> means, const KeptSamples& kept) {
-    constexpr double n = n_kept_per_condition;
+    const auto n = static_cast<double>(kept[0].size());
+    std::array values{std::vector<double>(kept[0].size()), std::vector<double>(kept[1].size())};
     ConditionTests tests;
     for (std::size_t j = 0; j < means.front().size(); ++j) {
-        std::array<std::array<double, n_kept_per_condition>, 2> values{};
         for (std::size_t c = 0; c < 2; ++c) {
             std::ranges::transform(kept[c], values[c].begin(), [&](std::size_t m) { return means[m][j]; });
         }

@@ -41,7 +41,7 @@ struct ConditionTests {
 };
 
 /// Regresses the kept samples' ROI means on the condition, which is the pooled t test.
-/// `means` holds, for each sample, a value for each feature.
+/// `means` holds, for each sample, a value for each feature. Both conditions keep as many.
 [[nodiscard]] ConditionTests test_condition(std::span<const std::vector<double>> means,
                                             const KeptSamples& kept);
 

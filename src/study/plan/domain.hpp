@@ -50,7 +50,7 @@ struct Task {
     std::vector<double> fdr;  ///< The levels to score at, ascending: the usual four and the scenario's.
     /// Whether a table compares this job with another gene by gene, so that its record must be large.
     bool keep_statistics = false;
-    const Command* command = nullptr;      ///< If set, it runs in place of Domain::run.
+    const Command* command = nullptr;      ///< If set, it runs in place of a built-in method.
     const CohortSource* source = nullptr;  ///< If set, it gives the data in place of the simulator.
     bool must_be_null = false;  ///< Whether a table takes every call for false. No part of its identity.
     FileHashes option_files{};  ///< That its commands name through their options.

@@ -81,10 +81,11 @@ std::vector<Arm> method_arms() {
 
 Arm read_command_arm(const JsonNode& node, const std::string& folder) {
     if (node.find("method")) node.fail(R"(an arm has a "method" or a "command". Keep one.)");
+    const auto command = std::make_shared<const Command>(read_command(node, CommandRole::method, folder));
     Arm arm{.name = own_name(node),
-            .domain = &cohort_domain(),
-            .method = &command_method(),
-            .command = std::make_shared<const Command>(read_command(node, CommandRole::method, folder))};
+            .domain = &command->domain(),
+            .method = &command_method(*command),
+            .command = command};
     arm.options = read_arm_options(node, arm, {command_keys.begin(), command_keys.end()});
     return arm;
 }
@@ -269,8 +270,10 @@ Family read_family(const JsonNode& node, const Common& common, ScenarioFiles& fi
         check_not_varied(arm_places[i], family, family.arms[i]);
     for (const ArmUse& use : family.arms) {
         if (use.arm.domain != &domain) {
-            node.fail(fmt::format("the arm {} takes {} data, but a {} family has {} data.", use.arm.name,
-                                  use.arm.domain->name, family.kind->name, domain.name));
+            node.fail(fmt::format(
+                "the arm {} takes {} data, but a {} family has {} data.{}", use.arm.name,
+                use.arm.domain->name, family.kind->name, domain.name,
+                use.arm.command ? R"( A command takes images if its "input" is imzml or csv.)" : ""));
         }
     }
     return family;

@@ -6,6 +6,7 @@
 
 #include "study/cohort/kinds.hpp"
 #include "study/image/kinds.hpp"
+#include "study/means/kinds.hpp"
 
 namespace spide::study {
 namespace {
@@ -40,7 +41,7 @@ const TableSpec* FamilyKind::table_of_target(std::string_view metric) const {
 std::span<const FamilyKind> family_kinds() {
     static const std::vector<FamilyKind> kinds = [] {
         std::vector<FamilyKind> all;
-        for (const auto kinds_of_domain : {cohort_kinds, image_kinds}) {
+        for (const auto kinds_of_domain : {cohort_kinds, image_kinds, means_kinds}) {
             std::ranges::move(kinds_of_domain(), std::back_inserter(all));
         }
         return all;

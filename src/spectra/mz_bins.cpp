@@ -1,4 +1,4 @@
-#include "io/image/mz_bins.hpp"
+#include "spectra/mz_bins.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -32,11 +32,17 @@ std::int64_t MzBins::cell_of(double mz) const {
     return static_cast<std::int64_t>(std::floor(place * cells_per_tolerance / binning_.tolerance));
 }
 
-void MzBins::add(double mz, double intensity) {
-    cells_[cell_of(mz)].add({std::abs(intensity), std::abs(intensity) * mz, 1});
+void MzBins::add(double mz, double intensity, std::size_t n_peaks) {
+    cells_[cell_of(mz)].add({std::abs(intensity), std::abs(intensity) * mz, n_peaks});
+    total_ += std::abs(intensity);
 }
 
-std::vector<double> MzBins::close() {
+void MzBins::pool(const MzBins& other) {
+    for (const auto& [cell, tally] : other.cells_)
+        cells_[cell].add({tally.weight / other.total_, tally.weighted_mz / other.total_, tally.n_peaks});
+}
+
+std::vector<MzBins::Tally> MzBins::close() {
     std::vector<std::int64_t> cells;
     for (const auto& entry : cells_) cells.push_back(entry.first);
     std::ranges::sort(cells);
@@ -63,15 +69,15 @@ std::vector<double> MzBins::close() {
     }
 
     // The cells of one bin are neighbours.
-    std::vector<double> means;
+    std::vector<Tally> bins;
     for (std::size_t first = 0, end = 0; first < cells.size(); first = end) {
         Tally bin;
         for (; end < cells.size() && centre_of[end] == centre_of[first]; ++end) bin.add(tallies[end]);
         if (bin.n_peaks < binning_.min_peaks) continue;
-        for (std::size_t i = first; i < end; ++i) bins_[cells[i]] = means.size();
-        means.push_back(bin.weighted_mz / bin.weight);
+        for (std::size_t i = first; i < end; ++i) bins_[cells[i]] = bins.size();
+        bins.push_back(bin);
     }
-    return means;
+    return bins;
 }
 
 std::optional<std::size_t> MzBins::bin_of(double mz) const {

@@ -1,0 +1,49 @@
+#include "compare/named_ions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "spide/io/excerpt.hpp"
+#include "spide/spectra/ions.hpp"
+
+namespace spide::compare {
+
+std::string_view name_of(Fate fate) {
+    constexpr std::array names{"modelled",       "marker",         "standard", "excluded",
+                               "rare_in_a_file", "rare_in_an_roi", "faint"};
+    return names.at(static_cast<std::size_t>(fate));
+}
+
+std::size_t Measurements::count(Fate fate) const {
+    return static_cast<std::size_t>(std::ranges::count(listed, fate, &ListedFeature::fate));
+}
+
+Measurements with_named_ions(std::span<const std::string> names, const Binning& binning, const Sheet& sheet,
+                             const Options& options) {
+    Measurements measured;
+    for (const std::string& name : names) measured.listed.push_back({name});
+    for (const std::string& ion : options.exclude) {
+        if (const auto feature = find_ion(names, ion, binning)) {
+            measured.listed[*feature].fate = Fate::excluded;
+        } else {
+            measured.notes.push_back(
+                {fmt::format("No feature is {}, or within {} of it, so none is excluded for it.",
+                             excerpt(ion), binning.text()),
+                 true});
+        }
+    }
+    const auto mark = [&](std::span<const std::string> ions, std::string_view option, Fate fate) {
+        for (const std::size_t j : find_ions(names, ions, binning, option)) measured.listed[j].fate = fate;
+    };
+    mark(options.standards, "--set standards", Fate::standard);
+    mark(options.markers, "--markers", Fate::marker);
+    mark(options.lowered, "--lowered", Fate::marker);
+    for (const std::string& ion : sheet.drawn_from) {
+        if (const auto feature = find_ion(names, ion, binning)) measured.listed[*feature].fate = Fate::marker;
+    }
+    return measured;
+}
+
+}  // namespace spide::compare
