@@ -16,6 +16,7 @@ function(spide_add_tests area)
 endfunction()
 include(GoogleTest)
 
-foreach(area numerics stats data io niche simulate model analysis segment spawn study store runner report end_to_end)
+foreach(area numerics stats linear data spectra io niche simulate model analysis segment compare spawn study store
+             runner report end_to_end)
     add_subdirectory(${area})
 endforeach()

@@ -16,6 +16,9 @@ target_include_directories(benchmark_imaging PRIVATE .)
 target_compile_definitions(benchmark_imaging PRIVATE $<TARGET_PROPERTY:spide_core,COMPILE_DEFINITIONS>)
 target_link_libraries(benchmark_imaging PRIVATE spide::spide hwy::hwy)
 
+add_executable(analysis_trials analysis_trials.cpp)
+target_link_libraries(analysis_trials PRIVATE spide_test_support)
+
 add_executable(benchmark_readers benchmark_readers.cpp)
 target_link_libraries(benchmark_readers PRIVATE spide_test_support benchmark::benchmark)
 

@@ -54,7 +54,7 @@ private:
         result_.samples = std::move(survey.samples);
         for (std::size_t j = 0; j < result_.listed.size(); ++j) {
             Fate& fate = result_.listed[j].fate;
-            const bool is_common = survey.n_files_with[j] == result_.files.size();
+            const bool is_common = options_.min_pixels == 0 || survey.n_files_with[j] == result_.files.size();
             divides_.push_back(fate != Fate::standard && (is_common || fate == Fate::marker));
             if (fate == Fate::modelled && !is_common) fate = Fate::rare_in_a_file;
             if (fate == Fate::modelled) candidates_.push_back(j);

@@ -9,7 +9,7 @@ add_dependencies(test_end_to_end spide spide_mpi spide_stand_in)
 
 add_test(NAME end_to_end.Setup COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup_test.sh
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-target_sources(test_end_to_end PRIVATE segment_test.cpp)
+target_sources(test_end_to_end PRIVATE compare_test.cpp segment_test.cpp)
 target_sources(test_end_to_end PRIVATE changed_methods_test.cpp history_test.cpp own_methods_test.cpp
                                        sources_test.cpp stuck_test.cpp)
 target_sources(test_end_to_end PRIVATE input_formats_test.cpp)

@@ -23,6 +23,7 @@ constexpr std::string_view every_kind = R"(
         "pql": {"grid": {"re.prop": [0.5]}, "arms": ["</script><b>x"]},
         "ctresp": {"grid": {"beta_ct": [1, 2]}, "arms": ["=1+1"]},
         "stress": {"sweeps": {"spill": {"spillover": [0.3]}}, "grid": {"beta": [0, 2]}, "arms": ["=1+1"]},
+        "msi-design": {"data": {"n_features": 100}},
         "msi": {"data": {"n_features": 120, "width": 16, "height": 12}, "arms": ["ssc", "skm"]}
     })";
 

@@ -102,20 +102,27 @@ void IbdFile::check(const ExternalArray& array, std::size_t spectrum) const {
 }
 
 void IbdFile::check_content(std::span<const Checksum> checksums) const {
-    constexpr std::uint64_t chunk_bytes = 1 << 18;
+    // One that matches is proof. A file from Cardinal 2.10 has the right SHA-1 beside a stale MD5.
+    std::string digits;
     for (const Checksum& checksum : checksums) {
-        Digest digest(checksum.algorithm);
-        std::string chunk;
-        for (std::uint64_t offset = 0; offset < size_; offset += chunk_bytes) {
-            chunk.resize(std::min(chunk_bytes, size_ - offset));
-            read_bytes(offset, chunk.size(), chunk.data());
-            digest.add(chunk);
-        }
-        if (const auto digits = to_hexadecimal(digest.finish()); digits != checksum.digits) {
-            fail(fmt::format("its {} checksum is {}, but the .imzML file gives {:.64}, so it has changed. {}",
-                             checksum.algorithm, digits, checksum.digits, copy_again));
-        }
+        digits = digest_by(checksum.algorithm);
+        if (digits == checksum.digits) return;
     }
+    if (checksums.empty()) return;
+    fail(fmt::format("its {} checksum is {}, but the .imzML file gives {:.64}, so it has changed. {}",
+                     checksums.back().algorithm, digits, checksums.back().digits, copy_again));
+}
+
+std::string IbdFile::digest_by(const char* algorithm) const {
+    constexpr std::uint64_t chunk_bytes = 1 << 18;
+    Digest digest(algorithm);
+    std::string chunk;
+    for (std::uint64_t offset = 0; offset < size_; offset += chunk_bytes) {
+        chunk.resize(std::min(chunk_bytes, size_ - offset));
+        read_bytes(offset, chunk.size(), chunk.data());
+        digest.add(chunk);
+    }
+    return to_hexadecimal(digest.finish());
 }
 
 template <class Number>

@@ -23,7 +23,7 @@ public:
 
     /// The UUID and the place of every array.
     void check_layout(const ImzmlHeader& header) const;
-    /// This reads the whole file.
+    /// One of the checksums must match, if there are any. This reads the whole file.
     void check_content(std::span<const Checksum> checksums) const;
 
     /// One of the checked arrays, of the spectrum with that index, as floats or doubles.
@@ -36,6 +36,7 @@ public:
 private:
     [[noreturn]] void fail(std::string_view message) const;
     void read_bytes(std::uint64_t offset, std::uint64_t n_bytes, void* to) const;
+    [[nodiscard]] std::string digest_by(const char* algorithm) const;
     void check(const ExternalArray& array, std::size_t spectrum) const;
 
     std::filesystem::path path_;

@@ -22,6 +22,9 @@ namespace {
 /// Some two million spectra. The parsed tree takes about four times the text.
 constexpr std::uintmax_t max_xml_bytes = std::uintmax_t{4} << 30;
 
+/// Fewer cannot trace a peak with the noise around it, so they are peaks whatever the file calls them.
+constexpr std::uint64_t min_profile_points = 10;
+
 /// A term of the PSI-MS or the imaging MS vocabulary.
 struct Term {
     std::string_view accession;
@@ -39,7 +42,7 @@ constexpr Term intensity_term{"MS:1000515", "intensity array"};
 constexpr std::string_view zlib_accession = "MS:1000574";
 constexpr std::string_view no_compression_accession = "MS:1000576";
 constexpr std::array<Term, 3> checksum_terms{
-    {{"IMS:1000090", "MD5"}, {"IMS:1000091", "SHA1"}, {"IMS:1000092", "SHA256"}}};
+    {{"IMS:1000091", "SHA1"}, {"IMS:1000092", "SHA256"}, {"IMS:1000090", "MD5"}}};
 constexpr std::string_view mobility_accession = "MS:1003006";
 
 /// Two terms that exclude each other, in the order of the enumerators after the first.
@@ -146,6 +149,11 @@ public:
         spectrum_number_ = 0;
         if (header.polarity == Polarity::undeclared) declare(header.polarity, content, polarity_terms);
         if (header.type == SpectrumType::declared) declare(header.type, content, type_terms);
+        const auto is_short = [](const SpectrumArrays& each) {
+            return each.mz.n_values < min_profile_points;
+        };
+        if (header.type == SpectrumType::profile && std::ranges::all_of(header.spectra, is_short))
+            header.type = SpectrumType::centroid;
         if (header.spectra.empty()) fail("it lists no spectra");
         if (const auto count = list.attribute("count").as_ullong(); count > header.spectra.size()) {
             fail(fmt::format("it announces {} spectra but lists {}", count, header.spectra.size()));

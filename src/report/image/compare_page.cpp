@@ -5,6 +5,7 @@
 
 #include "report/image/compare_tests.hpp"
 #include "report/image/parts.hpp"
+#include "spide/stats/summary.hpp"
 
 namespace spide::report {
 namespace {
@@ -63,14 +64,15 @@ Figure offset_figure(std::span<const compare::FileFacts> files) {
         dots.y.push_back(file.offset_ppm);
         dots.labels.push_back(file.path.filename());
     }
-    const auto [least, greatest] = std::ranges::minmax(dots.y);
+    std::vector<double> known = dots.y;
+    std::erase_if(known, [](double offset) { return std::isnan(offset); });
     return {
         .title = "Mass offsets",
         .what = "For each file, the median over its features of their m/z there less their m/z on the list.",
         .how =
             "A file beyond half the tolerance loses peaks. Offsets that follow the condition point to a "
             "batch.",
-        .finding = fmt::format("They run from {:.2f} to {:.2f} ppm.", least, greatest),
+        .finding = fmt::format("They run from {:.2f} to {:.2f} ppm.", quantile(known, 0), quantile(known, 1)),
         .rows = {{"", {{"", std::move(plot)}}}}};
 }
 

@@ -41,12 +41,14 @@ std::vector<FamilyKind> means_kinds() {
         means_count("tp", true_calls),           means_count("fp", false_calls),
         means_count("n_changed", changed),       means_count("n_unchanged", unchanged),
         means_count("n_not_tested", not_tested)};
-    return {{.name = "msi-design",
-             .domain = &means_domain(),
-             .default_arms = names_of(means_domain().methods),
-             .tables = {{"msi_design", keys, metrics}},
-             .replicates = {"replicates", keys, metrics},
-             .headline = {"", {{"method"}, hypothesis}, {metrics[0], metrics[1]}}}};
+    return {
+        {.name = "msi-design",
+         .domain = &means_domain(),
+         .default_arms = names_of(means_domain().methods),
+         .tables = {{"msi_design", keys, metrics}},
+         .replicates = {"replicates", keys, metrics},
+         .headline = {
+             "here a call is an unadjusted p < 0.05", {{"method"}, hypothesis}, {metrics[0], metrics[1]}}}};
 }
 
 }  // namespace spide::study

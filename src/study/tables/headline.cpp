@@ -110,7 +110,9 @@ std::string family_headline(std::span<const Case> cases, const Results& results)
         for (std::size_t metric = 0; metric < layout.metrics.size(); ++metric)
             lines.back().push_back(sums[label].text(metric));
     }
-    return family.name + "\n" + aligned(lines, layout.keys.size());
+    const std::string_view remark = layout.spec().name;
+    return family.name + (remark.empty() ? "" : fmt::format(" ({})", remark)) + "\n" +
+           aligned(lines, layout.keys.size());
 }
 
 }  // namespace

@@ -133,6 +133,8 @@ TEST_F(Imzml, ReadsEveryNumberTypeCompressedOrNot) {
     for (const bool zlib : {false, true}) {
         for (const Files& files :
              {Files::of<float>(pair, "MS:1000521", zlib), Files::of<double>(pair, "MS:1000523", zlib),
+              Files::of<std::int8_t>(pair, "IMS:1100000", zlib),
+              Files::of<std::int16_t>(pair, "IMS:1100001", zlib),
               Files::of<std::int32_t>(pair, "MS:1000519", zlib),
               Files::of<std::int64_t>(pair, "MS:1000522", zlib)}) {
             const auto [image, binning] = read(files);
@@ -142,6 +144,67 @@ TEST_F(Imzml, ReadsEveryNumberTypeCompressedOrNot) {
             EXPECT_FALSE(binning);
         }
     }
+}
+
+TEST_F(Imzml, ReadsHeadersAsOtherWritersSpellThem) {
+    const std::vector<std::vector<std::string>> edits{
+        {R"(value="16")", R"(value="1.6e+01")"},
+        {R"(value="1")", R"(value="1.0")"},
+        {"30313233-3435-3637", "33323130-3534-3736"},
+        {"<mzML>", "<indexedmzML><mzML>", "</mzML>", "</mzML></indexedmzML>"},
+        {"<scanList><scan>", "", "</scan></scanList>", ""},
+        {R"("MS:1000521")", R"("MS:1000523" name="32-bit float")"},
+        {R"("MS:1000521")", R"("MS:1000521" name="64-bit float")"}};
+
+    for (const auto& edit : edits) {
+        Files files = Files::of(pair);
+        for (std::size_t i = 0; i < edit.size(); i += 2) boost::replace_all(files.xml, edit[i], edit[i + 1]);
+        EXPECT_EQ(test::values_of(read(files).image), (std::vector<float>{1, 0, 3, 4, 5, 6})) << edit[1];
+    }
+}
+
+TEST_F(Imzml, OneChecksumThatMatchesOutweighsAStaleOne) {
+    Files files = written(test::blank_image(2, 2, 3));
+    boost::replace_all(files.xml, "</fileContent>",
+                       R"(<cvParam accession="IMS:1000090" value="00"/></fileContent>)");
+
+    EXPECT_EQ(read(files).image.n_pixels(), 4);
+    files.ibd.back() = 1;
+    EXPECT_TRUE(refused(files, "checksum"));
+}
+
+TEST_F(Imzml, RefusesSpectraOfTwoKinds) {
+    for (const auto& [first, second] :
+         {std::pair{"MS:1000130", "MS:1000129"}, {"MS:1000127", "MS:1000128"}}) {
+        Files files = Files::of(pair);
+        for (const char* term : {first, second})
+            boost::replace_first(files.xml, "<spectrum>",
+                                 fmt::format(R"(<spectrum ><cvParam accession="{}"/>)", term));
+        EXPECT_TRUE(refused(files, "but an earlier one is a"));
+    }
+}
+
+TEST_F(Imzml, ProfilesOnShiftingAxesBecomeTheirPeaks) {
+    std::vector<Spectrum> spectra(10);
+    for (std::size_t i = 0; i < spectra.size(); ++i) {
+        for (int point = 0; point < 100; ++point) {
+            const double mz = spectra[i].mz.emplace_back(200 + 0.01 * point + 0.001 * static_cast<double>(i));
+            spectra[i].intensities.push_back(1 + 100 * std::exp(-std::pow((mz - 200.5) / 0.02, 2) / 2));
+        }
+    }
+    const auto as_profiles = [&](const std::vector<Spectrum>& these) {
+        Files files = Files::of(these);
+        boost::replace_all(files.xml, "<spectrum>", R"(<spectrum><cvParam accession="MS:1000128"/>)");
+        return read(files).image;
+    };
+
+    const Image image = as_profiles(spectra);
+
+    ASSERT_EQ(image.n_features(), 1);
+    EXPECT_NEAR(std::stod(image.features()[0]), 200.5, 1e-4);
+    EXPECT_GT(std::ranges::min(test::values_of(image)), 97);
+    EXPECT_EQ(as_profiles({spectra[0], spectra[0]}).n_features(), 100);
+    EXPECT_EQ(as_profiles({{{1, 2}, {1, 1}}, {{3, 4}, {1, 1}}}).n_features(), 4);
 }
 
 TEST_F(Imzml, WhatIsWrittenReadsBack) {
@@ -236,6 +299,9 @@ TEST_F(Imzml, RefusesHeadersThatDoNotDescribeTheData) {
         {R"(value="2")", R"(value="1")", "spectra 1 and 2 are both at x = 1, y = 1"},
         {"IMS:1000051", "IMS:1", "spectrum 1: the position y (IMS:1000051) is missing"},
         {"MS:1000521", "MS:1000520", "not of 32- or 64-bit"},
+        {"</binaryDataArrayList>",
+         R"(<binaryDataArray><cvParam accession="MS:1003006"/></binaryDataArray></binaryDataArrayList>)",
+         "ion mobilities"},
         {"MS:1000576", "MS:1002312", "zlib or no compression"},
         {"MS:1000515", "MS:1", "no intensity array"},
         {"<spectrumList>", R"(<spectrumList count="3">)", "announces 3 spectra"},

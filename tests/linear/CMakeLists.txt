@@ -1,0 +1,1 @@
+spide_add_tests(linear design_test.cpp fit_test.cpp reference_test.cpp)

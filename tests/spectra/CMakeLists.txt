@@ -1,0 +1,1 @@
+spide_add_tests(spectra spectra_test.cpp)
