@@ -37,7 +37,7 @@ void count(Proportion& proportion, bool is_success) {
 
 }  // namespace
 
-NullTally::NullTally(const Fit& fit, const std::vector<TripletTest>& real, std::span<const double> totals,
+NullTally::NullTally(const Fit& fit, std::span<const TripletTest> real, std::span<const double> totals,
                      NullResult blank)
     : fit_(fit),
       indexes_(index_pairs(fit)),

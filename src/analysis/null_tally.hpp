@@ -11,7 +11,7 @@ class NullTally {
 public:
     /// `real` has the tests of the real data, and `totals` the counts of each gene in each
     /// cell type, genes × types. `fit` must outlive the tally.
-    NullTally(const Fit& fit, const std::vector<TripletTest>& real, std::span<const double> totals,
+    NullTally(const Fit& fit, std::span<const TripletTest> real, std::span<const double> totals,
               NullResult blank);
 
     /// `tests` are empty if the data set could not be fitted.

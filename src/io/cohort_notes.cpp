@@ -149,7 +149,7 @@ std::vector<std::string> describe(const CohortInput& input) {
                                    describe_columns(input.columns)};
     if (input.inputs.size() > 1 && input.columns.sample.empty())
         lines.emplace_back("No column names the patients, so each input counts as one; see --sample-column.");
-    for (const auto& [name, values] : input.cohort.sample_columns) {
+    for (const auto& [name, values, levels] : input.cohort.sample_columns) {
         const auto* labels = std::get_if<SampleColumn::Labels>(&values);
         if (name == condition_column) continue;
         lines.push_back(fmt::format(

@@ -46,7 +46,8 @@ protected:
         const Cohort cohort = simulate_cohort(parse_cohort_parameters(assignments), seed).cohort;
         const Fit fitted = method.fit(cohort, {}, seed);
         auto expected = test_triplets(fitted, {});
-        std::ranges::copy(test_pooled(fitted), std::back_inserter(expected));
+        for (const auto& further : test_further(fitted))
+            std::ranges::copy(further, std::back_inserter(expected));
         const auto t = triplets().numbers("t");
         EXPECT_TRUE(std::ranges::equal(t, expected, [](double written, const TripletTest& test) {
             return test.status == TripletStatus::ok ? written == test.t : std::isnan(written);

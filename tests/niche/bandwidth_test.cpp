@@ -23,15 +23,23 @@ void check(double unit, const std::vector<double>& sigmas) {
 
 TEST(Bandwidth, MustSuitTheUnitOfTheCoordinates) {
     EXPECT_TRUE(test::refuses([] { check(1e-3, {50}); },
-                              "large for these coordinates: a typical cell is 0.02 from its nearest "
-                              "neighbour, in a section 0.4 across"));
+                              "is 0.02 from its nearest neighbour, in a section 0.4 across"));
     EXPECT_TRUE(test::refuses([] { check(1e-3, {50}); }, "--set sigma=0.1."));
     EXPECT_TRUE(test::refuses([] { check(1e3, {50}); }, "is 20000 from its nearest"));
     EXPECT_TRUE(test::refuses([] { check(1, {50, 1}); }, "sigma is 1, too small"));
     EXPECT_TRUE(test::refuses([] { check(1, {500}); }, "sigma is 500, too large"));
     EXPECT_TRUE(test::refuses([] { check(0, {50}); }, "at one position"));
     for (const double unit : {1e-3, 1.0, 1e3})
-        EXPECT_NO_THROW(check(unit, {5 * unit, 50 * unit, 300 * unit}));
+        EXPECT_NO_THROW(check(unit, {10 * unit, 50 * unit, 300 * unit}));
+}
+
+TEST(Bandwidth, MustTakeInAFewNeighbours) {
+    // The four nearest cells are 20 away, and the next four 28.3.
+    EXPECT_EQ(typical_neighbours(grids(1), 9), 0);
+    EXPECT_EQ(typical_neighbours(grids(1), 11), 4);
+    EXPECT_EQ(typical_neighbours(grids(1), 15), 8);
+    EXPECT_TRUE(test::refuses([] { check(1, {9}); }, "has 0 others within two sigma"));
+    EXPECT_TRUE(test::refuses([] { check(1, {9}); }, "--set sigma=100."));
 }
 
 TEST(Bandwidth, StrayCellsDoNotHideTheUnit) {

@@ -26,7 +26,11 @@ Fit noise_fit(const Cohort& cohort, const FitOptions& /*options*/, Seed seed) {
         for (std::size_t sample = 0; sample < cohort.samples.size(); ++sample)
             fit.patient_slopes.push_back({static_cast<float>(stream.normal()), sample == 0 ? 100.0F : 1.0F});
     }
-    fit.pooled = fit.bandwidths[0].triplets;
+    fit.further.push_back({.n_genes = fit.n_genes,
+                           .pairs = fit.pairs,
+                           .bandwidths = fit.bandwidths,
+                           .gate = Gate::flat,
+                           .comparison = {Comparison::Kind::pooled}});
     return fit;
 }
 

@@ -84,9 +84,7 @@ struct IndexPairs {
     std::size_t size = 0;
 
     /// One gene's part of something that has an entry for each triplet of the fit.
-    template <class Entry>
-    [[nodiscard]] std::span<const Entry> of(const std::vector<Entry>& entries, const Fit& fit,
-                                            std::size_t gene) const {
+    [[nodiscard]] auto of(const auto& entries, const Fit& fit, std::size_t gene) const {
         return std::span{entries}.subspan(gene * fit.pairs.size() + first, size);
     }
 };

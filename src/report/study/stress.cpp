@@ -59,6 +59,7 @@ public:
                         {.label = "Scenario", .column = "scenario", .names = scenarios_},
                         {measure.label, measure.metric},
                         {},
+                        {},
                         arm_names_};
             for (std::size_t scenario = 0; scenario < scenarios_.size(); ++scenario) {
                 for (std::size_t arm = 0; arm < arms_.size(); ++arm)

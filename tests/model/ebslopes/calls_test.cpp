@@ -5,29 +5,41 @@
 namespace spide {
 namespace {
 
-TEST(Calls, AGenesNichesAreOneFinding) {
+/// The q of one table of three genes in two pairs.
+std::vector<double> q_of(std::vector<Candidate> candidates, std::vector<double> gate_p) {
     std::vector<double> q(6, 1);
+    for (Candidate& candidate : candidates) candidate.finding = candidate.lead_row;
+    set_q(std::move(candidates), std::array{std::move(gate_p)}, std::array{std::span{q}});
+    return q;
+}
 
-    // Two pairs. In order the calls add 0, 0.125 in the same gene, and 0.25 twice in two new genes.
-    set_q({{2, 2, 0.25}, {0, 0, 0}, {1, 0, 0.125}, {5, 5, 0.25}}, std::array{0.005, 0.005}, q);
+TEST(Calls, AGenesNichesAreOneFinding) {
+    // In order the calls add 0, 0.125 in the same gene, and 0.25 twice in two new genes.
+    const auto q = q_of({{2, 2, 0.25}, {0, 0, 0}, {1, 0, 0.125}, {5, 5, 0.25}}, {0.005, 0.005});
 
     EXPECT_EQ(q, (std::vector<double>{0.005, 0.125, 0.625 / 3, 1, 1, 0.625 / 3}));
 }
 
-TEST(Calls, APairThatIsShutPaysForNoOther) {
-    std::vector<double> q(6, 1);
+TEST(Calls, AGenesContrastsAreOneFinding) {
+    std::vector<double> first{1};
+    std::vector<double> second{1};
+    const std::vector open{0.005};
 
-    set_q({{0, 0, 0.25}, {3, 3, 0}, {5, 5, 0}}, std::array{0.01, 0.125}, q);
+    set_q({{.local_fdr = 0}, {.local_fdr = 0.25, .table = 1}}, std::array{open, open},
+          std::array{std::span{first}, std::span{second}});
+
+    EXPECT_EQ(first[0], 0.005);
+    EXPECT_EQ(second[0], 0.25);
+}
+
+TEST(Calls, APairThatIsShutPaysForNoOther) {
+    const auto q = q_of({{0, 0, 0.25}, {3, 3, 0}, {5, 5, 0}}, {0.01, 0.125});
 
     EXPECT_EQ(q, (std::vector<double>{0.125, 1, 1, 0.125, 1, 0.125}));
 }
 
 TEST(Calls, AFurtherNicheWaitsForItsLead) {
-    std::vector<double> q(2, 1);
-
-    set_q({{0, 0, 0}, {1, 0, 0}}, std::array{0.5, 0.005}, q);
-
-    EXPECT_EQ(q, (std::vector<double>{0.5, 0.5}));
+    EXPECT_EQ(q_of({{0, 0, 0}, {1, 0, 0}}, {0.5, 0.005}), (std::vector<double>{0.5, 0.5, 1, 1, 1, 1}));
 }
 
 TEST(Calls, ThePriorPicksTheLeadUnlessItIsSilent) {

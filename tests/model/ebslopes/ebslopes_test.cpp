@@ -6,7 +6,6 @@
 #include <bit>
 #include <cmath>
 
-#include "spide/error.hpp"
 #include "spide/model/testing.hpp"
 #include "spide/simulate/cohort.hpp"
 #include "spide/stats/summary.hpp"
@@ -120,7 +119,7 @@ TEST(EbSlopes, GivesEachFindingOneLeadAndEachCallEvidenceOfItsOwn) {
 
     const auto tests = test_triplets(fit, {});
     const auto column = [&](std::string_view name) -> const std::vector<double>& {
-        return std::ranges::find(fit.own_columns, name, &OwnColumn::name)->values;
+        return fit.own_column(name)->values;
     };
     EXPECT_GT(count_calls(tests), 20);
     for (std::size_t i = 0; i < tests.size(); ++i) {
@@ -141,10 +140,10 @@ TEST(EbSlopes, FallsBackOnPValuesWhereThePatientsAreTooFewToPermute) {
     const Fit few = fit_ebslopes(simulate_cohort(with_modules(6), Seed{31}).cohort, {}, Seed{});
     const Fit enough = fit_ebslopes(simulate_cohort(with_modules(7), Seed{31}).cohort, {}, Seed{});
 
-    EXPECT_EQ(few.gate, Gate::flat);
+    EXPECT_EQ(few.n_labellings, 0);
     ASSERT_EQ(few.warnings.size(), 1);
     EXPECT_NE(few.warnings[0].find("only 10 ways"), std::string::npos);
-    EXPECT_EQ(enough.gate, Gate::own);
+    EXPECT_EQ(enough.n_labellings, 34);
     EXPECT_TRUE(enough.warnings.empty());
 }
 
@@ -158,8 +157,7 @@ TEST(EbSlopes, MarksGenesThatAnotherTypeExpressesOverTwiceAsHighly) {
 
     const Fit fit = fit_ebslopes(cohort, {}, Seed{});
 
-    const OwnColumn& column = fit.own_columns.back();
-    ASSERT_EQ(column.name, "spillover_possible");
+    const OwnColumn& column = *fit.own_column("spillover_possible");
     for (const std::size_t gene : {0U, 299U}) {
         for (std::size_t pair = 0; pair < n_pairs; ++pair)
             EXPECT_EQ(column.values[gene * n_pairs + pair], fit.pairs[pair].index == 1 ? 1 : 0);
@@ -343,14 +341,6 @@ TEST(EbSlopes, ReportsPatientsSlopesThatDifferAsTheEstimateSays) {
     EXPECT_GT(differences[0], 5);
     EXPECT_NEAR(differences[1] / differences[0], 1, 0.25);
     EXPECT_EQ(fit.q, fit_ebslopes(cohort, {}, Seed{}).q);
-}
-
-TEST(EbSlopes, RefusesSeveralBandwidths) {
-    FitOptions options;
-    options.sigma = {30, 50};
-
-    EXPECT_THROW((void)fit_ebslopes(simulate_cohort(few_genes(0), Seed{23}).cohort, options, Seed{}),
-                 InputError);
 }
 
 TEST(EbSlopes, StaysCalibratedInAMinorityOfGenesThatVaryBetweenPatients) {

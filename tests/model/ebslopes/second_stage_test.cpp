@@ -107,7 +107,8 @@ TEST_P(SecondStage, EqualsThePlainImplementationForConditionsAndForATrend) {
     cells.set_log_size_factors(log_size_factors(cells.model()));
     const PatientDesign design(cohort.samples, cells.patients());
     std::vector<PatientSlopes> workspace;
-    const SlopeModel model(cells, design, workspace);
+    SlopeModel model(cells, workspace);
+    model.start(design);
     ASSERT_EQ(model.usable_genes().size(), n_genes);
     Eigen::VectorXd real(n_patients);
     for (Index i = 0; const Sample& sample : cohort.samples) real[i++] = sample.responder ? 1 : 0;

@@ -148,7 +148,7 @@ TEST(Slopes, WithoutDepthNoGeneMovesAnothersEstimateMuch) {
     FitOptions none;
     none.depth = Depth::none;
     const auto estimate = [&](const FitOptions& options) {
-        return fit_slopes(cohort, options).pooled[50 * 6].estimate;
+        return fit_slopes(cohort, options).further[0].bandwidths[0].triplets[50 * 6].estimate;
     };
     const std::array before{estimate({}), estimate(none)};
 
@@ -169,7 +169,8 @@ TEST(Slopes, FewSamplesOrCellsAreNotTested) {
                                           .n_housekeeping = 20,
                                           .n_planted = 0};
         const Fit fit = fit_slopes(simulate_cohort(parameters, Seed{1}).cohort, {});
-        return std::pair{fit.pooled[0].status, fit.bandwidths[0].triplets[0].status};
+        return std::pair{fit.further[0].bandwidths[0].triplets[0].status,
+                         fit.bandwidths[0].triplets[0].status};
     };
     using enum TripletStatus;
 
