@@ -47,8 +47,8 @@ TEST(ImagePages, AreDrawnOfflineAndKeepTextAsText) {
     EXPECT_GE(n_panels(page, "The samples of each hit"), 6);
     EXPECT_EQ(n_panels(page, "Mass offsets") + n_panels(page, "Each pixel's class"), 2);
     EXPECT_EQ(results.needed.size(), 10);
-    EXPECT_EQ(browser->evaluate(R"([...document.querySelectorAll(".canvas")].filter(
-                  (canvas) => canvas.querySelector(".x2y2 :is(.point, .hm image)")).length)"),
+    EXPECT_EQ(browser->evaluate(R"js([...document.querySelectorAll(".canvas")].filter(
+                  (canvas) => canvas.querySelector(".x2y2 :is(.point, .hm image)")).length)js"),
               std::to_string(blocks_of<Figure>(page).size()));
     EXPECT_EQ(browser->evaluate(R"(document.querySelectorAll("img").length)"), "0");
     EXPECT_EQ(browser->complaints, std::vector<std::string>{});

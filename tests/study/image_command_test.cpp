@@ -43,8 +43,8 @@ TEST_F(RoiCommand, ThatDrawsTheDonutScoresAsTheOracle) {
 }
 
 TEST_F(RoiCommand, IsNotTurnedRoundByTheTruthAndGetsImzmlAndASeedForEachImage) {
-    const Record record = run(R"(grep -q mzML "$1" && test -s "${1%.imzML}.ibd" && echo "$3" >>seeds &&
-                                 test -z "$(sort seeds | uniq -d)" && printf 'x,y\n1,1\n' >"$2")",
+    const Record record = run(R"sh(grep -q mzML "$1" && test -s "${1%.imzML}.ibd" && echo "$3" >>seeds &&
+                                 test -z "$(sort seeds | uniq -d)" && printf 'x,y\n1,1\n' >"$2")sh",
                               R"("input": "imzml")");
 
     ASSERT_EQ(record.error.value_or(""), "");

@@ -137,7 +137,7 @@ TEST_F(Imzml, ReadsEveryNumberTypeCompressedOrNot) {
               Files::of<std::int16_t>(pair, "IMS:1100001", zlib),
               Files::of<std::int32_t>(pair, "MS:1000519", zlib),
               Files::of<std::int64_t>(pair, "MS:1000522", zlib)}) {
-            const auto [image, binning] = read(files);
+            const auto [image, binning, peaks_picked] = read(files);
 
             EXPECT_EQ(test::values_of(image), (std::vector<float>{1, 0, 3, 4, 5, 6}));
             EXPECT_EQ(image.features()[2], "300");

@@ -141,7 +141,7 @@ TEST_P(PatientRegression, EqualsDenseLeastSquaresWithStrataAndCovariates) {
         Coefficients coefficients;
         Residuals residuals;
 
-        regress(dense.patients, design.strata(), columns, coefficients);
+        regress(dense.patients, design, columns, coefficients);
         find_residuals(dense.slopes, dense.patients, design, residuals);
 
         SCOPED_TRACE(n);

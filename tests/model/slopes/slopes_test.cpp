@@ -32,7 +32,9 @@ const Cohort& slopes_case() {
 CsvTable triplet_table(const Fit& fit) {
     const test::ScratchFolder scratch;
     const auto path = scratch.path() / "triplets.csv";
-    write_triplet_table(path, slopes_case(), fit, test_triplets(fit, {}), 0.05);
+    const auto tests = test_triplets(fit, {});
+    const auto pooled = test_further(fit).at(0);
+    write_triplet_table(path, slopes_case(), std::array{TestedTable{fit, tests}, TestedTable{fit.further[0], pooled}}, 0.05);
     return CsvTable(path);
 }
 
