@@ -138,7 +138,7 @@ ExitCode fit_command(Arguments arguments) {
     const Method& method = choose_method(parsed.method);
     const ArmOptions arm = options_of(method, parsed);
     parsed.read.has_conditions = arm.fit.tests.condition;
-    Procedure procedure{method, arm.fit, arm.test, parsed.seed};
+    Procedure procedure{method, arm.fit, arm.test, parsed.seed, arm.names_sigma};
     auto files = cohort_input_files(parsed.inputs, parsed.read);
     if (arm.fit.tests.gene_sets) files.emplace_back(parsed.gene_sets);
     const OutputPlan plan = plan_fit_outputs(parsed.out, std::move(files), parsed.force);

@@ -119,13 +119,13 @@ std::vector<IndexPairs> index_pairs(const Fit& fit) {
 }
 
 void check_procedure(const Cohort& cohort, const Procedure& procedure) {
-    check_bandwidths(cohort, procedure.fit.sigma);
+    check_bandwidths(cohort, procedure.fit.sigma,
+                     procedure.names_sigma ? least_neighbours : least_neighbours_by_default);
     if (procedure.method.ignores.design && !(cohort.sample_columns.empty() && cohort.gene_sets.empty())) {
-        throw InputError(
-            fmt::format("{} compares two groups of samples gene by gene, and would ignore covariates, a "
-                        "trend, further conditions "
-                        "and gene sets. Choose --method ebslopes, or leave those out.",
-                        procedure.method.name));
+        throw InputError(fmt::format(
+            "{} compares two groups of samples gene by gene, and would ignore covariates, a trend, further "
+            "conditions and gene sets. Choose --method ebslopes, or leave those out.",
+            procedure.method.name));
     }
     const auto [first, last] = std::ranges::minmax(cohort.samples, {}, &Sample::stratum);
     if (first.stratum == last.stratum || procedure.method.uses_strata) return;

@@ -167,8 +167,7 @@ std::vector<std::string> warnings_of(const Cohort& cohort, const Analysis& analy
         const std::size_t n_measured = cohort.samples.size() - analysis.unmeasured.samples.size();
         warnings.push_back(
             fmt::format("A stratum with only one condition adds nothing to the difference, which therefore "
-                        "rests on {} of "
-                        "the {} samples. The others are {:?}.",
+                        "rests on {} of the {} samples. The others are {:?}.",
                         n_measured - names.size(), n_measured, fmt::join(names, ", ")));
     }
     for (const Dropout& dropout : analysis.dropout) {

@@ -38,8 +38,7 @@ std::string sentence_on_calls(const Fit& fit, double fdr) {
         if (fit.gate == Gate::flat || fit.n_labellings == 0)
             return "by Benjamini and Hochberg's procedure over all tests";
         return "from empirical-Bayes local false discovery rates, in the pairs of types that passed Westfall "
-               "and Young's "
-               "step-down test over the whole table";
+               "and Young's step-down test over the whole table";
     }();
     const std::string labellings =
         fit.n_labellings == 0
@@ -79,8 +78,7 @@ std::string methods_paragraph(const Cohort& cohort, const Procedure& procedure, 
             cohort.genes.size(), cohort.cells.size(), cohort.types.size(), cohort.samples.size(), version,
             procedure.method.name),
         fmt::format("The density of each cell type around each cell was estimated with a Gaussian kernel of "
-                    "bandwidth {}, "
-                    "in the unit of the coordinates{}.",
+                    "bandwidth {}, in the unit of the coordinates{}.",
                     fmt::join(sigma, " or "),
                     sigma.size() > 1 ? "; the error control allows for that choice" : "")};
     if (procedure.method.has_patient_slopes) {
@@ -92,8 +90,7 @@ std::string methods_paragraph(const Cohort& cohort, const Procedure& procedure, 
     if (analysis.fit.programmes) {
         sentences.emplace_back(
             "Patterns that many genes share, from depth, spillover and programmes that vary between "
-            "patients, were "
-            "subtracted.");
+            "patients, were subtracted.");
     }
     sentences.push_back(sentence_on_calls(analysis.fit, analysis.fdr));
     if (!analysis.pooled().empty())
@@ -102,8 +99,7 @@ std::string methods_paragraph(const Cohort& cohort, const Procedure& procedure, 
     if (procedure.fit.tests.gene_sets) {
         sentences.push_back(
             fmt::format("For each of {} gene sets, the weighted mean slope of its genes, less that of the "
-                        "other genes, was tested "
-                        "between patients, with Benjamini and Hochberg's adjustment.",
+                        "other genes, was tested between patients, with Benjamini and Hochberg's adjustment.",
                         cohort.gene_sets.size()));
     }
     return fmt::to_string(fmt::join(sentences, " "));

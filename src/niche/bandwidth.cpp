@@ -15,8 +15,6 @@ namespace spide {
 namespace {
 
 constexpr std::size_t max_probes = 101;
-/// With fewer, a density is little more than whether one cell happens to lie close.
-constexpr double min_neighbours = 3;
 /// A stray cell can stretch a section at will, but not the distances between the others. In tissue this is
 /// about 4 mm, and millimetres taken for micrometres give ten times as much.
 constexpr double max_sigma_in_spacings = 500;
@@ -77,24 +75,21 @@ double typical_neighbours(const Cohort& cohort, double sigma) {
     return typical_surroundings(cohort.cells, sigma).n_neighbours;
 }
 
-void check_bandwidths(const Cohort& cohort, std::span<const double> sigmas) {
+void check_bandwidths(const Cohort& cohort, std::span<const double> sigmas, double min_neighbours) {
     for (const double sigma : sigmas) {
         const auto [extent, spacing, n_neighbours, n_others] = typical_surroundings(cohort.cells, sigma);
         if (extent == 0) {
             throw InputError(
                 "a typical section has all its cells at one position, so no sigma can tell their niches "
-                "apart. "
-                "Give each cell its own x and y, and check the column that names the sections.");
+                "apart. Give each cell its own x and y, and check the column that names the sections.");
         }
         const bool is_large = sigma > std::min(extent, spacing * max_sigma_in_spacings);
-        // In a section of a few dozen cells, three neighbours would be too much to ask.
+        // In a section of a few dozen cells, so many neighbours would be too much to ask.
         if (!is_large && n_neighbours >= std::min(min_neighbours, n_others / 20)) continue;
         throw InputError(fmt::format(
             "sigma is {}, too {} for these coordinates: a typical cell has {} others within two sigma, and "
-            "is {} from "
-            "its nearest neighbour, in a section {} across. Are x and y in {}? Give sigma in their unit, as "
-            "a few times "
-            "the distance between cells: for example --set sigma={}.",
+            "is {} from its nearest neighbour, in a section {} across. Are x and y in {}? Give sigma in "
+            "their unit, as a few times the distance between cells: for example --set sigma={}.",
             sigma, is_large ? "large" : "small", n_neighbours, rounded(spacing), rounded(extent),
             is_large ? "a larger unit, such as millimetres" : "a smaller unit, such as pixels or nanometres",
             rounded(std::min(5 * spacing, extent / 2))));

@@ -13,7 +13,7 @@ target_sources(test_end_to_end PRIVATE compare_test.cpp segment_test.cpp)
 target_sources(test_end_to_end PRIVATE changed_methods_test.cpp history_test.cpp own_methods_test.cpp
                                        sources_test.cpp stuck_test.cpp)
 target_sources(test_end_to_end PRIVATE input_formats_test.cpp)
-target_sources(test_end_to_end PRIVATE help_test.cpp)
+target_sources(test_end_to_end PRIVATE designs_test.cpp help_test.cpp)
 target_link_libraries(test_end_to_end PRIVATE spide_mpi_cli)
 
 add_test(NAME end_to_end.Install

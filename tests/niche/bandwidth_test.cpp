@@ -40,6 +40,9 @@ TEST(Bandwidth, MustTakeInAFewNeighbours) {
     EXPECT_EQ(typical_neighbours(grids(1), 15), 8);
     EXPECT_TRUE(test::refuses([] { check(1, {9}); }, "has 0 others within two sigma"));
     EXPECT_TRUE(test::refuses([] { check(1, {9}); }, "--set sigma=100."));
+    EXPECT_NO_THROW(check(1, {15}));
+    EXPECT_TRUE(test::refuses(
+        [] { check_bandwidths(grids(1), std::vector{15.0}, least_neighbours_by_default); }, "has 8 others"));
 }
 
 TEST(Bandwidth, StrayCellsDoNotHideTheUnit) {

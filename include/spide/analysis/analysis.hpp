@@ -18,6 +18,7 @@ struct Procedure {
     FitOptions fit = {};
     TestOptions test = {};
     Seed seed = {};
+    bool names_sigma = true;  ///< Whether the user chose it, and so knows its unit.
 };
 
 struct AnalysisOptions {

@@ -14,6 +14,7 @@ namespace spide {
 struct ArmOptions {
     FitOptions fit;
     TestOptions test;
+    bool names_sigma = false;
 };
 
 /// The defaults, changed by each KEY=VALUE of `--set`; the items of a list are separated by commas.

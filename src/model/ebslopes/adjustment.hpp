@@ -38,6 +38,8 @@ public:
     }
     /// On each gene's variances.
     [[nodiscard]] const GeneColumn& factors() const { return factors_; }
+    /// Of the degrees of freedom, the share that the loadings take.
+    [[nodiscard]] double programme_share() const { return static_cast<double>(rank_) / contrast_df(); }
     /// Of a gene's own scatter.
     [[nodiscard]] double df() const { return std::max(contrast_df() - static_cast<double>(rank_), 1.0); }
 

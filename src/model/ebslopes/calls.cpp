@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <unordered_set>
 
@@ -27,6 +28,32 @@ std::vector<double> false_rates(std::span<const Candidate> open) {
     return rates;
 }
 
+/// The level at which each table's each pair opens. A pair that passes the gate falsely brings all its calls,
+/// so the larger its share of the findings, the more surely it must pass.
+std::vector<std::vector<double>> opening_levels(std::span<const Candidate> candidates,
+                                                std::span<const std::vector<double>> gate_p) {
+    std::vector n_findings(gate_p.size(), std::vector<double>(gate_p[0].size()));
+    std::map<double, double> n_within;  // The expected true findings of the pairs with at most this p.
+    for (const Candidate& candidate : candidates) {
+        if (candidate.row != candidate.lead_row) continue;
+        const std::size_t pair = candidate.row % gate_p[0].size();
+        n_findings[candidate.table][pair] += 1 - candidate.local_fdr;
+        n_within[gate_p[candidate.table][pair]] += 1 - candidate.local_fdr;
+    }
+    for (double total = 0; auto& [p, n] : n_within) n = total += n;
+
+    std::vector levels(gate_p.begin(), gate_p.end());
+    for (std::size_t table = 0; table < levels.size(); ++table) {
+        for (std::size_t pair = 0; double& level : levels[table]) {
+            const double n_beyond_first = n_findings[table][pair++] - 1;
+            if (n_beyond_first <= 0 || level == n_within.begin()->first) continue;
+            const double share = n_beyond_first / n_within.at(level);
+            level = std::min(level * std::max(share / ebslopes_constants.false_pair_share, 1.0), 1.0);
+        }
+    }
+    return levels;
+}
+
 }  // namespace
 
 std::size_t lead_niche(std::span<const NicheEvidence> niches) {
@@ -47,8 +74,9 @@ bool is_supported(const NicheEvidence& niche, bool is_lead) {
 void set_q(std::vector<Candidate> candidates, std::span<const std::vector<double>> gate_p,
            std::span<const std::span<double>> q) {
     std::ranges::stable_sort(candidates, {}, &Candidate::local_fdr);
+    const auto openings = opening_levels(candidates, gate_p);
     const auto opens_at = [&](const Candidate& candidate) {
-        const std::vector<double>& p = gate_p[candidate.table];
+        const std::vector<double>& p = openings[candidate.table];
         return std::max(p[candidate.row % p.size()], p[candidate.lead_row % p.size()]);
     };
     std::set<double> levels;

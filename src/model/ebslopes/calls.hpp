@@ -25,16 +25,16 @@ struct NicheEvidence {
 struct Candidate {
     std::size_t row = 0;
     std::size_t lead_row = 0;  ///< Of its gene and index type. That row must be a candidate too.
-    double local_fdr = 0;
+    double local_fdr = 0;      ///< Raised for what programmes may have left.
     /// The same for all rows of a gene in an index type, in all tables.
     std::size_t finding = 0;
     std::size_t table = 0;
 };
 
-/// Sets the candidates' q, and leaves the other rows alone. At a level, the pairs whose gate_p is within it
-/// are open, and their candidates are called from the least local FDR up while the sum of those stays within
-/// the level times the number of findings. Both lists have an entry for each table. A row's pair is its
-/// number modulo that of the pairs.
+/// Sets the candidates' q, and leaves the other rows alone. At a level, the pairs whose gate_p is far enough
+/// within it are open, and their candidates are called from the least local FDR up while the sum of those
+/// stays within the level times the number of findings. Both lists have an entry for each table. A row's pair
+/// is its number modulo that of the pairs.
 void set_q(std::vector<Candidate> candidates, std::span<const std::vector<double>> gate_p,
            std::span<const std::span<double>> q);
 

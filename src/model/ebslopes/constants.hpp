@@ -88,6 +88,12 @@ struct EbSlopesConstants {
     double further_p = 0.05;
     /// A triplet that is more likely null than this is never called: many sure calls would pay for it.
     double largest_local_fdr = 0.5;
+    /// Programmes are never subtracted exactly, and where many are found, weaker ones are missed. So local
+    /// FDRs count 1 + this times the share of the degrees of freedom that the programmes take, up to a limit.
+    double programme_caution = 4;
+    double largest_caution = 1.5;
+    /// The share of the level that the calls of a pair which passes the gate falsely may add to the FDR.
+    double false_pair_share = 0.1;
     /// A gene set is tested if so many of its members are. With fewer, its mean is just their own tests
     /// again.
     std::size_t min_set_genes = 5;

@@ -110,8 +110,7 @@ std::string few_labellings_warning(const Comparison& comparison, std::size_t n_l
     const bool is_pooled = comparison.kind == Comparison::Kind::pooled;
     return fmt::format(
         "{} in only {} ways, too few for a permutation test. So q is Benjamini and Hochberg's adjustment of "
-        "p, and "
-        "only very large effects can be called. {} are enough for the test.",
+        "p, and only very large effects can be called. {} are enough for the test.",
         is_pooled ? "In the pooled test, these patients' signs can be flipped"
                   : "The conditions can be dealt out to these samples",
         n_labellings, is_pooled ? "Six patients" : "Four samples of each condition, or six pairs,");

@@ -69,16 +69,14 @@ std::set<std::string> add_covariates(const Cohort& cohort, std::span<const std::
         if (design.n_free() < least_free) {
             throw InputError(fmt::format(
                 "the covariate {:?}{} leaves too few patients: of {} samples, the strata and covariates use "
-                "up {}, "
-                "and the test needs {} more. Leave out a covariate, or join some of its groups.",
+                "up {}, and the test needs {} more. Leave out a covariate, or join some of its groups.",
                 names[i], before, patients.size(), patients.size() - design.n_free(), least_free));
         }
         if (design.contrast(question.tested).isZero(0)) {
             throw InputError(
                 fmt::format("the covariate {:?}{} is confounded with the condition: it tells exactly which "
-                            "condition a sample "
-                            "has, so no data can tell their effects apart. Leave it out, and read each call "
-                            "as due to either.",
+                            "condition a sample has, so no data can tell their effects apart. Leave it out, "
+                            "and read each call as due to either.",
                             names[i], before));
         }
     }
@@ -159,8 +157,7 @@ Question pooled_question(const Cohort& cohort, const SampleColumn* column) {
     if (are_paired(cohort, column)) {
         throw InputError(
             "the pooled test takes each sample for a patient, but these samples are paired. Run it alone, "
-            "with the "
-            "patients as --sample-column and their samples as --section-column.");
+            "with the patients as --sample-column and their samples as --section-column.");
     }
     Question question{{Comparison::Kind::pooled},
                       cohort.samples,

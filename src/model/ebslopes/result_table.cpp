@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "model/ebslopes/constants.hpp"
 #include "model/ebslopes/gene_sets.hpp"
 #include "model/ebslopes/prior_search.hpp"
 #include "numerics/blocks.hpp"
@@ -28,6 +29,12 @@ public:
           common_df_(std::ranges::max(contrasts_.df)),
           common_factor_(interval_factor(common_df_)),
           tails_(common_df_) {}
+
+    /// The factor on local FDRs when they are added up.
+    [[nodiscard]] double caution() const {
+        return std::min(1 + ebslopes_constants.programme_caution * contrasts_.programme_share,
+                        ebslopes_constants.largest_caution);
+    }
 
     // `gene` counts among the usable ones.
 
@@ -115,7 +122,7 @@ void add_genes(const SlopeModel& model, const IndexScores& index, std::span<cons
                 set(fold_change, std::exp(triplet.estimate * ranges[k]));
                 if (is_supported(niches[leader], true) && is_supported(niches[k], k == leader)) {
                     found[begin / genes_per_block].push_back(
-                        {row, first_row + pairs[leader], niches[k].local_fdr,
+                        {row, first_row + pairs[leader], effects.caution() * niches[k].local_fdr,
                          genes[g] * table.contrasts.size() + model.type()});
                 }
             }

@@ -80,7 +80,8 @@ SlopeContrasts slope_contrasts(const SlopeModel& model, const IndexScores& index
                           blank,
                           std::vector<double>(blank.size() * n),
                           index.programmes.prior_df,
-                          model.abundances()};
+                          model.abundances(),
+                          adjustment.programme_share()};
     for (double& df : result.df) df += adjustment.df();
 
     const Eigen::MatrixXd columns = design.columns_with(contrast);

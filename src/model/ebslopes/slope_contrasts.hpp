@@ -16,6 +16,7 @@ struct SlopeContrasts {
     std::vector<double> precisions;  ///< genes × slopes × slopes: its inverse
     std::vector<double> df;          ///< Of the variances.
     std::vector<double> abundances;  ///< log mean count
+    double programme_share = 0;      ///< As in Adjustment.
 };
 
 /// The regression on the design and the real labelling, with all slopes at once, less the programmes' part.

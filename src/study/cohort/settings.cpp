@@ -237,7 +237,7 @@ TemplateParameters parse_template_parameters(std::span<const std::string> assign
 ArmOptions parse_arm_options(std::string_view method, std::span<const std::string> assignments) {
     const Settings settings = parse_assignments(assignments, arm_parameters(), "arm option");
     refuse_ignored(cohort_domain(), method, settings);
-    return {fit_fields().build(settings), test_fields().build(settings)};
+    return {fit_fields().build(settings), test_fields().build(settings), settings.contains("sigma")};
 }
 
 std::string describe_cohort_parameters() {

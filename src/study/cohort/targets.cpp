@@ -79,8 +79,7 @@ void check_targets(const Task& task, const FitOptions& options) {
             "to 0.");
     require(!pooled || !has_unlisted_slopes(p),
             "the pooled test would rightly call slopes that the truth does not list. Set spillover, "
-            "common_slope_sd, "
-            "subtype_sd, outlier_slope, shared_niche and covariate_slope to 0.");
+            "common_slope_sd, subtype_sd, outlier_slope, shared_niche and covariate_slope to 0.");
     for (const std::string& name : options.covariates) {
         require(has_sample_column(p, name), fmt::format("covariates has {:?}, which these samples lack. "
                                                         "n_covariates gives covariate1, covariate2 and "

@@ -33,9 +33,17 @@ TEST(Calls, AGenesContrastsAreOneFinding) {
 }
 
 TEST(Calls, APairThatIsShutPaysForNoOther) {
-    const auto q = q_of({{0, 0, 0.25}, {3, 3, 0}, {5, 5, 0}}, {0.01, 0.125});
+    const auto q = q_of({{0, 0, 0.25}, {3, 3, 0}}, {0.01, 0.125});
 
-    EXPECT_EQ(q, (std::vector<double>{0.125, 1, 1, 0.125, 1, 0.125}));
+    EXPECT_EQ(q, (std::vector<double>{0.125, 1, 1, 0.125, 1, 1}));
+}
+
+TEST(Calls, AWeakerPairThatBringsManyOfTheFindingsMustPassMoreSurely) {
+    const auto q = q_of({{0, 0, 0}, {1, 1, 0}, {3, 3, 0}, {5, 5, 0}}, {0.005, 0.02});
+
+    // Beyond its first it has two of the four findings, which is five times a tenth.
+    EXPECT_EQ(q[0], 0.005);
+    EXPECT_DOUBLE_EQ(q[1], 0.1);
 }
 
 TEST(Calls, AFurtherNicheWaitsForItsLead) {
