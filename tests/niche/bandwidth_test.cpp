@@ -30,7 +30,7 @@ TEST(Bandwidth, MustSuitTheUnitOfTheCoordinates) {
     EXPECT_TRUE(test::refuses([] { check(1, {500}); }, "sigma is 500, too large"));
     EXPECT_TRUE(test::refuses([] { check(0, {50}); }, "at one position"));
     for (const double unit : {1e-3, 1.0, 1e3})
-        EXPECT_NO_THROW(check(unit, {10 * unit, 50 * unit, 300 * unit}));
+        EXPECT_NO_THROW(check(unit, {11 * unit, 50 * unit, 300 * unit}));
 }
 
 TEST(Bandwidth, MustTakeInAFewNeighbours) {

@@ -60,9 +60,12 @@ TEST(Jobs, AnOptionThatIsLeftOutOfTheHashChangesNoResult) {
     const study::Domain& domain = study::cohort_domain();
     const study::Settings data{{"S", 10.0},        {"n_per", 400.0},         {"n_genes", 32.0},
                                {"n_markers", 4.0}, {"n_housekeeping", 12.0}, {"n_planted", 2.0}};
-    const study::Settings changed{{"design", "niche-only"}, {"re.prop", 0.9},         {"re.maxit", 1.0},
-                                  {"psi.cells", 50.0},      {"min.cells", 110.0},     {"depth", "none"},
-                                  {"gate", "all"},          {"df.method", "between"}, {"combine", "brown"}};
+    const study::Settings changed{{"design", "niche-only"}, {"re.prop", 0.9},
+                                  {"re.maxit", 1.0},        {"psi.cells", 50.0},
+                                  {"min.cells", 110.0},     {"depth", "none"},
+                                  {"gate", "all"},          {"df.method", "between"},
+                                  {"combine", "brown"},     {"test", std::vector<std::string>{"pooled"}},
+                                  {"condition", "stage"},   {"covariates", std::vector<std::string>{"age"}}};
     for (const study::DomainMethod& method : domain.methods) {
         study::Task task{&domain, &method, data, {}, {0.05}, true};
         const auto arrays = [&] {

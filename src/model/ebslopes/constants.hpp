@@ -50,6 +50,11 @@ struct EbSlopesConstants {
     /// A gene belongs to a programme if its loading exceeds this many standard errors.
     double member_loading = 2.5;
 
+    /// A test has at most this many degrees of freedom for each patient that the regression leaves over.
+    /// However many genes agree on the variances, they all saw the same few patients. Without it, a p below
+    /// 10⁻⁵ comes three times too often in six.
+    double most_df_per_patient = 8;
+
     struct Bands {
         std::size_t least_genes;  ///< In each.
         std::size_t most;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/ebslopes/adjustment.hpp"
+#include "model/ebslopes/constants.hpp"
 #include "numerics/symmetric.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -82,7 +83,8 @@ SlopeContrasts slope_contrasts(const SlopeModel& model, const IndexScores& index
                           index.programmes.prior_df,
                           model.abundances(),
                           adjustment.programme_share()};
-    for (double& df : result.df) df += adjustment.df();
+    const double most_df = ebslopes_constants.most_df_per_patient * static_cast<double>(design.n_free() - 1);
+    for (double& df : result.df) df = std::min(df + adjustment.df(), most_df);
 
     const Eigen::MatrixXd columns = design.columns_with(contrast);
     model.for_each_tile(

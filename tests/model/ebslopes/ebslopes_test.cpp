@@ -80,7 +80,7 @@ std::ptrdiff_t count_calls(std::span<const TripletTest> tests) {
 }
 
 TEST(EbSlopes, SeldomCallsModulesThatVaryBetweenPatients) {
-    for (const std::size_t n_samples : {6U, 8U, 16U}) {
+    for (const std::size_t n_samples : {4U, 6U, 8U, 16U}) {
         int n_with_a_call = 0;
 
         for (std::uint64_t seed = 0; seed < 20; ++seed)
