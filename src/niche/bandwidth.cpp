@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <limits>
 
-#include "niche/sections.hpp"
 #include "spide/error.hpp"
+#include "spide/niche/sections.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "niche/gridded_sums.hpp"
-#include "niche/sections.hpp"
+#include "spide/niche/sections.hpp"
 #include "spide/numerics/parallel.hpp"
 
 #undef HWY_TARGET_INCLUDE

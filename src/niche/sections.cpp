@@ -1,4 +1,4 @@
-#include "niche/sections.hpp"
+#include "spide/niche/sections.hpp"
 
 #include <algorithm>
 #include <unordered_map>

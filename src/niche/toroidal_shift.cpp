@@ -6,7 +6,7 @@
 #include <nanoflann.hpp>
 #include <tuple>
 
-#include "niche/sections.hpp"
+#include "spide/niche/sections.hpp"
 #include "spide/numerics/parallel.hpp"
 
 namespace spide {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "niche/sections.hpp"
 #include "spide/error.hpp"
+#include "spide/niche/sections.hpp"
 #include "spide/simulate/template.hpp"
 
 namespace spide {

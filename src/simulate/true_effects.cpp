@@ -5,9 +5,9 @@
 #include <functional>
 #include <map>
 
-#include "niche/sections.hpp"
 #include "simulate/mean_densities.hpp"
 #include "spide/niche/log_densities.hpp"
+#include "spide/niche/sections.hpp"
 #include "spide/numerics/lane_systems.hpp"
 
 namespace spide {

@@ -1,6 +1,10 @@
 #include "spide/report/fit_page.hpp"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
 
 #include <algorithm>
 
@@ -79,6 +83,18 @@ TEST_F(FitPage, OpensWithAHeavyLossOfCells) {
                     .text.starts_with("50% of the cells were left out"));
 }
 
+/// Opens the page, with `all(selector)`, `drawn()` and `column(n)` of the calls' table for scripts to use.
+void open_drawn(Browser& browser, const std::filesystem::path& file) {
+    browser.open(file);
+    browser.evaluate(R"js(
+        window.all = (selector) => [...document.querySelectorAll(selector)];
+        window.column = (n) => all(`.explorer > figure td:nth-child(${n})`).map((cell) => cell.textContent);
+        window.drawn = async () => {
+            while (all("[aria-busy=true]").length > 0) await new Promise((done) => setTimeout(done, 50));
+        };
+        drawn())js");
+}
+
 TEST_F(FitPage, IsDrawnOfflineAndKeepsTextAsText) {
     const auto browser = Browser::start();
     if (!browser) GTEST_SKIP() << "there is no chromium on the PATH";
@@ -89,48 +105,111 @@ TEST_F(FitPage, IsDrawnOfflineAndKeepsTextAsText) {
     const Page page = fit_page({input, procedure, analysis, &calibration, markup, markup, "1.0"});
     write_page(page, folder / "report.html");
 
-    browser->open(folder / "report.html");
-    browser->evaluate(R"(
-        window.all = (selector) => [...document.querySelectorAll(selector)];
-        (async () => {
-            while (all("[aria-busy=true]").length > 0) await new Promise((done) => setTimeout(done, 50));
-        })())");
+    open_drawn(*browser, folder / "report.html");
 
-    EXPECT_EQ(browser->evaluate(R"(all("h2").length)"), "7");
-    EXPECT_EQ(browser->evaluate(
-                  R"(all(".canvas").filter((canvas) => canvas.querySelector(".x2y2 .point")).length)"),
-              "4");
+    EXPECT_EQ(browser->evaluate(R"(all("h2").length)"), "8");
+    EXPECT_EQ(
+        browser->evaluate(
+            R"js(all(".canvas").filter((canvas) => canvas.querySelector(".point, .hm image")).length)js"),
+        "7");
     EXPECT_EQ(browser->evaluate(R"(all("img").length)"), "0");
     EXPECT_EQ(browser->evaluate(R"(all("td")[0].textContent.slice(0, 20))"), markup);
     EXPECT_EQ(
         browser->evaluate(R"(all("svg text").some((text) => text.textContent == "</script><img src=x>0"))"),
         "true");
-    EXPECT_EQ(browser->evaluate(R"(all(".warning")[0].textContent)"),
+    EXPECT_EQ(browser->evaluate(R"(all(".warning")[1].textContent)"),
               warnings_of(input.cohort, analysis).at(0));
     EXPECT_EQ(browser->complaints, std::vector<std::string>{});
     EXPECT_EQ(browser->requests, std::vector{"file://" + (folder / "report.html").string()});
 }
 
+TEST_F(FitPage, LetsTheReaderFindSortFilterAndPickCalls) {
+    const auto browser = Browser::start();
+    if (!browser) GTEST_SKIP() << "there is no chromium on the PATH";
+    const CohortInput input = named_input("g", 500, 3);
+    const Analysis analysis = analyse(input.cohort, procedure, {});
+    const auto n_calls =
+        std::ranges::count_if(analysis.tests, [](const TripletTest& test) { return test.called(0.05); });
+    write_page(fit_page({input, procedure, analysis}), folder / "report.html");
+    open_drawn(*browser, folder / "report.html");
+    const auto set = [&](std::string_view selector, std::string_view value) {
+        browser->evaluate(fmt::format(R"js(for (const kind of ["input", "change"])
+            Object.assign(all(".explorer {}")[0], {{value: "{}"}}).dispatchEvent(new Event(kind)))js",
+                                      selector, value));
+    };
+
+    EXPECT_EQ(browser->evaluate(R"(all("[role=status]")[0].textContent)"),
+              fmt::format("15 of {} calls.", 2 * n_calls));
+    browser->click(R"(all(".explorer th button").find((button) => button.textContent == "Estimate"))");
+    EXPECT_EQ(browser->evaluate("column(5).every((text, i, texts) => i == 0 || +text >= +texts[i - 1])"),
+              "true");
+    set("select", "g1");
+    EXPECT_EQ(browser->evaluate("[...new Set(column(2))].join()"), "g1");
+    set("select", "any");
+    set("input", " G499");
+    EXPECT_EQ(browser->evaluate("column(1).join()"), "g499");
+    set("input", "g450");
+    browser->click(R"(all(".explorer td button")[0])");
+    browser->evaluate("drawn()");
+    EXPECT_EQ(
+        browser->evaluate(
+            R"js(all(".explorer h3").filter((title) => title.textContent.includes("g450 in g")).length)js"),
+        "2");
+    EXPECT_EQ(browser->evaluate(
+                  R"js(all(".explorer .xaxislayer-above text").some((text) => text.textContent == "g7"))js"),
+              "true");
+    EXPECT_EQ(browser->complaints, std::vector<std::string>{});
+}
+
+TEST_F(FitPage, DrawsAGenesShareOfTheCountsAgainstTheDensity) {
+    // In each sample, six index cells lie ever closer to the one niche cell. Each has 12 counts, of which the
+    // first gene has 1 to 6 in the tested condition, and 2 in the other.
+    CohortInput input = named_input("", 2, 2);
+    Cohort& cohort = input.cohort;
+    cohort.cells.clear();
+    cohort.counts = CountMatrix(2, std::size_t{8} * 7);
+    for (std::uint32_t i = 0; i < 8 * 7; ++i) {
+        const std::uint32_t own = i / 7 < 4 ? 2 : 1 + i % 7;
+        cohort.cells.push_back({15.0 * (i % 7), 10.0 * (i % 7), i / 7, i % 7 == 6 ? 1U : 0U});
+        cohort.counts.set(0, i, own);
+        cohort.counts.set(1, i, 12 - own);
+    }
+    const Analysis analysis = analyse(cohort, procedure, {});
+
+    const auto pictures = blocks_of<TripletExplorer>(fit_page({input, procedure, analysis})).at(0).pictures;
+
+    const auto picture = std::ranges::find_if(
+        pictures, [](const TripletPicture& each) { return each.gene == "0" && each.index == 0; });
+    ASSERT_NE(picture, pictures.end());
+    for (std::size_t bin = 0; bin < 6; ++bin) {
+        EXPECT_NEAR(picture->curves[0].expression.at(bin), 1, 1e-12);
+        EXPECT_NEAR(picture->curves[1].expression.at(bin), static_cast<double>(bin + 1) / 3.5, 1e-12);
+    }
+    // 3 log₂ of 2 to 7, rounded, is 3, 5, 6, 7, 8 and 8.
+    EXPECT_EQ(picture->counts.substr(18, 12), "ffffffdfghii");
+}
+
 TEST_F(FitPage, StaysSmallAndKeepsTheStrongestCalls) {
     const CohortInput input = named_input("", 20'000, 16);
     const Analysis analysis = analyse(input.cohort, procedure, {});
-    write_page({}, folder / "empty.html");
 
     const Page page = fit_page({input, procedure, analysis});
 
     write_page(page, folder / "report.html");
-    EXPECT_LT(file_size(folder / "report.html") - file_size(folder / "empty.html"), 500'000);
+    EXPECT_LT(file_size(folder / "report.html"), 25'000'000);
     EXPECT_FALSE(is_page(folder / "report.html")) << "a study's report could replace it unasked";
-    const auto figures = blocks_of<Figure>(page);
     const std::size_t best = analysis.leading.front();
     const std::uint32_t index = analysis.pair_of(best).index;
-    const Plot& volcano = std::get<Plot>(figures.at(2).rows.at(index / 4).panels.at(index % 4).content);
+    const Figure volcanoes = blocks_of<Figure>(page).back();
+    const Plot& volcano = std::get<Plot>(volcanoes.rows.at(index / 4).panels.at(index % 4).content);
     EXPECT_EQ(volcano.series.back().x.at(0), analysis.tests[best].estimate);
     EXPECT_TRUE(
         volcano.series.back().labels[0].starts_with(std::to_string(analysis.gene_of(best)) + " near"));
-    const Plot& slopes = std::get<Plot>(figures.at(3).rows[0].panels[0].content);
-    EXPECT_EQ(slopes.series.at(0).labels, (std::vector<std::string>{"1", "2", "3"}));
-    EXPECT_EQ(slopes.series.at(1).y.at(3), analysis.slopes_of(0)[7].slope);
+    const TripletExplorer explorer = blocks_of<TripletExplorer>(page).at(0);
+    std::set<std::string> genes;
+    for (const TripletExplorer::Row& row : explorer.rows) genes.insert(row.cells[0]);
+    EXPECT_EQ(genes.size(), 20'000);
+    EXPECT_EQ(explorer.pictures.at(0).slopes.at(1).at(3), analysis.slopes_of(0)[7].slope);
 }
 
 }  // namespace

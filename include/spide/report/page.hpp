@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "spide/report/explorer.hpp"
 #include "spide/report/figure.hpp"
 
 namespace spide::report {
@@ -43,7 +44,7 @@ struct Listing {
     std::string text;
 };
 
-using Block = std::variant<Paragraph, TextTable, Listing, Figure>;
+using Block = std::variant<Paragraph, TextTable, Listing, Figure, Tissue, TripletExplorer>;
 
 struct Section {
     std::string title;

@@ -20,9 +20,6 @@ constexpr std::size_t n_bins = 20;
 constexpr std::size_t max_named_calls = 60;
 constexpr std::size_t n_named_anyway = 10;
 constexpr double grid_side = 50;
-constexpr std::size_t max_slope_panels = 12;
-/// A patient whose standard error is so many times the median would squeeze the others into a line.
-constexpr double max_relative_se = 4;
 
 void add_panel(Figure& figure, Panel panel, std::size_t n_columns) {
     if (figure.rows.empty() || figure.rows.back().panels.size() == n_columns) figure.rows.emplace_back();
@@ -115,39 +112,6 @@ Plot volcano(const Cohort& cohort, const Analysis& analysis, std::vector<std::si
     return plot;
 }
 
-/// Adds to `n_hidden` the patients that it leaves out.
-Plot slopes_plot(const Cohort& cohort, std::span<const SampleSlope> slopes, std::size_t& n_hidden) {
-    std::vector<double> errors;
-    for (const SampleSlope& own : slopes) {
-        if (std::isfinite(own.se)) errors.push_back(own.se);
-    }
-    const double largest_error = max_relative_se * median(errors);
-    Plot plot{{.label = "Patients", .column = "place", .includes = {0}},
-              {.label = "Slope", .column = "slope", .own_range = true},
-              {},
-              Guide{"no slope", 0}};
-    double place = 0;
-    for (const auto& [name, samples] : condition_groups(cohort)) {
-        const std::string condition = name.empty() ? "all" : name;
-        Series series{Mark::dots, Ink::group, condition, "", {{"condition", condition}}};
-        const double start = place;
-        for (const std::size_t i : samples) {
-            ++place;
-            n_hidden += slopes[i].se > largest_error ? 1 : 0;
-            if (!(slopes[i].se <= largest_error)) continue;
-            series.x.push_back(place);
-            series.y.push_back(slopes[i].slope);
-            series.y_error.push_back(slopes[i].se);
-            series.labels.push_back(cohort.samples[i].name);
-        }
-        plot.x.ticks.push_back({(start + 1 + place) / 2, condition});
-        plot.series.push_back(std::move(series));
-        ++place;
-    }
-    plot.x.includes.push_back(place);
-    return plot;
-}
-
 /// The places in index_pairs() of the types that figures show, ascending: the tested ones or, of many, those
 /// with the smallest p.
 std::vector<std::size_t> shown_indexes(const Analysis& analysis) {
@@ -216,47 +180,6 @@ Section tests_section(const Cohort& cohort, const Analysis& analysis) {
     for (Figure* figure : {&condition, &pooled, &volcanoes}) {
         if (!figure->rows.empty()) section.blocks.emplace_back(std::move(*figure));
     }
-    return section;
-}
-
-Section slopes_section(const Cohort& cohort, const Analysis& analysis, const Method& method) {
-    Section section{"Patients' slopes"};
-    if (analysis.leading.empty()) return section;
-    if (analysis.slopes.empty()) {
-        section.blocks.emplace_back(
-            Paragraph{fmt::format("{} gives no slope for each patient.", method.name)});
-        return section;
-    }
-    Figure figure{
-        .title = "Patients' slopes in the leading triplets",
-        .what = "Each patient's own slope of the gene on the niche's density, with one standard error.",
-        .how = "A difference that rests on one or two patients is weak evidence, whatever its q."};
-    const bool has_calls = analysis.tests[analysis.leading.front()].called(analysis.fdr);
-    if (!has_calls) {
-        figure.finding =
-            "None of these is called. They are the most extreme of many triplets, so some difference is "
-            "bound to show.";
-    }
-    std::size_t n_hidden = 0;
-    for (std::size_t rank = 0; rank < std::min(analysis.leading.size(), max_slope_panels); ++rank) {
-        const std::size_t triplet = analysis.leading[rank];
-        if (has_calls && !analysis.tests[triplet].called(analysis.fdr)) break;
-        const std::string& gene = cohort.genes[analysis.gene_of(triplet)];
-        const std::string& index = cohort.types[analysis.pair_of(triplet).index];
-        const std::string& niche = cohort.types[analysis.pair_of(triplet).niche];
-        add_panel(figure,
-                  {fmt::format("{} in {} near {}", gene, index, niche),
-                   slopes_plot(cohort, analysis.slopes_of(rank), n_hidden),
-                   {{"gene", gene}, {"index", index}, {"niche", niche}}},
-                  3);
-    }
-    if (n_hidden > 0) {
-        figure.setting = fmt::format(
-            "Slopes with a standard error over {} times their panel's median are left out ({} in all); "
-            "patient_slopes.csv has them.",
-            max_relative_se, n_hidden);
-    }
-    section.blocks.emplace_back(std::move(figure));
     return section;
 }
 

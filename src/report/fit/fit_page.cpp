@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "report/fit/sections.hpp"
 #include "spide/analysis/findings.hpp"
@@ -16,7 +15,6 @@
 namespace spide::report {
 namespace {
 
-constexpr std::size_t max_listed_triplets = 20;
 constexpr std::size_t max_listed_samples = 200;
 constexpr std::size_t max_listed_types = 40;
 constexpr std::size_t max_letters_of_names = 40;
@@ -25,47 +23,14 @@ TextCell whole(std::size_t number, bool flagged = false) {
     return {std::to_string(number), flagged};
 }
 
-TextCell rounded(double number) {
-    return {std::isnan(number) ? "" : fmt::format("{:.3g}", number)};
-}
-
-TextTable leading_table(const Cohort& cohort, const Analysis& analysis) {
-    TextTable table{
-        "The leading triplets",
-        fmt::format(
-            "By q, then by p. The estimate is {}. calls.csv has all calls, and triplets.csv all tests.",
-            meaning_of_estimate(cohort, analysis.fit.comparison)),
-        {{"Gene"},
-         {"Index"},
-         {"Niche"},
-         {"Estimate", true},
-         {"SE", true},
-         {"p", true},
-         {"q", true},
-         {"Called"}}};
-    const std::pair<const OwnColumn*, const char*> own_columns[] = {
-        {analysis.fit.own_column("fold_change"), "Fold change"},
-        {analysis.reaches.size() > 1 ? analysis.fit.own_column("sigma") : nullptr, "Sigma"}};
-    for (const auto& [column, heading] : own_columns) {
-        if (column) table.headings.push_back({heading, true});
-    }
-    for (const std::size_t triplet : analysis.leading) {
-        if (table.rows.size() == max_listed_triplets) break;
-        const TripletTest& test = analysis.tests[triplet];
-        const TypePair pair = analysis.pair_of(triplet);
-        table.rows.push_back({{{cohort.genes[analysis.gene_of(triplet)]},
-                               {cohort.types[pair.index]},
-                               {cohort.types[pair.niche]},
-                               rounded(test.estimate),
-                               rounded(test.se),
-                               rounded(test.p),
-                               rounded(test.q),
-                               {test.called(analysis.fdr) ? "yes" : "no"}}});
-        for (const auto& [column, heading] : own_columns) {
-            if (column) table.rows.back().cells.push_back(rounded(column->values[triplet]));
-        }
-    }
-    return table;
+std::string glossary(double fdr) {
+    return fmt::format(
+        "A triplet is a gene, the type of the cells in which it is measured (the index type), and a type of "
+        "their neighbours (the niche). Its slope says how fast the gene's expression rises as those "
+        "neighbours get denser.\n"
+        "A triplet is called if its q is at most {}. Of all calls, about {:g}% or fewer should then be "
+        "false.",
+        fdr, 100 * fdr);
 }
 
 Section summary_section(const FitReport& report) {
@@ -82,9 +47,10 @@ Section summary_section(const FitReport& report) {
                       report.calibration->verdict() >= CheckVerdict::inconclusive});
     } else {
         section.blocks.emplace_back(
-            Paragraph{"Calibration on this cohort was not checked; --check does so."});
+            Paragraph{"The error rate was not checked on this cohort, whose tissue may differ from those on "
+                      "which the method was tried. Before you publish, run the command again with --check."});
     }
-    if (!report.analysis.leading.empty()) section.blocks.emplace_back(leading_table(cohort, report.analysis));
+    section.blocks.emplace_back(Paragraph{glossary(report.analysis.fdr)});
     return section;
 }
 
@@ -135,9 +101,9 @@ TextTable cells_table(const CohortInput& input, const Analysis& analysis) {
     return table;
 }
 
-Section cohort_section(const FitReport& report) {
+Section cohort_section(const FitReport& report, const Tissue& tissue) {
     return {"The cohort",
-            {Paragraph{fmt::to_string(fmt::join(describe(report.input), "\n"))},
+            {Paragraph{fmt::to_string(fmt::join(describe(report.input), "\n"))}, tissue,
              cells_table(report.input, report.analysis)}};
 }
 
@@ -234,12 +200,13 @@ Page fit_page(const FitReport& report) {
               fmt::format("{}, fitted by {} with sigma {}", report.name, procedure.method.name,
                           fmt::join(procedure.fit.sigma, ", "))};
     page.is_from_store = false;
+    const ShownTissue shown(report.input);
     page.sections = {
         summary_section(report),
-        cohort_section(report),
+        calls_section(cohort, analysis, shown),
+        cohort_section(report, shown.tissue),
         {"Who was left out", {dropout_table(cohort, procedure, analysis), status_table(cohort, analysis)}},
-        tests_section(cohort, analysis),
-        slopes_section(cohort, analysis, procedure.method)};
+        tests_section(cohort, analysis)};
     if (report.calibration != nullptr)
         page.sections.push_back(check_section(cohort, analysis, *report.calibration));
     page.sections.push_back(

@@ -14,7 +14,7 @@ SPIDE_EMBED(spide_report_style, SPIDE_PAGE_FILE("page.css"));
 SPIDE_EMBED(spide_report_plotly, SPIDE_FILE(SPIDE_PLOTLY_JS));
 SPIDE_EMBED(spide_report_script,
             SPIDE_PAGE_FILE("panels.js") SPIDE_PAGE_FILE("axes.js") SPIDE_PAGE_FILE("figure.js")
-                SPIDE_PAGE_FILE("download.js") SPIDE_PAGE_FILE("page.js"));
+                SPIDE_PAGE_FILE("download.js") SPIDE_PAGE_FILE("explorer.js") SPIDE_PAGE_FILE("page.js"));
 
 namespace spide::report {
 

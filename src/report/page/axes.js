@@ -114,8 +114,8 @@ function axisOf(side, panel, ranges, length) {
 
     ticks = ticks.map(({at, label}) => ({at, label: shortened(label, 140)}));
     const widest = ticks.reduce((width, tick) => Math.max(width, textWidth(tick.label)), 0);
-    const slanted =
-        side === 'x' && source.names.length > 0 && widest > 25 && widest + 4 > length / ticks.length;
+    const slanted = side === 'x' && source.names.length > 0 && (widest > 25 || source.inPlace) &&
+        widest + 4 > length / ticks.length;
     const pixel = (at) => length * ((source.log ? Math.log10(at) : at) - range[0]) / (range[1] - range[0]);
     const half = (tick) => side === 'y' || slanted ? 6 : textWidth(tick.label) / 2 + 2.5;
     let taken = -Infinity;

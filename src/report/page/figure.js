@@ -79,7 +79,10 @@ class Sheet {
         const fitting = Math.max(1, Math.floor(usable / ((figure.square ? 105 : 120) + this.gap)));
         this.columns = Math.ceil(longest / Math.ceil(longest / fitting));
         const isMap = panels[0].kind === 'heatmap' && !figure.square;
-        const widest = figure.square ? 260 : isMap ? Infinity : this.columns === 1 ? 620 : 460;
+        const widest = figure.square ? figure.widest ?? 260 :
+            isMap                    ? Infinity :
+            this.columns === 1       ? 620 :
+                                       460;
         this.panelWidth = Math.min(widest, usable / this.columns - this.gap);
         const aspect = panels[0].kind === 'heatmap' ? panels[0].y.names.length / panels[0].x.names.length : 1;
         if (figure.square && aspect > 1.5) this.panelWidth *= Math.max(1.5 / aspect, 0.5);

@@ -140,6 +140,44 @@ struct ToJson {
                 {"headings", of(table.headings)},
                 {"rows", of(table.rows)}};
     }
+
+    static Json of(const Tissue::Section& section) {
+        return {{"name", section.name},  {"group", section.group}, {"nCells", section.n_cells},
+                {"step", section.step},  {"x", section.x},         {"y", section.y},
+                {"types", section.types}};
+    }
+    static Json of(const Tissue& tissue) {
+        return {{"kind", "tissue"},
+                {"nSteps", Tissue::n_steps},
+                {"types", tissue.types},
+                {"groups", tissue.groups},
+                {"sections", of(tissue.sections)}};
+    }
+    static Json of(const std::vector<double>& values) { return rounded(values); }
+    static Json of(const TripletPicture::Curve& curve) {
+        return {{"density", of(curve.density)}, {"expression", of(curve.expression)}, {"se", of(curve.se)}};
+    }
+    static Json of(const TripletPicture& picture) {
+        return {{"gene", picture.gene},        {"index", picture.index},       {"niche", picture.niche},
+                {"counts", picture.counts},    {"curves", of(picture.curves)}, {"slopes", of(picture.slopes)},
+                {"errors", of(picture.errors)}};
+    }
+    static Json of(const TripletExplorer::Column& column) {
+        return {{"heading", column.heading}, {"isNumber", column.is_number}};
+    }
+    static Json of(const TripletExplorer::Row& row) {
+        return {{"cells", row.cells},
+                {"isCalled", row.is_called},
+                {"picture", row.picture ? Json(*row.picture) : Json()}};
+    }
+    static Json of(const TripletExplorer& explorer) {
+        return {{"kind", "explorer"},
+                {"caption", explorer.caption},
+                {"columns", of(explorer.columns)},
+                {"rows", of(explorer.rows)},
+                {"pictures", of(explorer.pictures)},
+                {"patients", explorer.patients}};
+    }
 };
 
 /// Sections name their blocks by number, so that one that is the same at several levels is written once.

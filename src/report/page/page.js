@@ -171,6 +171,8 @@ const BLOCK_VIEWS = {
         ({node: element('details', {}, element('summary', {}, title), element('pre', {}, text))}),
     table: (table) => ({node: tableNode(table)}),
     figure: (figure) => new FigureView(figure),
+    tissue: (tissue) => new TissueView(tissue),
+    explorer: (explorer) => new ExplorerView(explorer, page.blocks.find(({kind}) => kind === 'tissue')),
 };
 
 const main = document.querySelector('main');
@@ -201,7 +203,8 @@ function update() {
             span.closest('figure').id = `${kind}-${i + 1}`;
         });
     }
-    painter.add(shownViews.filter((view) => view.figure && view.reserved !== view.state()));
+    painter.add(shownViews.flatMap((view) => view.parts ?? [view])
+                    .filter((view) => view.figure && view.reserved !== view.state()));
 }
 
 function remember() { history.replaceState({hiddenArms: [...hiddenArms], fdr: level?.fdr}, ''); }

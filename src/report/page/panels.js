@@ -30,6 +30,11 @@ function literal(text) {
 
 function cyclic(items, place) { return items[place % items.length]; }
 
+/** Past the palette, hues follow each other at the golden angle. */
+function groupColour(place) {
+    return GROUP_COLOURS[place] ?? `hsl(${Math.round(place * 137.5) % 360}, 70%, ${35 + place % 3 * 15}%)`;
+}
+
 function brief(number) { return String(Number(number?.toPrecision(3) ?? NaN)); }
 
 /** How arms, groups and styles look in one figure. */
@@ -46,7 +51,7 @@ class Looks {
     of({mark, ink, name, style}) {
         const place = Math.max(0, this.styles.indexOf(style));
         const color = ink === 'arm' ? this.armColour(name) :
-            ink === 'group'         ? cyclic(GROUP_COLOURS, this.groups.indexOf(name)) :
+            ink === 'group'         ? groupColour(this.groups.indexOf(name)) :
             ink === 'faint'         ? FAINT :
                                       PLAIN;
         const shape = ink === 'arm' ? cyclic(ARM_SYMBOLS, this.arms.indexOf(name)) : 'circle';
@@ -94,8 +99,10 @@ function seriesTrace(panel, series, place, {looks, ranges, colourBar, panelWidth
     }
     if (series.mark === 'cloud') {
         const n = panel.series.reduce((total, each) => total + each.x.length, 0);
+        const usual = n > 600 ? {size: 3.5, opacity: 0.7} : {size: Math.min(5.5, panelWidth / 42)};
         Object.assign(
-            trace.marker, n > 600 ? {size: 3.5, opacity: 0.7} : {size: Math.min(5.5, panelWidth / 42)});
+            trace.marker,
+            panel.nCells ? {size: Math.min(8, 0.5 * panelWidth / Math.sqrt(panel.nCells))} : usual);
     }
     if (series.mark !== 'cloud' || series.labels.length > 0) {
         Object.assign(trace, {hoverinfo: 'text', text: hoverTexts(panel, series), cliponaxis: false});
@@ -104,7 +111,7 @@ function seriesTrace(panel, series, place, {looks, ranges, colourBar, panelWidth
         const {colorscale, min, max} = colourScale(panel.scale, ranges.of('scale', panel.scale));
         Object.assign(trace.marker, {color: series.values, colorscale, cmin: min, cmax: max, ...colourBar});
     }
-    if (panel.x.names.length > 0) {
+    if (panel.x.names.length > 0 && !panel.x.inPlace) {
         // The series that share a category stand side by side in it.
         const isSpread = panel.series.some((other) => other.x.length > 1);
         const peers = panel.series.filter((other) => isSpread || other.x[0] === series.x[0]);
