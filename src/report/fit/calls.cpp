@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 
 #include "report/fit/sections.hpp"
@@ -47,16 +48,21 @@ std::vector<Listed> all_calls(std::span<const TestedTable> tables, double fdr) {
     return calls;
 }
 
-/// The strongest row of each gene that has no call in the table.
-std::vector<Listed> other_genes(const TestedTable& table, double fdr) {
+/// The strongest row of each gene that has none of this table among the listed.
+std::vector<Listed> other_genes(const TestedTable& table, std::span<const Listed> listed) {
     const std::size_t n_pairs = table.fit.pairs.size();
+    std::vector<bool> is_listed(table.fit.n_genes);
+    for (const Listed& row : listed) {
+        if (row.table == &table) is_listed[row.triplet / n_pairs] = true;
+    }
     std::vector<Listed> rows;
     for (std::size_t first = 0; first < table.tests.size(); first += n_pairs) {
+        if (is_listed[first / n_pairs]) continue;
         Listed best{&table, first};
         for (Listed row = best; ++row.triplet < first + n_pairs;) {
             if (row.rank() < best.rank()) best = row;
         }
-        if (!best.test().called(fdr)) rows.push_back(best);
+        rows.push_back(best);
     }
     std::ranges::stable_sort(rows, {}, &Listed::rank);
     return rows;
@@ -151,7 +157,7 @@ TripletExplorer explorer_of(const Cohort& cohort, const Analysis& analysis, cons
         std::ranges::copy(rows.first(std::min(rows.size(), most)), std::back_inserter(listed));
     };
     list(all_calls(tables, analysis.fdr), max_listed_calls, "calls");
-    list(other_genes(tables[0], analysis.fdr), max_listed_genes, "other genes");
+    list(other_genes(tables[0], listed), max_listed_genes, "other genes");
 
     const auto columns = listed_columns(cohort, analysis);
     for (const ListedColumn& column : columns) explorer.columns.push_back(column.column);
