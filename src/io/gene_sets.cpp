@@ -15,25 +15,32 @@
 namespace spide {
 namespace {
 
+/// R makes a full stop of a hyphen.
+std::string loose_gene_name(std::string_view name) {
+    std::string key = lower_case(name);
+    std::ranges::replace(key, '.', '-');
+    return key;
+}
+
 class GeneFinder {
 public:
     explicit GeneFinder(std::span<const std::string> genes) {
         for (std::uint32_t gene = 0; gene < genes.size(); ++gene) {
             exact_.emplace(genes[gene], gene);
-            const auto [found, is_new] = any_case_.emplace(lower_case(genes[gene]), gene);
+            const auto [found, is_new] = loose_.emplace(loose_gene_name(genes[gene]), gene);
             if (!is_new) found->second = std::nullopt;
         }
     }
 
     [[nodiscard]] std::optional<std::uint32_t> find(const std::string& name) const {
         if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
-        const auto found = any_case_.find(lower_case(name));
-        return found == any_case_.end() ? std::nullopt : found->second;
+        const auto found = loose_.find(loose_gene_name(name));
+        return found == loose_.end() ? std::nullopt : found->second;
     }
 
 private:
     std::unordered_map<std::string, std::uint32_t> exact_;
-    std::unordered_map<std::string, std::optional<std::uint32_t>> any_case_;
+    std::unordered_map<std::string, std::optional<std::uint32_t>> loose_;
 };
 
 /// A spreadsheet pads short lines with tabs, and puts quotes around some fields.
@@ -58,6 +65,7 @@ GeneSetInput read_gene_sets(const std::filesystem::path& path, std::span<const s
     GeneSetInput input;
     std::unordered_map<std::string, std::size_t> first_lines;
     std::string example;
+    std::vector<bool> in_a_set(genes.size());
     while (const auto line = lines.next()) {
         const std::vector<std::string> fields = gmt_fields(*line);
         if (fields.empty()) continue;
@@ -88,6 +96,7 @@ GeneSetInput read_gene_sets(const std::filesystem::path& path, std::span<const s
         }
         std::ranges::sort(set.genes);
         set.genes.erase(std::unique(set.genes.begin(), set.genes.end()), set.genes.end());
+        for (const std::uint32_t gene : set.genes) in_a_set[gene] = true;
         if (!set.genes.empty()) input.sets.push_back(std::move(set));
     }
     if (first_lines.empty())
@@ -98,8 +107,9 @@ GeneSetInput read_gene_sets(const std::filesystem::path& path, std::span<const s
             "like {}. Give sets with the cohort's kind of names.",
             path.string(), excerpt(example), excerpt(genes.empty() ? "" : genes[0])));
     }
-    input.note = fmt::format("Of the {} gene sets in {}, {} have some of the cohort's genes.",
-                             first_lines.size(), path.string(), input.sets.size());
+    input.note = fmt::format("Kept {} of the {} gene sets in {}. They hold {} of the cohort's {} genes.",
+                             input.sets.size(), first_lines.size(), path.string(),
+                             std::count(in_a_set.begin(), in_a_set.end(), true), genes.size());
     return input;
 }
 

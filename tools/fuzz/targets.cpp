@@ -17,6 +17,7 @@
 #include "spide/error.hpp"
 #include "spide/io/cohort_input.hpp"
 #include "spide/io/csv.hpp"
+#include "spide/io/gene_sets.hpp"
 #include "spide/io/image_csv.hpp"
 #include "spide/io/imzml.hpp"
 #include "support/hdf5_tree.hpp"
@@ -155,6 +156,14 @@ void fuzz_cosmx(Input input) {
 
 void fuzz_merscope(Input input) {
     read_vendor_pair(input, "cell_by_gene.csv", "cell_metadata.csv", merscope_text);
+}
+
+void fuzz_gene_sets(Input input) {
+    const std::vector<std::string> genes{"A", "b", "B", "C.1", "D"};
+    for (const GeneSet& set : read_gene_sets(folder.write("sets.gmt", input.rest()), genes).sets) {
+        require(!set.name.empty() && !set.genes.empty() && set.genes.back() < genes.size());
+        require(std::ranges::adjacent_find(set.genes, std::greater_equal{}) == set.genes.end());
+    }
 }
 
 Cohort small_cohort() {
@@ -312,7 +321,7 @@ struct Target {
     std::string seed;  ///< An input that is read without a fault.
 };
 
-const std::array<Target, 10> targets{{
+const std::array<Target, 11> targets{{
     {"csv", fuzz_csv, "\xEF\xBB\xBFtitle\r\n\"x\";Y;z\r\n1,5;\"a\nb\";'=1\r\nNA;;\r\n"},
     {"matrix_market", fuzz_matrix_market,
      "E1\tg\tGene Expression\nE2\tg\tGene Expression\n\0c00001\nc00002\nc00003\nc00004\n\0"s + matrix_text},
@@ -327,6 +336,7 @@ const std::array<Target, 10> targets{{
      "\0\0"s + merscope_text +
          "\0,X,center_x,center_y\n1,1,0,0\n2,0,9,9\n\0sample_id,condition,age\nu,a,1\nv,b,2\n"
          "\0sample_id,cell,cell_type\nu,0,T\nu,1,B\nv,1,T\n"s},
+    {"gene_sets", fuzz_gene_sets, "one\tNA\ta\t\"B\"\tZ\t\t\r\n\ntwo\t\tC-1\tD\tb\n"},
     {"h5ad", fuzz_h5ad, std::string(5, '\0')},
     {"tenx", fuzz_tenx, ""},
     {"lzf", fuzz_lzf, "\0\0\0\7\xE0\xFF\0"s},

@@ -18,8 +18,8 @@ struct GeneSetInput {
 };
 
 /// Reads a GMT file: on each line a set's name, a description and its genes, with tabs between them. A gene
-/// is the one of `genes` with just that name, or else the only one that differs from it in letter case alone.
-/// Throws InputError.
+/// is the one of `genes` with just that name, or else the only one that differs from it only in letter case
+/// or by a full stop for a hyphen. Throws InputError.
 [[nodiscard]] GeneSetInput read_gene_sets(const std::filesystem::path& path,
                                           std::span<const std::string> genes);
 

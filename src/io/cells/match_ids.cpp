@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "io/cells/table_keys.hpp"
+#include "io/counts/input_files.hpp"
 #include "io/table/column_roles.hpp"
 #include "io/table/cosmx_ids.hpp"
 #include "io/text/parse_number.hpp"
@@ -53,8 +54,8 @@ struct IdReading {
 
 [[noreturn]] void refuse_several_inputs(const IdReading& reading, std::size_t row) {
     reading.table.fail(
-        row, fmt::format("{} {} could be a cell of several inputs. Add a column \"section\" with the name of "
-                         "each row's input: {}.",
+        row, fmt::format("{} {} could be a cell of several inputs, and no column names them. Put the name of "
+                         "each row's input in a column \"section\": {}.",
                          reading.column.name, excerpt(reading.of_row(row)), list_inputs(reading.records)));
 }
 
@@ -270,11 +271,9 @@ std::vector<IdScope> scopes_of(const MetadataTable& table, const CohortColumns& 
         }
         return scopes;
     }
-    const auto plain = [](const std::filesystem::path& path) {
-        return (absolute(path) / "").lexically_normal().string();
-    };
     for (IdScope& scope : scopes) {
-        if (!plain(table.path).starts_with(plain(scope.inputs[0].given))) continue;
+        if (!whole_path(table.path).string().starts_with((whole_path(scope.inputs[0].given) / "").string()))
+            continue;
         scope = whole_table(scope.inputs, table);
         return scopes;
     }

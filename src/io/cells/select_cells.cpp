@@ -235,8 +235,7 @@ std::vector<std::uint32_t> select_cells(const JoinedTables& records, const Cohor
     }
     if (options.has_samples)
         refuse_shared_patients(choice, samples, input.cohort, options.columns.stratum == no_column);
-    // An instrument's coordinates are known to be in one frame.
-    if (options.columns.section != no_column && choice.chosen().x != vendor_x) {
+    if (options.columns.section != no_column) {
         refuse_overlapping_parts(choice, named_columns(options), input.cohort, kept);
         refuse_repeated_ids(records, input.cohort, kept);
     }

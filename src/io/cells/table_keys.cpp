@@ -13,17 +13,19 @@
 namespace spide {
 namespace {
 
-/// A file is also known by its whole name, and by that without the extension, unless another has it too.
+/// An input is also known by each end of its path, with or without the extension, unless another has it too.
 std::unordered_map<std::string, std::uint32_t> inputs_by_name(const JoinedTables& records) {
     std::unordered_map<std::string, std::uint32_t> inputs;
     const auto key = [](const std::string& name) { return likeness(plain_label(name)); };
     for (std::uint32_t i = 0; i < records.inputs.size(); ++i) {
-        const std::filesystem::path& path = records.inputs[i].given;
-        const bool is_file = !is_directory(path);
-        for (const std::string& name :
-             {path.string(), is_file ? path.filename().string() : "", is_file ? bare_name(path) : ""}) {
-            if (const auto [entry, is_new] = inputs.emplace(key(name), i); entry->second != i)
-                entry->second = JoinedTable::no_row;
+        const std::filesystem::path& given = records.inputs[i].given;
+        const std::filesystem::path path = whole_path(given);
+        for (std::string name :
+             {given, path, is_directory(path) ? path : path.parent_path() / bare_name(path)}) {
+            for (; !name.empty(); name.erase(0, std::min(name.find('/'), name.size() - 1) + 1)) {
+                if (const auto [entry, is_new] = inputs.emplace(key(name), i); entry->second != i)
+                    entry->second = JoinedTable::no_row;
+            }
         }
     }
     for (std::uint32_t i = 0; i < records.inputs.size(); ++i) inputs[key(records.inputs[i].name)] = i;

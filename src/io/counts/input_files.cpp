@@ -146,6 +146,10 @@ std::string bare_name(const fs::path& file) {
     return (file.extension() == ".gz" ? file.stem() : file).stem().string();
 }
 
+fs::path whole_path(const fs::path& path) {
+    return (fs::absolute(path) / "").lexically_normal().parent_path();
+}
+
 InputFiles find_input_files(const fs::path& path) {
     std::error_code unreadable;
     if (fs::is_directory(path, unreadable)) return files_in_folder(path);
@@ -165,8 +169,7 @@ std::vector<std::string> name_inputs(std::span<const InputFiles> inputs) {
         if (!seen.insert(fs::weakly_canonical(files.counts)).second)
             throw InputError(
                 fmt::format("{}: it is given twice. Give each input once.", files.given.string()));
-        fs::path path = fs::absolute(files.given).lexically_normal();
-        if (!path.has_filename()) path = path.parent_path();
+        fs::path path = whole_path(files.given);
         std::string name = files.layout == FileLayout::other ? bare_name(path) : files.prefix;
         if (files.layout != FileLayout::other) name.erase(name.find_last_not_of("_-.") + 1);
         if (files.given != files.counts || name.empty()) {
@@ -184,7 +187,7 @@ std::vector<std::string> name_inputs(std::span<const InputFiles> inputs) {
             if (!above[i].has_filename())
                 throw InputError(fmt::format("{}: another input has the same name. Rename one.",
                                              inputs[i].given.string()));
-            names[i] = above[i].filename().string() + '/' + names[i];
+            names[i] = above[i].filename().string() + (uses.size() == 1 ? "" : '/' + names[i]);
             above[i] = above[i].parent_path();
             changed = true;
         }

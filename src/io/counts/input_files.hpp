@@ -32,9 +32,12 @@ struct InputFiles {
 [[nodiscard]] InputFiles find_input_files(const std::filesystem::path& path);
 
 /// What tables call each input: its folder, the prefix of its files, or its file without the extension. Where
-/// two would be alike, the folders above them are added: "mouse1/region_0". Throws InputError for one given
-/// twice.
+/// two would be alike, the folders above them are added: "mouse1/region_0". What all have alike is dropped,
+/// so "P1/outs" and "P2/outs" are "P1" and "P2". Throws InputError for one given twice.
 [[nodiscard]] std::vector<std::string> name_inputs(std::span<const InputFiles> inputs);
+
+/// Absolute, and without `..` or a final slash.
+[[nodiscard]] std::filesystem::path whole_path(const std::filesystem::path& path);
 
 /// The name of a file without its extension and any `.gz`.
 [[nodiscard]] std::string bare_name(const std::filesystem::path& file);

@@ -1,5 +1,4 @@
-// The tables of Xenium, and the flat files of CosMx and MERSCOPE. docs/vendors.md has what is assumed of
-// each.
+// The tables of Xenium, and the flat files of CosMx and MERSCOPE. docs/own-data.md has what is read of each.
 
 #include <fmt/format.h>
 

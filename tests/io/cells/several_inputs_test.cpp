@@ -74,6 +74,33 @@ TEST_F(SeveralInputs, AreTheSectionsOfTheirPatient) {
     EXPECT_TRUE(stops("given twice"));
 }
 
+TEST_F(SeveralInputs, GoByWhatTellsThemApartOrByAnyEndOfTheirPath) {
+    inputs.clear();
+    add("p/outs", "cell,A,B\n1,1,5\n2,2,6\n");
+    add("q/outs", "cell,A,B\n1,3,7\n2,4,8\n");
+    with_cells("section,cell_id,cell_type\np,1,T\np,2,B\nq,1,B\nq,2,T\n");
+    with_samples(fmt::format("section,condition\np/outs,a\n{},b\n", inputs[1].string()));
+    EXPECT_EQ(cells(), "1Tp 2Bp 3Bq 4Tq ");
+
+    add("q/more", "cell,A,B\n1,5,0\n2,6,0\n");
+    with_cells("section,cell_id,cell_type\np/outs,1,T\nq/outs,1,B\nq/more,2,T\n");
+    with_samples("section,patient,condition\np/outs,p,a\nq/outs,q,b\nq/more,q,b\n");
+    EXPECT_EQ(cells(), "1Tp 3Bq 6Tq ");
+}
+
+TEST_F(SeveralInputs, AreRefusedIfOneIsSeveralRegionsMerged) {
+    folder.write("u/cell_by_gene.csv", "cell,A,B\n1,1,5\n2,2,6\n3,1,5\n4,2,6\n");
+    folder.write("u/cell_metadata.csv",
+                 "EntityID,center_x,center_y,run\n1,0,0,a\n2,9,9,a\n3,0,0,b\n4,9,9,b\n");
+    folder.write("v/cell_metadata.csv", "EntityID,center_x,center_y,run\n1,0,0,c\n2,9,9,c\n");
+    with_cells("section,cell_id,cell_type\nu,1,T\nu,2,B\nu,3,T\nu,4,B\nv,1,B\nv,2,T\n");
+    EXPECT_TRUE(stops("\"run\" splits sample \"u\" into 2 parts"));
+
+    options.columns.section = "run";
+
+    EXPECT_EQ(read().sections[0], (Texts{"u, a", "u, b"}));
+}
+
 TEST_F(SeveralInputs, MayEachHoldSeveralPatients) {
     with_cells("section,cell_id,cell_type,patient\nv,2,T,q\nu,1,T,p\nv,1,B,r\nu,2,B,q\n");
 
@@ -94,7 +121,7 @@ TEST_F(SeveralInputs, NeverShareAFieldOfViewOrAnId) {
     EXPECT_EQ(cells(), "1Tp 2Bq 3Br 4Ts ");
 
     with_cells("cell_id,cell_type\n1,T\n2,B\n");
-    EXPECT_TRUE(stops("could be a cell of several inputs. Add a column \"section\""));
+    EXPECT_TRUE(stops("could be a cell of several inputs, and no column names them"));
 }
 
 TEST_F(SeveralInputs, NeedNoColumnOfInputsWhereIdsAreUnique) {
