@@ -51,20 +51,42 @@ std::string describe_inputs(const CohortInput& input) {
                        by_kind.size() > most ? "; and so on" : "");
 }
 
+/// Such as `: 6 of "a" (the reference) and 6 of "b"`.
+std::string describe_conditions(const CohortInput& input) {
+    const Cohort& cohort = input.cohort;
+    const auto& names = input.conditions;
+    if (std::ranges::count(cohort.samples, true, &Sample::responder) == 0) return "";
+    std::vector<std::string> of_samples;
+    for (const Sample& sample : cohort.samples)
+        of_samples.push_back(sample.responder ? cohort.tested_condition : cohort.reference_condition);
+    std::vector order{cohort.reference_condition, cohort.tested_condition};
+    for (const SampleColumn& column : cohort.sample_columns) {
+        if (column.name != condition_column || names.empty()) continue;
+        const auto* labels = std::get_if<SampleColumn::Labels>(&column.values);
+        if (!labels)
+            return fmt::format(", with a trend from {} to {}", excerpt(names.front()), excerpt(names.back()));
+        std::tie(of_samples, order) = std::pair{*labels, names};
+    }
+    std::string text;
+    for (const std::string& name : order) {
+        text += fmt::format("{}{} of {}{}",
+                            text.empty()           ? ": "
+                            : name == order.back() ? " and "
+                                                   : ", ",
+                            std::ranges::count(of_samples, name), excerpt(name),
+                            text.empty() ? " (the reference)" : "");
+    }
+    return text;
+}
+
 std::string describe_sizes(const CohortInput& input) {
     const Cohort& cohort = input.cohort;
     std::size_t n_sections = 0;
     for (const auto& sections : input.sections) n_sections += sections.size();
-    const auto n_tested =
-        static_cast<std::size_t>(std::ranges::count(cohort.samples, true, &Sample::responder));
-    return fmt::format(
-        "Kept {} and {} of {}, in {} of {}{}.", counted(cohort.genes.size(), "gene"),
-        counted(cohort.cells.size(), "cell"), counted(cohort.types.size(), "type"),
-        counted(n_sections, "section"), counted(cohort.samples.size(), "sample"),
-        n_tested == 0
-            ? ""
-            : fmt::format(": {} of {} (the reference) and {} of {}", cohort.samples.size() - n_tested,
-                          excerpt(cohort.reference_condition), n_tested, excerpt(cohort.tested_condition)));
+    return fmt::format("Kept {} and {} of {}, in {} of {}{}.", counted(cohort.genes.size(), "gene"),
+                       counted(cohort.cells.size(), "cell"), counted(cohort.types.size(), "type"),
+                       counted(n_sections, "section"), counted(cohort.samples.size(), "sample"),
+                       describe_conditions(input));
 }
 
 /// Such as `6 samples of "b"`, for each condition.

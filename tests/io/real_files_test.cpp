@@ -131,7 +131,7 @@ TEST_F(RealFiles, KidneyHasMillimetresAndEmptyCells) {
 TEST_F(RealFiles, PancreasGivesTwoOfItsStagesOnceItHasIdsAndCounts) {
     const fs::path original = real / "spatial/imc_pancreas/cells.csv.gz";
     EXPECT_TRUE(refused(original, {}, "A table of cells goes after --cells"));
-    EXPECT_TRUE(refused(original.parent_path(), {}, "matrix.mtx.gz: there is no such file"));
+    EXPECT_TRUE(refused(original.parent_path(), {}, "it holds no matrix.mtx.gz"));
     std::string table;
     std::string barcodes;
     for (LineReader lines(original); const auto line = lines.next();) {

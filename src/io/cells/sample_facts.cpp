@@ -105,8 +105,12 @@ void refuse_shared_patients(const ColumnChoice& choice, const KeptSamples& sampl
                             bool strata_declined) {
     for (const std::string_view name : roles::sample.usual_names) {
         if (name.starts_with("sample")) continue;
-        for (const JoinedColumn field : choice.find(name, roles::condition))
-            check_patients(field, samples, cohort, strata_declined);
+        for (const char* ending : {"", "no", "nr", "number", "name", "code"}) {
+            for (const JoinedColumn field : choice.find(std::string(name) + ending, roles::condition)) {
+                if (!field.column->labels.codes.empty())
+                    check_patients(field, samples, cohort, strata_declined);
+            }
+        }
     }
 }
 

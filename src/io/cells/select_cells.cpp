@@ -113,21 +113,27 @@ struct Facts {
 Cells leave_out(const Facts& facts, std::vector<LeftOutCells>& left_out) {
     Cells kept;
     std::vector<bool> sample_kept(facts.sample.n_levels());
-    std::map<std::tuple<LeftOutReason, std::uint32_t, std::uint32_t>, std::size_t> groups;
+    const JoinedColumn input = facts.records.input();
+    std::vector<bool> input_kept(input.n_levels());
+    std::map<std::tuple<LeftOutReason, std::uint32_t, std::uint32_t, std::uint32_t>, std::size_t> groups;
     for (std::uint32_t record = 0; record < facts.records.size; ++record) {
         const std::uint32_t s = facts.sample.code(record);
         if (const auto reason = facts.reason(record)) {
             const bool known = s != missing && facts.condition_of[s] != missing;
-            ++groups[{*reason, s, known ? facts.condition_of[s] : facts.condition.code(record)}];
+            // Cells of no known sample go by their input, if there are several.
+            ++groups[{*reason, s, s == missing && input.n_levels() > 1 ? input.code(record) : missing,
+                      known ? facts.condition_of[s] : facts.condition.code(record)}];
         } else {
             kept.push_back(record);
             sample_kept[s] = true;
+            input_kept[input.code(record)] = true;
         }
     }
     for (const auto& [key, n_cells] : groups) {
-        const auto [reason, s, condition] = key;
-        left_out.push_back({reason, facts.sample.level(s), facts.condition.level(condition), n_cells,
-                            s != missing && !sample_kept[s]});
+        const auto [reason, s, i, condition] = key;
+        left_out.push_back({reason, s != missing ? facts.sample.level(s) : input.level(i),
+                            facts.condition.level(condition), n_cells,
+                            s != missing ? !sample_kept[s] : i != missing && !input_kept[i]});
     }
     std::ranges::sort(left_out, {}, [](const LeftOutCells& group) {
         return std::tie(group.reason, group.sample, group.condition);

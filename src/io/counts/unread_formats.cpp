@@ -65,12 +65,12 @@ bool name_has(const fs::path& path, std::string_view part) {
             candidates.push_back(path.filename().string());
     }
     std::ranges::sort(candidates);
-    refuse_path(folder / "matrix.mtx.gz",
-                fmt::format("there is no such file, nor Xenium's cell_feature_matrix.h5, CosMx's "
-                            "*_exprMat_file.csv or MERSCOPE's cell_by_gene.csv.{}",
-                            candidates.empty() ? ""
-                                               : fmt::format(" Give what holds the counts here: {}.",
-                                                             listed(candidates, 12))));
+    refuse_path(
+        folder,
+        fmt::format("it holds no matrix.mtx.gz, nor Xenium's cell_feature_matrix.h5, CosMx's "
+                    "*_exprMat_file.csv or MERSCOPE's cell_by_gene.csv. Give the files or folders that hold "
+                    "the counts{}.",
+                    candidates.empty() ? "" : fmt::format("; here there are {}", listed(candidates, 6))));
 }
 
 }  // namespace

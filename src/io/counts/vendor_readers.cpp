@@ -129,6 +129,7 @@ bool is_xenium_table(const fs::path& cells) {
 }
 
 void add_xenium_table(const fs::path& cells, const CohortReadOptions& options, CountSource& source) {
+    if (source.about.format == CohortFormat::tenx_h5) source.about.matrix = "cell_feature_matrix.h5";
     source.about.format = CohortFormat::xenium;
     source.table_ids = "cell_id";
     add_centroids(source.table.emplace(read_vendor_table(cells, options, {})), "x_centroid", "y_centroid");

@@ -344,6 +344,9 @@ TEST_F(CellTable, ReadsSeveralConditionsInTheOrderGiven) {
 
     EXPECT_EQ(input.conditions, (Names{"II", "III", "I"}));
     EXPECT_EQ(input.cohort.reference_condition, "II");
+    EXPECT_TRUE(describe(input)[0].ends_with(R"(: 1 of "II" (the reference), 1 of "III" and 1 of "I".)"));
+    EXPECT_TRUE(describe(read({.levels = {"I", "II", "III"}, .trend = true}))[0].ends_with(
+        R"(with a trend from "I" to "III".)"));
     EXPECT_TRUE(input.cohort.samples[1].responder && !input.cohort.samples[2].responder);
     EXPECT_EQ(std::get<Names>(input.cohort.sample_columns.at(0).values), (Names{"III", "I", "II"}));
     EXPECT_EQ(std::get<SampleColumn::Numbers>(stages.sample_columns.at(0).values), (std::vector{2., 0., 1.}));
@@ -358,7 +361,7 @@ TEST_F(CellTable, ReadsANumericConditionOrNone) {
     const Cohort trend = read({.columns = {.condition = "dose"}, .trend = true}).cohort;
     const Cohort pooled = read({.has_conditions = false}).cohort;
 
-    EXPECT_EQ(trend.reference_condition, "2.5");
+    EXPECT_EQ(trend.reference_condition, "up to 9");
     EXPECT_EQ(std::get<SampleColumn::Numbers>(trend.sample_columns.at(0).values),
               (std::vector{10., 2.5, 9., 10.}));
     EXPECT_EQ(std::ranges::count(pooled.samples, false, &Sample::responder), 4);

@@ -101,6 +101,18 @@ TEST_F(SeveralInputs, AreRefusedIfOneIsSeveralRegionsMerged) {
     EXPECT_EQ(read().sections[0], (Texts{"u, a", "u, b"}));
 }
 
+TEST_F(SeveralInputs, AreNamedWhereTheyAreLeftOutAndRefusedAsOnePatientTwice) {
+    add("w", "cell,A,B\n1,5,0\n2,6,0\n");
+    with_cells("section,cell_id,cell_type\nu,1,T\nv,1,B\nw,1,T\nw,2,T\nu,2,B\nv,2,T\n");
+    with_samples("section,patient,condition\nu,p,a\nv,q,b\n");
+    EXPECT_EQ(read().left_out,
+              (std::vector<LeftOutCells>{{LeftOutReason::not_in_sample_table, "w", "", 2, true}}));
+
+    with_samples("section,Patient No.,condition\nu,1,a\nv,2,b\nw,2,b\n");
+
+    EXPECT_TRUE(stops(R"(gives samples "v" and "w" the same patient)"));
+}
+
 TEST_F(SeveralInputs, MayEachHoldSeveralPatients) {
     with_cells("section,cell_id,cell_type,patient\nv,2,T,q\nu,1,T,p\nv,1,B,r\nu,2,B,q\n");
 
