@@ -80,11 +80,13 @@ bool is_unnamed(std::string_view heading) {
            heading == "Unnamed: 0";
 }
 
-/// The first column, unless R has put row numbers before it.
-std::size_t merscope_id_column(std::string_view first, std::string_view second) {
-    return is_unnamed(first) && (second == "X" || folded(second) == "cell" || folded(second) == "entityid")
-               ? 1
-               : 0;
+/// Old files have it first and unnamed, or as `X` after the row numbers that R added.
+std::size_t merscope_id_column(const std::vector<std::string>& header) {
+    for (const std::string_view name : {"entityid", "cell"}) {
+        const auto found = std::ranges::find(header, name, folded);
+        if (found != header.end()) return static_cast<std::size_t>(found - header.begin());
+    }
+    return header.size() > 1 && is_unnamed(header[0]) && header[1] == "X" ? 1 : 0;
 }
 
 /// Σ |numerator| / Σ |denominator| over the rows that have both; NaN without any.
@@ -121,11 +123,11 @@ double cosmx_pixel_size(const MetadataTable& cells, const InputFiles& files) {
 }  // namespace
 
 bool is_xenium_table(const fs::path& cells) {
-    constexpr std::array<std::string_view, 3> names{"cell_id", "x_centroid", "y_centroid"};
-    const auto csv = CsvReader::with_likely_columns(cells, {names.begin(), names.end()});
-    return std::ranges::all_of(
-               names, [&](std::string_view name) { return std::ranges::count(csv.header(), name) == 1; }) &&
-           std::ranges::count(csv.header(), "transcript_counts") == 1;
+    const std::vector<std::string_view> names{"cell_id", "x_centroid", "y_centroid", "transcript_counts"};
+    const auto csv = CsvReader::with_likely_columns(cells, names);
+    return std::ranges::all_of(names, [&](std::string_view name) {
+        return std::ranges::count(csv.header(), folded(name), folded) == 1;
+    });
 }
 
 void add_xenium_table(const fs::path& cells, const CohortReadOptions& options, CountSource& source) {
@@ -184,12 +186,11 @@ CountSource open_merscope(const InputFiles& files, const CohortReadOptions& opti
     source.about = {"", CohortFormat::merscope, "cell_by_gene.csv"};
     MetadataTable& table = source.table.emplace(read_vendor_table(files.cells, options, {}));
     add_centroids(table, "center_x", "center_y");
-    source.table_ids = table.columns[merscope_id_column(table.columns[0].name, table.columns[1].name)].name;
+    source.table_ids = table.names()[merscope_id_column(table.names())];
 
     auto csv = CsvReader::with_likely_columns(files.counts, {"cell", "EntityID"});
-    std::vector<std::size_t> labels{0};
-    if (csv.header().size() > 1 && merscope_id_column(csv.header()[0], csv.header()[1]) == 1)
-        labels.push_back(1);
+    std::vector labels{merscope_id_column(csv.header())};
+    if (labels[0] > 0 && is_unnamed(csv.header()[0])) labels.insert(labels.begin(), 0);
     read_dense_counts(
         csv, labels,
         [](std::span<const std::string_view> row) { return std::optional{plain_label(row.back())}; }, source);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "spide/error.hpp"
@@ -32,12 +33,15 @@ std::vector<const MetadataColumn*> MetadataTable::find(std::string_view name) co
     return exact.empty() ? alike : exact;
 }
 
+std::vector<std::string> MetadataTable::names() const {
+    std::vector<std::string> all(columns.size());
+    std::ranges::transform(columns, all.begin(), &MetadataColumn::name);
+    return all;
+}
+
 std::string MetadataTable::describe_columns() const {
-    std::vector<std::string> names;
-    names.reserve(columns.size());
-    for (const MetadataColumn& column : columns) names.push_back(column.name);
-    if (names.empty()) return path.string() + " has no columns";
-    return fmt::format("{} has the columns {}", path.string(), listed(names));
+    if (columns.empty()) return path.string() + " has no columns";
+    return fmt::format("{} has the columns {}", path.string(), listed(names()));
 }
 
 MetadataTable read_table(const std::filesystem::path& path, const WantedColumns& wanted) {

@@ -56,6 +56,7 @@ struct MetadataTable {
     [[noreturn]] void fail(std::size_t row, std::string_view message) const;
     /// The columns called so: those spelled exactly or, failing that, those whose folded name is the same.
     [[nodiscard]] std::vector<const MetadataColumn*> find(std::string_view name) const;
+    [[nodiscard]] std::vector<std::string> names() const;
     /// For a message: `cells.csv has the columns "a", "b"`.
     [[nodiscard]] std::string describe_columns() const;
 };

@@ -65,7 +65,7 @@ bool is_missing(std::string_view text) {
 std::string plain_label(std::string_view text) {
     text = trimmed(text);
     // Three zeros after the point could be a thousand, and 1e5 without a sign could be a well's name.
-    if (text.ends_with(".0") || text.ends_with(".00") || text.find("e+") != std::string_view::npos) {
+    if (text.ends_with(".0") || text.ends_with(".00") || text.find('+') != std::string_view::npos) {
         const auto value = parse_number<double>(text);
         if (value && std::abs(*value) < 1e15 && *value == std::trunc(*value))
             return std::to_string(static_cast<std::int64_t>(*value));

@@ -66,7 +66,7 @@ std::vector<std::uint32_t> cell_numbers(const Cohort& cohort) {
 TEST_F(CellTable, JoinsBothTablesByIdWhateverTheirOrderAndTheSpellingOfNumbers) {
     write_cells({id, sample, condition, type, x, y});
     const Cohort expected = read().cohort;
-    write_cells({"_ 1 2 3 4 5 6 7 8", "Barcode 8.0 7.0 6e+00 5 4 3 2 1", "Donor 9 9.0 8 8 7 7 6 6",
+    write_cells({"_ 1 2 3 4 5 6 7 8", "Barcode 8.0 7.0 6e+00 5E+00 4 3 2 1", "Donor 9 9.0 8 8 7 7 6 6",
                  "celltype B T B T B T B T", "X 1 2 3 4 5 6 7 8", "x_centroid 9 0 9 0 9 0 9 0",
                  "y_centroid 9 2 8 1 9 2 8 1"});
 

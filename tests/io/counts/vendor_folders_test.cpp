@@ -145,6 +145,9 @@ TEST(MerscopeRegion, ReadsIdsAfterRAndKeepsTwoSegmentationsApart) {
     EXPECT_EQ(cohort.genes, Names{"A"});
     EXPECT_EQ(cohort.counts.at(0, 0), 3);
     EXPECT_EQ(cohort.cells[0].x, -9);
+    folder.write("cell_by_gene_S1.csv", "A,Cell\n3,0\n5,1\n");
+    folder.write("cell_metadata_S1.csv", "center_y,center_x,EntityID\n7,7,1\n9,-9,0\n");
+    EXPECT_TRUE(same(read_cohort(folder.path(), options).cohort, cohort));
     const auto other = folder.write("cellpose_cell_by_gene_S1.csv", "cell,A\n0,1\n1,1\n");
     EXPECT_TRUE(refused(folder.path(), options, "several files of counts"));
     EXPECT_TRUE(refused(other, options, "no cell_metadata.csv with the same prefix"));
