@@ -59,6 +59,19 @@ TEST_F(InputFormats, TwelveFoldersOfEachVendorGiveTheTripletsOfTheH5ad) {
     }
 }
 
+TEST_F(InputFormats, WhatWasReadIsSaidBeforeTheFitAndAHeavyLossFirst) {
+    const std::filesystem::path cohort = std::filesystem::absolute(reference_case_folder);
+    const std::string whole = read_file(cohort / "cells.csv");
+    const auto cells = folder.write("most.csv", whole.substr(0, whole.find('\n', whole.size() * 3 / 4) + 1));
+
+    const Ended ended =
+        run(spide + Words{"fit", cohort, "--out", "fit", "--cells", cells, "--set", "index=absent"});
+
+    EXPECT_TRUE(exits(ended, 2));
+    EXPECT_EQ(ended.out.find("% of the cells were left out"), 2) << ended.out << ended.err;
+    EXPECT_NE(ended.out.find("\nColumns: "), std::string::npos);
+}
+
 TEST_F(InputFormats, BadTablesEndWithCode2) {
     const std::string cohort = std::filesystem::absolute(reference_case_folder);
     for (const char* option : {"--cells", "--samples"}) {

@@ -48,7 +48,7 @@ struct SampleKeys {
 /// view.
 SampleKeys choose_keys(const MetadataTable& table, const JoinedTables& records, const CohortColumns& named) {
     ColumnChoice choice(records, named);
-    const SampleKeys by_input{find_input_column(table, named, records)};
+    SampleKeys by_input{find_input_column(table, named, records)};
     const bool input_suffices = by_input.input && by_input.are_unique(table.n_rows);
     std::vector<std::string_view> names{named.sample};
     const auto add = [&](std::span<const std::string_view> more) {

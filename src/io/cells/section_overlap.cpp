@@ -109,7 +109,7 @@ void check(JoinedColumn field, Clue clue, const Cohort& cohort, std::span<const 
                 excerpt(cohort.samples[sample].name), section.n_parts(),
                 clue == Clue::order ? "name the sections or give --section-column none"
                 : folded(field.column->name) == "fov"
-                    ? "rename the column"
+                    ? "rename the column or give --section-column none"
                     : "name both the sections and the coordinates, or give --section-column none"));
         }
     }

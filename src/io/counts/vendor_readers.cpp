@@ -66,8 +66,9 @@ void read_dense_counts(CsvReader& csv, const std::vector<std::size_t>& label_col
     const auto counts =
         std::make_shared<DenseCsvCounts>(csv, label_columns, [&](std::span<const std::string_view> labels) {
             std::optional<std::string> id = id_of(labels);
-            if (id) source.cell_ids.push_back(*std::move(id));
-            return id.has_value();
+            if (!id) return false;
+            source.cell_ids.push_back(*std::move(id));
+            return true;
         });
     if (source.cell_ids.empty() || source.features.names.empty())
         csv.fail("there are no genes in this header, or no cells below it. Is this the right file?");
