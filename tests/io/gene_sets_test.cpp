@@ -42,7 +42,7 @@ TEST(GmtFile, NamesTheLineAndTheCauseOfEachFault) {
           {"s\tCd4\tKRT8\n", "line 1: the description of the set is \"Cd4\", which is a gene"},
           {"s\tNA\t920\t3856\n", R"(names genes like "3856", and the cohort like "Cd4")"},
           {"\n", "has no gene set"}})
-        EXPECT_TRUE(refuses([&] { return read_gmt(text); }, expected));
+        EXPECT_TRUE(refuses([gmt = text] { return read_gmt(gmt); }, expected));
 }
 
 }  // namespace
