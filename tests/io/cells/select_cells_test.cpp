@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "io/cohorts.hpp"
 #include "support/scratch_folder.hpp"
 
