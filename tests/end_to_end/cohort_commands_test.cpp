@@ -175,8 +175,9 @@ TEST_F(CohortCommands, NothingIsOverwrittenUnasked) {
 }
 
 TEST_F(CohortCommands, NoFileOfAnEarlierFitIsReplacedUnaskedOrLeftBehind) {
-    const Words files{"triplets.csv", "patient_slopes.csv", "programmes.csv", "programme_genes.csv",
-                      "dropout.csv",  "calibration.csv",    "report.html"};
+    const Words files{"triplets.csv",        "patient_slopes.csv", "programmes.csv",
+                      "programme_genes.csv", "dropout.csv",        "calibration.csv",
+                      "report.html",         "calls.csv",          "gene_sets.csv"};
     fs::create_directories(folder / "fit");
     for (const std::string& name : files) {
         const fs::path mine = folder.write("fit/" + name, "mine");
@@ -191,7 +192,8 @@ TEST_F(CohortCommands, NoFileOfAnEarlierFitIsReplacedUnaskedOrLeftBehind) {
 
     std::set<std::string> left;
     for (const auto& entry : fs::directory_iterator(folder / "fit")) left.insert(entry.path().filename());
-    EXPECT_EQ(left, (std::set<std::string>{"dropout.csv", "notes.txt", "report.html", "triplets.csv"}));
+    EXPECT_EQ(left, (std::set<std::string>{"calls.csv", "dropout.csv", "notes.txt", "report.html",
+                                           "triplets.csv"}));
 }
 
 TEST_F(CohortCommands, TheCheckGivesOneVerdictEverywhereAndChangesNoResult) {
@@ -306,9 +308,9 @@ TEST_F(CohortCommands, FitUsesEbslopesUnlessToldOtherwise) {
 
     const std::string triplets = read_file(folder / "default/triplets.csv");
     EXPECT_EQ(triplets, read_file(folder / "fit/triplets.csv"));
-    EXPECT_TRUE(triplets.starts_with(
-        "gene,index,niche,test,estimate,se,t,df,p,q,called,status,lfdr,posterior_mean,low,high,p_alone,lead,"
-        "spillover_possible\n"));
+    EXPECT_TRUE(
+        triplets.starts_with("gene,index,niche,test,estimate,se,t,df,p,q,called,status,lfdr,posterior_mean,"
+                             "contrast,low,high,p_alone,lead,spillover_possible,sigma,fold_change\n"));
 }
 
 TEST_F(CohortCommands, FitWritesEachProgrammesTestsAndGenes) {

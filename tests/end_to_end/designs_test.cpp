@@ -39,11 +39,11 @@ protected:
     static constexpr std::size_t n_genes = 120;
 
     /// Bright genes, twenty of which respond in (A, B). The column `stratum` is left out.
-    void simulate(const Words& more = {}) const {
+    void simulate(const Words& more = {}, const std::string& effect = "0.8") const {
         Words command = spide + Words{"simulate", "--out", "cohort", "--force"};
         for (const std::string& assignment :
              Words{"S=18", "layout=patches", "n_genes=120", "n_markers=0", "n_housekeeping=120",
-                   "n_planted=0", "beta=0", "housekeeping_min=1", "housekeeping_max=3", "effect=0.8",
+                   "n_planted=0", "beta=0", "housekeeping_min=1", "housekeeping_max=3", "effect=" + effect,
                    "effect_down=0.5", "n_responsive=20", "stratify=0"} +
                  more)
             command.insert(command.end(), {"--set", assignment});
@@ -111,7 +111,8 @@ protected:
         // The mean difference is the shift that all genes share. A regression on one slope cannot draw on
         // its covariance with the others, so the two differ by a fraction of a standard error.
         EXPECT_LT(summarise(differences).sd, 0.6) << contrast;
-        EXPECT_GT(summarise(sizes).sd, 2) << contrast;
+        // With no effects it would be 1.
+        EXPECT_GT(summarise(sizes).sd, 1.5) << contrast;
     }
 
     const Column ones = Column(n_samples, 1);
@@ -126,7 +127,8 @@ TEST_F(Designs, EstimatesAgreeWithAWeightedRegressionOfThePatientsSlopes) {
     const std::string groups = "Responder vs Non-responder";
     simulate(
         {"n_covariates=1", "covariate_shift=1", "covariate_slope=0.8", "covariate_share=0.2", "paired=1"});
-    const Column condition = is_equal(of_samples("condition", true), 1);
+    // The first sample is a responder.
+    const Column condition = is_equal(of_samples("condition", true), 0);
     std::vector<Column> paired;
     for (std::size_t pair = 0; pair < n_samples / 2; ++pair)
         paired.push_back(is_equal(of_samples("pair", true), static_cast<double>(pair)));
@@ -145,8 +147,7 @@ TEST_F(Designs, EstimatesAgreeWithAWeightedRegressionOfThePatientsSlopes) {
 }
 
 TEST_F(Designs, ACovariateStopsTheCallsThatItCaused) {
-    simulate(
-        {"effect=0", "n_covariates=1", "covariate_shift=3", "covariate_slope=0.4", "covariate_share=0.15"});
+    simulate({"n_covariates=1", "covariate_shift=3", "covariate_slope=0.4", "covariate_share=0.15"}, "0");
 
     ASSERT_TRUE(exits(fit({}), 0));
     EXPECT_GT(table("calls.csv").text("gene").size(), 10);

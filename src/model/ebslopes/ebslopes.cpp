@@ -96,6 +96,8 @@ public:
             family.places.push_back({bandwidth_, pairs});
             model.allow_for(question.tested);
             table.add_index(model, scores_of_model(), pairs, question.tested, *means_);
+        } else if (!model.usable_genes().empty()) {
+            family.lacks_genes = true;
         }
         table.leave_unusable(model, pairs);
     }

@@ -140,6 +140,12 @@ Fit call_family(FamilyResults family, const ProgressListener& on_progress) {
         fit.further.emplace_back(std::move(tables[level].fit)).patient_slopes = std::vector<SampleSlope>{};
     fit.n_labellings = can_permute ? n_labellings - 1 : 0;
     if (!can_permute) fit.warnings.push_back(few_labellings_warning(fit.comparison, n_labellings));
+    if (family.lacks_genes) {
+        fit.warnings.push_back(
+            fmt::format("An index type with under {} genes is not tested, since ebslopes learns from all "
+                        "genes together. For so few, choose --method slopes.",
+                        ebslopes_constants.min_genes));
+    }
     return fit;
 }
 

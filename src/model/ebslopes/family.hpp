@@ -19,6 +19,7 @@ struct FamilyResults {
     std::vector<std::vector<ResultTable>> tables = {};  ///< For each question and bandwidth.
     std::vector<GatedIndex> indexes = {};               ///< Those that have tests.
     std::vector<Place> places = {};                     ///< One for each of them.
+    bool lacks_genes = false;                           ///< Whether an index type has too few to be tested.
 };
 
 /// Sets q over all of them, and chooses the bandwidths. Several levels give the table of any difference, with

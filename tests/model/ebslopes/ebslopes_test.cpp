@@ -407,9 +407,11 @@ TEST(EbSlopes, DoesNotTestAHandfulOfGenes) {
     const CohortParameters parameters{
         .n_samples = 6, .n_genes = 5, .n_markers = 0, .n_housekeeping = 5, .n_planted = 0};
 
-    for (const TripletTest& test : tests_of(simulate_cohort(parameters, Seed{25}).cohort)) {
+    const Fit fit = fit_ebslopes(simulate_cohort(parameters, Seed{25}).cohort, {}, Seed{});
+
+    for (const TripletTest& test : test_triplets(fit, {}))
         ASSERT_EQ(test.status, TripletStatus::not_estimable);
-    }
+    EXPECT_TRUE(fit.warnings.at(0).starts_with("An index type with under 20 genes"));
 }
 
 }  // namespace
