@@ -86,8 +86,7 @@ compare::RoiSource choose_rois(const CompareArguments& given, const compare::She
     if (!given.roi.empty()) {
         throw InputError(
             fmt::format("--roi is {}; give mask, whole or markers. Clustering on all features is not "
-                        "offered: it costs most "
-                        "of the power to test them (see docs/imaging.md).",
+                        "offered: it costs most of the power to test them (see docs/imaging.md).",
                         excerpt(given.roi)));
     }
     if (has_markers && sheet.has_masks()) {
@@ -96,7 +95,15 @@ compare::RoiSource choose_rois(const CompareArguments& given, const compare::She
                         "--roi mask or --roi markers.",
                         given.sheet));
     }
-    return has_markers ? markers : sheet.has_masks() ? mask : whole;
+    if (has_markers) return markers;
+    if (sheet.has_masks()) return mask;
+    for (const std::string& column : sheet.unused_columns) {
+        if (!boost::icontains(column, "mask") && !boost::istarts_with(column, "roi")) continue;
+        throw InputError(fmt::format(
+            "{} has the column {}, but no column mask. Rename it if it names the masks, or add --roi whole.",
+            given.sheet, excerpt(column)));
+    }
+    return whole;
 }
 
 compare::Options compare_options(const CompareArguments& given, const compare::Sheet& sheet) {

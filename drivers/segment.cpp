@@ -49,8 +49,7 @@ ImzmlImage read_image(const std::string& path, const SegmentSettings& settings) 
         if (settings.peaks.tunes_picking() && !read.peaks_picked) {
             throw InputError(
                 fmt::format("{}: no peaks are picked, so snr, smoothing and baseline do nothing. Leave them "
-                            "out, or add --set "
-                            "spectra=profile.",
+                            "out, or add --set spectra=profile.",
                             path));
         }
         if (read.peaks_picked) fmt::print("Picked the peaks of the profile spectra\n");

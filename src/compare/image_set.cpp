@@ -24,8 +24,7 @@ ImageSet::ImageSet(const Sheet& sheet, const Options& options)
     if (!has_profiles() && options.peaks.tunes_picking()) {
         throw InputError(
             "the spectra are centroided, so snr, smoothing and baseline do nothing. Leave them out, or add "
-            "--set "
-            "spectra=profile.");
+            "--set spectra=profile.");
     }
 }
 
@@ -85,7 +84,7 @@ void ImageSet::read_masks(const File& file, std::span<const Pixel> pixels) {
     std::vector<const SheetRow*> owners(pixels.size());
     for (const std::size_t i : file.rows) {
         const SheetRow& row = sheet_.rows[i];
-        const auto roi = masks.try_emplace(row.mask, row.mask).first->second.pixels_in(row.region, index);
+        const auto roi = masks.try_emplace(row.mask, row.mask, index).first->second.pixels_in(row.region);
         for (const std::size_t pixel : roi) {
             if (owners[pixel] != nullptr) {
                 sheet_.fail(row,

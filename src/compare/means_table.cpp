@@ -12,6 +12,7 @@
 #include "spide/error.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/io/excerpt.hpp"
+#include "spide/spectra/ions.hpp"
 
 namespace spide::compare {
 namespace {
@@ -24,10 +25,14 @@ struct MeansColumns {
     std::vector<std::string> skipped;
 };
 
-/// A column that the sheet has too describes the samples, and one without a name numbers them.
-MeansColumns feature_columns(const CsvReader& csv, const Sheet& sheet) {
+/// A column that the sheet has too describes the samples, and one without a name numbers them. If the table
+/// is the sheet itself, the features are the columns that are named by an m/z.
+MeansColumns feature_columns(const CsvReader& csv, const Sheet& sheet, bool is_the_sheet) {
     std::set<std::string> of_samples{"", "x", "1", "unnamed:0"};
     for (const std::string& name : sheet.columns) of_samples.insert(folded(name));
+    for (const std::string& name : sheet.unused_columns) {
+        if (is_the_sheet && mz_of(name)) of_samples.erase(folded(name));
+    }
     MeansColumns columns;
     std::set<std::string_view> seen;
     const std::size_t sample = csv.column("sample");
@@ -45,8 +50,10 @@ MeansColumns feature_columns(const CsvReader& csv, const Sheet& sheet) {
         columns.names.push_back(name);
     }
     if (columns.names.empty() || columns.names.size() > max_features) {
-        csv.fail(fmt::format("there are {} features. Give from 1 to {}, each in a column of its own.",
-                             columns.names.size(), max_features));
+        csv.fail(
+            fmt::format("there are {} features. Give from 1 to {}, each in a column that the sheet lacks, or "
+                        "that is named by its m/z if the two are one file.",
+                        columns.names.size(), max_features));
     }
     return columns;
 }
@@ -55,7 +62,7 @@ MeansColumns feature_columns(const CsvReader& csv, const Sheet& sheet) {
 
 Measurements read_means(const std::filesystem::path& path, const Sheet& sheet, const Options& options) {
     CsvReader csv(path, {"sample"});
-    const MeansColumns columns = feature_columns(csv, sheet);
+    const MeansColumns columns = feature_columns(csv, sheet, std::filesystem::equivalent(path, sheet.path));
     Measurements measured = with_named_ions(columns.names, options.binning.or_default(), sheet, options);
     for (std::size_t j = 0; j < measured.listed.size(); ++j) {
         if (measured.listed[j].fate == Fate::modelled) measured.modelled.push_back(j);

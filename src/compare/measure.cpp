@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <mutex>
 
@@ -16,6 +17,18 @@
 namespace spide::compare {
 namespace {
 
+/// The defaults too, which the command does not show.
+std::string recipe_of(const Options& options) {
+    constexpr std::array rois{"those of the masks", "the whole images", "drawn from the markers"};
+    constexpr std::array divisors{"divided by its median peak", "divided by its total",
+                                  "divided by its root mean square", "divided by its standards",
+                                  "taken as it is"};
+    return fmt::format("The ROIs are {}. Each pixel is {}, and one that lacks an ion {} its mean.",
+                       rois.at(static_cast<std::size_t>(options.roi)),
+                       divisors.at(static_cast<std::size_t>(options.normalise)),
+                       options.zeros == Zeros::counted ? "counts as 0 in" : "is left out of");
+}
+
 class Measurer {
 public:
     Measurer(const Sheet& sheet, const Options& options, const Observer& observer)
@@ -28,6 +41,7 @@ public:
 
     Measurements run() && {
         result_.notes.push_back({fmt::format("The features are {}.", features_.origin)});
+        result_.notes.push_back({recipe_of(options_)});
         announce(fmt::format("Looking for {} features in every pixel", features_.list.size()));
         filter_by_files(survey_images(images_, features_, sheet_, options_));
 
@@ -63,10 +77,9 @@ private:
         const FileFacts& poorest = *std::ranges::min_element(result_.files, {}, &FileFacts::n_common);
         throw InputError(
             fmt::format("{}: no feature that could be tested is in {:g}% of the pixels of every file; {} has "
-                        "{} of the {}. If "
-                        "the files' masses differ by more than {}, recalibrate them or widen the tolerance. "
-                        "Otherwise lower "
-                        "min.pixels.",
+                        "{} of the {}. If the files' masses differ by more than {}, recalibrate them or "
+                        "widen the tolerance. "
+                        "Otherwise lower min.pixels.",
                         sheet_.path.string(), 100 * options_.min_pixels, poorest.path.string(),
                         poorest.n_common, result_.listed.size(), features_.binning.text()));
     }

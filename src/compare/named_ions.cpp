@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
+#include "io/text/spelling.hpp"
 #include "spide/io/excerpt.hpp"
 #include "spide/spectra/ions.hpp"
 
@@ -24,6 +26,13 @@ Measurements with_named_ions(std::span<const std::string> names, const Binning& 
                              const Options& options) {
     Measurements measured;
     for (const std::string& name : names) measured.listed.push_back({name});
+    std::vector<std::string> unused = sheet.unused_columns;
+    const std::set<std::string_view> features(names.begin(), names.end());
+    std::erase_if(unused, [&](const std::string& column) { return features.contains(column); });
+    if (!unused.empty())
+        measured.notes.push_back(
+            {fmt::format("These columns of the sheet are not used: {}.", listed(unused))});
+
     for (const std::string& ion : options.exclude) {
         if (const auto feature = find_ion(names, ion, binning)) {
             measured.listed[*feature].fate = Fate::excluded;

@@ -135,7 +135,8 @@ void note_images(const Measurements& measured, std::vector<Note>& notes) {
     for (const SampleFacts& sample : measured.samples) n_dropped += sample.n_dropped;
     if (n_dropped > 0)
         notes.push_back(
-            {fmt::format("ROI pixels left out, with nothing to be normalised by: {}.", n_dropped), true});
+            {fmt::format("ROI pixels left out, with next to nothing to be normalised by: {}.", n_dropped),
+             true});
 }
 
 }  // namespace

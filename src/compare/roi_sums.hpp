@@ -11,7 +11,7 @@ namespace spide::compare {
 
 struct RoiSums {
     std::vector<FeatureSums> features;  ///< Of each pixel's values over its divisor.
-    std::size_t n_pixels = 0;           ///< Those whose divisor is positive; the others are left out.
+    std::size_t n_pixels = 0;           ///< Without those whose divisor is under 1% of the usual one.
     double median_divisor = 0;
 };
 

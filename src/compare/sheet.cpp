@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <map>
@@ -16,6 +17,7 @@
 #include "spide/io/csv.hpp"
 #include "spide/io/excerpt.hpp"
 #include "spide/io/imzml.hpp"
+#include "spide/spectra/ions.hpp"
 
 namespace spide::compare {
 namespace {
@@ -23,6 +25,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double max_covariate = 1e30;
+/// The unnamed one numbers the rows, and the last three are results in samples.csv.
+constexpr std::array<std::string_view, 12> known_columns{
+    "",     "sample", "file",       "subject",    "condition",      "tissue",
+    "mask", "region", "drawn_from", "roi_pixels", "dropped_pixels", "offset_ppm"};
 
 bool looks_like_number(std::string_view text) {
     std::string plain(text.substr(text.starts_with('+') ? 1 : 0));
@@ -71,6 +77,11 @@ public:
             const std::size_t column = csv_.column(name);
             covariates_.emplace_back(column, LabelColumn(csv_, column));
             sheet_.covariates.push_back({csv_.header()[column]});
+        }
+        for (const std::string& name : sheet_.columns) {
+            const auto is_it = [&](std::string_view known) { return folded(known) == folded(name); };
+            if (std::ranges::none_of(known_columns, is_it) && std::ranges::none_of(covariates, is_it))
+                sheet_.unused_columns.push_back(name);
         }
     }
 
@@ -146,19 +157,17 @@ private:
             covariate.words.push_back(labels.read());
         }
         if (covariate.numbers.empty() || covariate.words.empty()) return;
-        csv_.fail(
-            fmt::format("the covariate {} has both numbers and words, here {}. Give one kind throughout.",
-                        excerpt(covariate.name), excerpt(csv_.text(column))));
+        csv_.fail(fmt::format(
+            "the covariate {} has both numbers and words, such as {} and {}. Give one kind throughout.",
+            excerpt(covariate.name), covariate.numbers.back(), excerpt(covariate.words.back())));
     }
 
     void read_markers() {
-        std::string text(text_of("drawn_from"));
-        // A spreadsheet may have saved a lone m/z with a decimal comma.
-        if (looks_like_number(text)) std::ranges::replace(text, ',', '.');
+        const std::string text(text_of("drawn_from"));
         std::vector<std::string> ions;
         for (const std::string& ion : boost::split(ions, text, boost::is_space())) {
             if (ion.empty() || std::ranges::count(sheet_.drawn_from, ion) > 0) continue;
-            if (!parse_number<double>(ion))
+            if (!mz_of(ion))
                 csv_.fail(
                     fmt::format("drawn_from holds {}. Give m/z values, with spaces between.", excerpt(ion)));
             sheet_.drawn_from.push_back(ion);

@@ -154,15 +154,14 @@ void check_variances(const Design& design, const Projection& whole) {
     if (whole.n_units <= whole.rank) {
         throw InputError(
             fmt::format("the model has {} means and coefficients for {} samples (the sections of one "
-                        "subject, condition and "
-                        "tissue count as one), so nothing is left to estimate a variance from. Add subjects.",
+                        "subject, condition and tissue count as one), so nothing is left to estimate a "
+                        "variance from. Add subjects.",
                         whole.rank, whole.n_units));
     }
     if (design.is_mixed() && whole.lambda.empty()) {
         throw InputError(
             fmt::format("the conditions and covariates tell all {} subjects apart, so the variance between "
-                        "subjects cannot "
-                        "be estimated. Add subjects, or leave out a covariate.",
+                        "subjects cannot be estimated. Add subjects, or leave out a covariate.",
                         design.subjects.size()));
     }
     if (!whole.has_residuals()) {
@@ -219,8 +218,7 @@ std::vector<std::string> design_warnings(const Design& design) {
     if (twice != conditions.end()) {
         warnings.push_back(
             fmt::format("Subject {:?} is under two conditions, and is taken for one individual. If each "
-                        "condition has its "
-                        "own subjects, give them different names.",
+                        "condition has its own subjects, give them different names.",
                         design.subjects.begin()[twice - conditions.begin()]));
     }
     return warnings;

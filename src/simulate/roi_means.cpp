@@ -68,8 +68,7 @@ void check_roi_means(const RoiMeansParameters& parameters) {
     if (share_redrawn <= 0.1) return;
     throw InputError(
         fmt::format("with these variances over a tenth of the features would have a mean below 0, starting "
-                    "from {}. Lower "
-                    "var_subject, var_residual and effect in proportion.",
+                    "from {}. Lower var_subject, var_residual and effect in proportion.",
                     RoiMeansParameters::base_mean));
 }
 

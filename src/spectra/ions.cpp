@@ -32,7 +32,10 @@ std::string Binning::text() const {
     return fmt::format("{} {}", tolerance, units == MzUnits::ppm ? "ppm" : "m/z");
 }
 
-std::optional<double> mz_of(std::string_view text) {
+std::optional<double> mz_of(std::string_view name) {
+    const bool has_prefix = name.size() > 1 && name[0] == 'X' && name[1] != '.';
+    std::string text(name.substr(has_prefix ? 1 : 0));
+    std::ranges::replace(text, ',', '.');
     double mz = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), mz);
     if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(mz) || mz <= 0) return {};

@@ -33,21 +33,38 @@ std::int64_t MzBins::cell_of(double mz) const {
 }
 
 void MzBins::add(double mz, double intensity, std::size_t n_peaks) {
-    cells_[cell_of(mz)].add({std::abs(intensity), std::abs(intensity) * mz, n_peaks});
+    const auto cell = static_cast<std::uint64_t>(cell_of(mz));
+    cells_[cell / page_size][cell % page_size].add({std::abs(intensity), std::abs(intensity) * mz, n_peaks});
     total_ += std::abs(intensity);
 }
 
 void MzBins::pool(const MzBins& other) {
-    for (const auto& [cell, tally] : other.cells_)
-        cells_[cell].add({tally.weight / other.total_, tally.weighted_mz / other.total_, tally.n_peaks});
+    for (const auto& [page, tallies] : other.cells_) {
+        auto& own = cells_[page];
+        for (std::size_t i = 0; i < page_size; ++i)
+            own[i].add({tallies[i].weight / other.total_, tallies[i].weighted_mz / other.total_,
+                        tallies[i].n_peaks});
+    }
 }
 
 std::vector<MzBins::Tally> MzBins::close() {
+    std::vector<std::uint64_t> pages;
+    for (const auto& entry : cells_) pages.push_back(entry.first);
+    // Below m/z 1, cells in ppm are negative.
+    const auto first_cell = [](std::uint64_t page) { return static_cast<std::int64_t>(page * page_size); };
+    std::ranges::sort(pages, {}, first_cell);
     std::vector<std::int64_t> cells;
-    for (const auto& entry : cells_) cells.push_back(entry.first);
-    std::ranges::sort(cells);
-    std::vector<Tally> tallies(cells.size());
-    std::ranges::transform(cells, tallies.begin(), [&](std::int64_t cell) { return cells_.at(cell); });
+    std::vector<Tally> tallies;
+    for (const std::uint64_t page : pages) {
+        std::int64_t cell = first_cell(page);
+        for (const Tally& tally : cells_.at(page)) {
+            if (tally.n_peaks > 0) {
+                cells.push_back(cell);
+                tallies.push_back(tally);
+            }
+            ++cell;
+        }
+    }
     cells_.clear();
 
     // Smoothing puts a centre in the middle of an ion's scatter, not at its brightest pixel.
@@ -74,16 +91,20 @@ std::vector<MzBins::Tally> MzBins::close() {
         Tally bin;
         for (; end < cells.size() && centre_of[end] == centre_of[first]; ++end) bin.add(tallies[end]);
         if (bin.n_peaks < binning_.min_peaks) continue;
-        for (std::size_t i = first; i < end; ++i) bins_[cells[i]] = bins.size();
         bins.push_back(bin);
+        for (std::size_t i = first; i < end; ++i) {
+            const auto cell = static_cast<std::uint64_t>(cells[i]);
+            bins_[cell / page_size][cell % page_size] = static_cast<std::uint32_t>(bins.size());
+        }
     }
     return bins;
 }
 
 std::optional<std::size_t> MzBins::bin_of(double mz) const {
-    const auto found = bins_.find(cell_of(mz));
-    if (found == bins_.end()) return std::nullopt;
-    return found->second;
+    const auto cell = static_cast<std::uint64_t>(cell_of(mz));
+    const auto found = bins_.find(cell / page_size);
+    if (found == bins_.end() || found->second[cell % page_size] == 0) return std::nullopt;
+    return found->second[cell % page_size] - 1;
 }
 
 }  // namespace spide

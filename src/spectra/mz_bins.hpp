@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -37,12 +38,18 @@ public:
     [[nodiscard]] std::optional<std::size_t> bin_of(double mz) const;
 
 private:
+    /// Neighbouring cells lie together, since stray peaks fill a million and a node for each would miss the
+    /// cache.
+    static constexpr std::size_t page_size = 16;
+    template <class Item>
+    using Pages = std::unordered_map<std::uint64_t, std::array<Item, page_size>>;
+
     [[nodiscard]] std::int64_t cell_of(double mz) const;
 
     Binning binning_;
     double total_ = 0;
-    std::unordered_map<std::int64_t, Tally> cells_;
-    std::unordered_map<std::int64_t, std::size_t> bins_;
+    Pages<Tally> cells_;
+    Pages<std::uint32_t> bins_;  ///< From 1; 0 for none.
 };
 
 }  // namespace spide

@@ -175,6 +175,22 @@ TEST_F(SmallStudy, PixelsWithoutADivisorAreLeftOutAndCounted) {
         refused("line 2: no pixel of its ROI", {.standards = {"100"}, .normalise = Normalise::standards}));
 }
 
+TEST_F(SmallStudy, NoPixelWithATinyDivisorOutweighsTheOthers) {
+    for (const Normalise normalise : {Normalise::median, Normalise::standards}) {
+        for (const float tiny : {1e-15F, 1e-3F}) {
+            write_all({100, 200, 300}, {{2, 2, 6}, {2, 2, 6}});
+            write('a', {100, 200, 300}, {{2, 2, 6}, {tiny, tiny, 6}, {2, 2, 6}});
+            Options options{.normalise = normalise};
+            if (normalise == Normalise::standards) options.standards = {"100"};
+
+            const Results results = run(options);
+
+            EXPECT_EQ(first_sample(results).back(), 6);
+            EXPECT_EQ(results.measured.samples[0].n_dropped, 1);
+        }
+    }
+}
+
 TEST_F(SmallStudy, ProfilesAreTestedByTheirPeaks) {
     for (const char name : {'a', 'b', 'c', 'd'}) {
         std::vector<double> mz;

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -20,7 +21,8 @@ protected:
     }
     [[nodiscard]] std::vector<std::size_t> roi(const std::string& text, std::string_view region = "") const {
         const std::vector<Pixel> pixels{{1, 1}, {2, 1}, {3, 1}};
-        return Mask(folder.write("mask.csv", text)).pixels_in(region, PixelIndex(pixels));
+        const PixelIndex index(pixels);
+        return Mask(folder.write("mask.csv", text), index).pixels_in(region);
     }
 
     const std::string clean =
@@ -92,6 +94,15 @@ TEST_F(Sheets, MeansAreJoinedByNameAndWhatDescribesSamplesIsNoFeature) {
     EXPECT_TRUE(test::refuses([&] { return means("sample,f,f\n"); }, "two columns"));
 }
 
+TEST_F(Sheets, AMarkerIsKnownHoweverItsColumnWasSaved) {
+    for (const std::string name : {"200.5", "200,5000", "X200.5"}) {
+        const Measurements measured =
+            means("sample;f;" + name + "\na;1;1\nb;2;2\nc;3;3\nd;5;5\n", {.markers = {"200.5"}});
+
+        EXPECT_EQ(measured.listed.at(1).fate, Fate::marker) << name;
+    }
+}
+
 TEST_F(Sheets, MasksHaveOneReadingOrAreRefused) {
     const std::vector<std::size_t> ends{0, 2};
     const auto refused = [&](const std::string& text, std::string_view region, std::string_view cause) {
@@ -106,9 +117,38 @@ TEST_F(Sheets, MasksHaveOneReadingOrAreRefused) {
     EXPECT_TRUE(refused("x,y,marker\n1,1,1\n2,1,2\n", "", R"(the regions "1", "2")"));
     EXPECT_TRUE(refused("x,y,roi\n1,1,0\n", "", "the ROI is empty"));
     EXPECT_TRUE(refused("x,y,roi\n1,1,0\n1,1,1\n", "", "also on line 2"));
-    EXPECT_TRUE(refused("x,y\n0,0\n", "", "line 2: the image has no pixel"));
+    EXPECT_TRUE(refused("x,y\n7,7\n", "", "line 2: the image has no pixel"));
     EXPECT_TRUE(refused("x,y,region\n1,1,core\n2,1,Core\n", "core", "Spell them alike"));
     EXPECT_TRUE(refused("x,y,a,b\n1,1,1,1\n", "", "no column \"region\""));
+}
+
+TEST_F(Sheets, AMaskThatCountsFromZeroIsRefusedThoughItsRoiLiesOnTheImage) {
+    for (const int first : {1, 40}) {
+        std::vector<Pixel> pixels;
+        std::string from_zero = "x,y,roi\n";
+        for (int i = 0; i < 25; ++i) {
+            pixels.push_back({first + i / 5, first + i % 5});
+            from_zero += fmt::format("{},{},{:d}\n", pixels.back().x - 1, pixels.back().y - 1, i == 12);
+        }
+        const auto path = folder.write("mask.csv", from_zero);
+        const PixelIndex index(pixels);
+
+        EXPECT_TRUE(test::refuses([&] { return Mask(path, index).pixels_in(""); }, "count from 0"));
+    }
+}
+
+TEST_F(Sheets, ColumnsThatNothingUsesAreNamedOrHoldTheMeans) {
+    const auto path = folder.write(
+        "both.csv", "sample,subject,Condition,100.5,200\na,1,x,1,2\nb,2,x,3,4\nc,3,y,5,6\nd,4,y,7,9\n");
+    const Sheet sheet = read_sheet(path, SheetOf::means);
+
+    const Measurements own = read_means(path, sheet, {});
+    const Measurements other =
+        read_means(folder.write("means.csv", "sample,f\na,1\nb,2\nc,3\nd,5\n"), sheet, {});
+
+    EXPECT_EQ(own.modelled.size(), 2);
+    EXPECT_EQ(own.means.of(1)[3], 9);
+    EXPECT_EQ(other.notes.at(0).text, R"(These columns of the sheet are not used: "100.5", "200".)");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The images of Simulation 1, as files, against the simulated study's own analysis.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <numeric>

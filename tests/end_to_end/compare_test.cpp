@@ -66,6 +66,10 @@ TEST_F(Compare, RefusesOptionsThatHaveNoOneMeaning) {
         EXPECT_TRUE(exits(ended, 2));
         EXPECT_TRUE(says(ended.err, cause));
     }
+    for (const char* column : {"Masks", "mask file", "ROI"}) {
+        folder.write("slip.csv", boost::replace_first_copy(read_file(folder / "design.csv"), "mask", column));
+        EXPECT_TRUE(says(compare("slip.csv", "out").err, "but no column mask"));
+    }
     EXPECT_FALSE(std::filesystem::exists(folder / "out"));
 }
 

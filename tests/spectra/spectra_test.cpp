@@ -1,3 +1,8 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
 #include <gtest/gtest.h>
 
 #include "io/image/spectrum_reader.hpp"

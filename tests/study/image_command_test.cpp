@@ -60,7 +60,8 @@ TEST_F(RoiCommand, FailsItsJobWithTheCause) {
 
     fails(R"(test -e once || printf 'x,y\n1,1\n' >"$2"; touch once)", "wrote no file");
     fails(R"(echo x,y >"$2")", "the ROI is empty");
-    fails(R"(printf 'x,y\n0,0\n' >"$2")", "sample 1, an unusable output.csv, line 2: the image has no pixel");
+    fails(R"(printf 'x,y\n99,99\n' >"$2")",
+          "sample 1, an unusable output.csv, line 2: the image has no pixel");
     fails(R"(sleep 0.1; printf 'x,y\n1,1\n' >"$2")", "was killed after 0.5 s",
           R"("input": "csv", "timeout": 0.5)");
     EXPECT_TRUE(refuses([&] { return load(donut, R"("timeout": 9)"); }, R"("input" is imzml or csv)"));

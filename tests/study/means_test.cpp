@@ -126,7 +126,7 @@ TEST(SimulationTwo, MeansHaveThePlantedEffectsAndVariances) {
     // Recorded for this version of the simulator: raise that if it changes.
     EXPECT_EQ(fmt::format("{} {:.6f} {:.6f}", roi_means_simulator_version, centred.of(0)[0],
                           simulate_pixel_sds(centred, Seed{1}).of(0)[0]),
-              "RECORD");
+              "1 60.082126 26.252397");
 }
 
 TEST(SimulationTwo, TablesShowThatPixelsAreNoReplicates) {

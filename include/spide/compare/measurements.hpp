@@ -40,7 +40,7 @@ struct FileFacts {
 struct SampleFacts {
     std::size_t file = 0;
     std::size_t n_pixels = 0;   ///< Of its ROI.
-    std::size_t n_dropped = 0;  ///< Those of them that had nothing to be normalised by.
+    std::size_t n_dropped = 0;  ///< Those of them that had too little to be normalised by.
     Thumbnail picture{};        ///< The ROI, on the markers or else on the total intensity.
 };
 

@@ -25,6 +25,8 @@ struct SheetRow {
 struct Sheet {
     std::filesystem::path path;
     std::vector<std::string> columns{};
+    /// Those that are neither a covariate nor known by their name.
+    std::vector<std::string> unused_columns{};
     std::vector<SheetRow> rows{};
     std::vector<linear::Covariate> covariates{};
     /// The ions that the masks were drawn from, where the sheet is an earlier run's samples.csv.

@@ -16,11 +16,12 @@ namespace spide {
 /// without a row or a label are in no region. Every fault is an InputError.
 class Mask {
 public:
-    explicit Mask(const std::filesystem::path& path);
+    /// `image` must outlive it.
+    Mask(const std::filesystem::path& path, const PixelIndex& image);
 
     /// The image's pixels with the label `region`, ascending: at least one. Without a `region`, those that
     /// are 1 or TRUE rather than 0 or FALSE, or all if the mask has one label or none.
-    [[nodiscard]] std::vector<std::size_t> pixels_in(std::string_view region, const PixelIndex& image) const;
+    [[nodiscard]] std::vector<std::size_t> pixels_in(std::string_view region) const;
 
 private:
     struct Row {
@@ -28,12 +29,14 @@ private:
         std::size_t line = 0;
     };
 
+    void check_origin() const;
     [[nodiscard]] std::vector<Row> named_region(std::string_view region) const;
     [[nodiscard]] std::vector<Row> only_region() const;
     [[noreturn]] void fail(std::string_view message) const;
     [[nodiscard]] std::string labels() const;
 
     std::filesystem::path path_;
+    const PixelIndex& image_;
     std::map<std::string, std::vector<Row>, std::less<>> rows_;  ///< By label.
 };
 

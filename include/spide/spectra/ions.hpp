@@ -22,8 +22,8 @@ namespace spide {
                                                  std::span<const std::string> ions, const Binning& binning,
                                                  std::string_view option);
 
-/// The m/z that the text is, if it is one.
-[[nodiscard]] std::optional<double> mz_of(std::string_view text);
+/// The m/z that the name is, if it is one. R may have put an X before it, or a spreadsheet a comma in it.
+[[nodiscard]] std::optional<double> mz_of(std::string_view name);
 
 /// Of distinct, ascending values: with four decimals, or as many more as tell them all apart.
 [[nodiscard]] std::vector<std::string> mz_names(std::span<const double> mz);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/container/small_vector.hpp>
 #include <cctype>
 #include <cmath>
 #include <limits>
@@ -87,7 +86,7 @@ public:
     [[nodiscard]] const Param* end() const { return params_.data() + params_.size(); }
 
 private:
-    boost::container::small_vector<Param, 16> params_;
+    std::vector<Param> params_;
 };
 
 /// 1 or 2 for the one alternative that is there, and 0 for neither or both.

@@ -29,7 +29,7 @@ std::optional<std::size_t> label_column(const PixelRows& rows) {
 
 }  // namespace
 
-Mask::Mask(const std::filesystem::path& path) : path_(path) {
+Mask::Mask(const std::filesystem::path& path, const PixelIndex& image) : path_(path), image_(image) {
     PixelRows rows(path);
     const std::optional<std::size_t> column = label_column(rows);
     while (rows.csv.next()) {
@@ -37,12 +37,34 @@ Mask::Mask(const std::filesystem::path& path) : path_(path) {
         const std::string label = column ? plain_label(rows.csv.text(*column)) : "1";
         rows_[label].push_back({rows.position(), rows.csv.line()});
     }
+    check_origin();
 }
 
-std::vector<std::size_t> Mask::pixels_in(std::string_view region, const PixelIndex& image) const {
+void Mask::check_origin() const {
+    // imzML counts from 1 and arrays from 0. Unless the ROI touches the edge, nothing else would show it.
+    std::size_t n_rows = 0;
+    std::size_t n_found = 0;
+    std::size_t n_shifted = 0;
+    bool has_zero = false;
+    for (const auto& each : rows_) {
+        for (const auto& [position, line] : each.second) {
+            ++n_rows;
+            n_found += image_.find(position) ? 1 : 0;
+            n_shifted += image_.find({position.x + 1, position.y + 1}) ? 1 : 0;
+            has_zero = has_zero || position.x == 0 || position.y == 0;
+        }
+    }
+    if (n_shifted > n_found && (has_zero || n_shifted == n_rows)) {
+        fail(
+            "it fits the image better with 1 added to x and y, so it seems to count from 0. Add 1 to both, "
+            "or remove the rows that lie off the image.");
+    }
+}
+
+std::vector<std::size_t> Mask::pixels_in(std::string_view region) const {
     std::vector<std::size_t> pixels;
     for (const auto& [position, line] : region.empty() ? only_region() : named_region(region)) {
-        const auto pixel = image.find(position);
+        const auto pixel = image_.find(position);
         if (!pixel) fail_at_line(path_, line, absent_pixel(position));
         pixels.push_back(*pixel);
     }

@@ -73,8 +73,7 @@ Page segment_page(const Image& image, std::span<const Segmentation> fits, const 
             ? "Class 1 is the brightest. Do not test the markers, or their isotopes, in the regions that "
               "they drew."
             : "These classes were drawn from all features, so tests of those features within them lose most "
-              "of "
-              "their power or mislead. To compare samples, draw the regions from markers or by hand.",
+              "of their power or mislead. To compare samples, draw the regions from markers or by hand.",
         !fits.front().from_markers});
 
     std::vector<Panel> maps;
@@ -104,13 +103,14 @@ Page segment_page(const Image& image, std::span<const Segmentation> fits, const 
                      .square = true},
                     {{"", heatmap_of(picture, brightness_scale())}});
     }
-    add_gallery(ions,
-                {.title = "The top feature of each class",
-                 .what = fmt::format("Its ion image, with the class of {} outlined.", name_of(fits.front())),
-                 .how = "A class that stands for a tissue has an ion that is bright within it alone.",
-                 .setting = fmt::format("{} At most {} classes.", scaled, max_shown_classes),
-                 .square = true},
-                top_ion_images(image, frame, fits.front()));
+    add_gallery(
+        ions,
+        {.title = "The top feature of each class",
+         .what = fmt::format("Its ion image, with the class outlined. The fit is {}.", name_of(fits.front())),
+         .how = "A class that stands for a tissue has an ion that is bright within it alone.",
+         .setting = fmt::format("{} At most {} classes.", scaled, max_shown_classes),
+         .square = true},
+        top_ion_images(image, frame, fits.front()));
     return page_of("A segmented image", {std::move(classes), std::move(ions)}, invocation);
 }
 

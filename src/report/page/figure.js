@@ -204,6 +204,7 @@ function plotlyChart(figure, arms, hidden, pageWidth) {
                 thickness: 10,
                 outlinewidth: 0,
                 tickfont: {size: 11},
+                ...panel.scale?.kind === 'classes' && {tick0: 1, dtick: 1},
                 title: {text: literal(panel.scale?.label ?? ''), side: 'right', font: FONT},
             },
         };

@@ -68,8 +68,7 @@ void add_charts(Section& section, const Scope& scope) {
 void add_design_charts(Section& section, const Scope& scope) {
     const std::string tested =
         " with p < 0.05. A is treated against control in one tissue, and B one tissue against the other in "
-        "the "
-        "treated.";
+        "the treated.";
     add_chart(
         section, scope,
         {.title = "False positives by replicate and model",

@@ -26,8 +26,8 @@ Labels CommandRois::draw(const Image& image, std::size_t sample) {
 
     Labels labels(image.n_pixels(), 1);
     try {
-        for (const std::size_t pixel : Mask(output).pixels_in("", PixelIndex(image.pixels())))
-            labels[pixel] = 0;
+        const PixelIndex index(image.pixels());
+        for (const std::size_t pixel : Mask(output, index).pixels_in("")) labels[pixel] = 0;
     } catch (const InputError& error) {
         run_.fail(fmt::format("wrote, for sample {}, an unusable {}", sample + 1, error.what()));
     }

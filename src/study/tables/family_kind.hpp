@@ -90,7 +90,8 @@ struct FamilyKind {
     Settings reference{};
     std::vector<TableSpec> tables;
     TableSpec replicates;  ///< Its part of Study::replicate_table.
-    /// The range over all design points; only arm options are added to its keys. Its name, if any, is a remark.
+    /// The range over all design points; only arm options are added to its keys. Its name, if any, is a
+    /// remark.
     TableSpec headline;
 
     /// Those that may have a target of precision: all in its summaries, but for the tables named ...timing,
