@@ -7,6 +7,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "compare/balance.hpp"
 #include "compare/named_ions.hpp"
 #include "compare/roi_sums.hpp"
 #include "compare/survey.hpp"
@@ -20,9 +21,13 @@ namespace {
 /// The defaults too, which the command does not show.
 std::string recipe_of(const Options& options) {
     constexpr std::array rois{"those of the masks", "the whole images", "drawn from the markers"};
-    constexpr std::array divisors{"divided by its median peak", "divided by its total",
-                                  "divided by its root mean square", "divided by its standards",
-                                  "taken as it is"};
+    constexpr std::array divisors{
+        "divided by its median peak and by its sample's typical ratio to the others",
+        "divided by its median peak",
+        "divided by its total",
+        "divided by its root mean square",
+        "divided by its standards",
+        "taken as it is"};
     return fmt::format("The ROIs are {}. Each pixel is {}, and one that lacks an ion {} its mean.",
                        rois.at(static_cast<std::size_t>(options.roi)),
                        divisors.at(static_cast<std::size_t>(options.normalise)),
@@ -49,6 +54,7 @@ public:
         sum_rois();
         if (options_.faint == Faint::drop) drop_faint();
         keep_means();
+        if (options_.normalise == Normalise::balanced) balance_samples(result_.means, sheet_.rows.size());
         return std::move(result_);
     }
 

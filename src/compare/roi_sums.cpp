@@ -30,7 +30,8 @@ public:
             for (const std::size_t point : others_) kept_[point] = 0;
             values = kept_;
         }
-        if (normalise_ == Normalise::median) return medians_.median_of_nonzero(values);
+        if (normalise_ == Normalise::median || normalise_ == Normalise::balanced)
+            return medians_.median_of_nonzero(values);
         const SpectrumTotals totals = totals_of(values);
         return normalise_ == Normalise::tic ? totals.sum : std::sqrt(totals.squares / n_dividing_);
     }

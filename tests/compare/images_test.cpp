@@ -67,6 +67,29 @@ protected:
     std::string sheet = "file,subject,condition\na.imzML,1,x\nb.imzML,2,x\nc.imzML,3,y\nd.imzML,4,y\n";
 };
 
+TEST_F(SmallStudy, IonsThatAllRiseOrAllFallDoNotMoveTheOthers) {
+    for (const float change : {0.2F, 2.0F, 50.0F}) {
+        std::vector<double> mz;
+        std::vector<float> control;
+        std::vector<float> treated;
+        for (int j = 0; j < 50; ++j) {
+            mz.push_back(100 + j);
+            control.push_back(std::pow(1.1F, static_cast<float>(j)));
+            treated.push_back(3 * control.back() * (j % 5 == 3 ? change : 1));
+        }
+        write_all(mz, {control, control});
+        for (const char name : {'c', 'd'}) write(name, mz, {treated, treated});
+        const auto ratio = [&](const Options& options, std::size_t ion) {
+            const Results results = run(options);
+            return results.measured.means.of(ion)[2] / results.measured.means.of(ion)[0];
+        };
+
+        EXPECT_GT(std::abs(ratio({.normalise = Normalise::median}, 0) - 1), 0.05);
+        EXPECT_NEAR(ratio({}, 0), 1, 1e-5);
+        EXPECT_NEAR(ratio({}, 3) / change, 1, 1e-5);
+    }
+}
+
 TEST_F(SmallStudy, EachNormalisationAndRuleForZeros) {
     using Means = std::vector<double>;
     for (const bool processed : {false, true}) {

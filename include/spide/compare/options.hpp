@@ -16,8 +16,9 @@ enum class RoiSource { mask, whole, markers };
 
 /// What each pixel's spectrum is divided by.
 enum class Normalise {
-    median,  ///< Of its values that are not 0.
-    tic,     ///< Their sum.
+    balanced,  ///< As `median`. Then each sample is scaled so that its typical ion agrees with the others'.
+    median,    ///< Of its values that are not 0.
+    tic,       ///< Their sum.
     rms,
     standards,  ///< The mean of Options::standards.
     none,
@@ -31,7 +32,8 @@ enum class Scale { raw, log2 };
 /// Features whose mean and SD over the ROIs' pixels are both in the lowest quarter.
 enum class Faint { keep, drop };
 
-/// The defaults are those of Rogers et al. (2026), where they give one. Ions are named as for find_ion.
+/// The defaults are those of Rogers et al. (2026), where they give one, but for `normalise`. Ions are named
+/// as for find_ion.
 struct Options {
     RoiSource roi = RoiSource::whole;
     /// Higher and lower in the ROI. They are never tested, whatever `roi` is.
@@ -53,7 +55,7 @@ struct Options {
     std::vector<std::string> exclude{};    ///< Not tested, such as the markers' isotopes.
     std::vector<std::string> standards{};  ///< Not tested, and no part of a median, sum or RMS.
 
-    Normalise normalise = Normalise::median;
+    Normalise normalise = Normalise::balanced;
     Zeros zeros = Zeros::missing;
     Scale scale = Scale::raw;
 

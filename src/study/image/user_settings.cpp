@@ -48,7 +48,10 @@ const Fields<SegmentSettings>& output_fields() {
 const Fields<compare::Options>& compare_fields() {
     using O = compare::Options;
     static const Fields<O> fields{
-        {"normalise", &O::normalise, {"median", "tic", "rms", "standards", "none"}, "Each pixel's divisor"},
+        {"normalise",
+         &O::normalise,
+         {"balanced", "median", "tic", "rms", "standards", "none"},
+         "Each pixel's divisor"},
         {"zeros", &O::zeros, {"missing", "counted"}, "Pixels that lack an ion, in its mean"},
         {"scale", &O::scale, {"raw", "log2"}, "Of the means that are tested"},
         {"min.pixels", &O::min_pixels, {0, 1}, "Share of every file's pixels that must have a feature"},
