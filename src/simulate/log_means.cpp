@@ -16,8 +16,8 @@ constexpr double neutral_offset = 0.3;
 
 /// What a gene draws anew in each sample.
 struct SampleEffects {
-    double intercept = 0;  ///< u
-    double slope = 0;      ///< c
+    double intercept = 0;  ///< Added to its log mean in all cells.
+    double slope = 0;      ///< On the potential, in cells of type A.
 };
 
 /// One gene's terms in the study's model and its stress scenarios.

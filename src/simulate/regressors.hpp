@@ -12,12 +12,12 @@ namespace spide {
 struct RegressorColumns {
     explicit RegressorColumns(const CohortParameters& parameters);
 
-    static constexpr std::size_t level = 0;    ///< 1
-    static constexpr std::size_t library = 1;  ///< ℓ
+    static constexpr std::size_t level = 0;    ///< 1 in every cell.
+    static constexpr std::size_t library = 1;  ///< The log of the cell's depth.
     static constexpr std::size_t potential = 2;
     static constexpr std::size_t zeta = 3;
     static constexpr std::size_t first_density = 4;  ///< Each type's z, centred.
-    std::size_t subtype;                             ///< ±½
+    std::size_t subtype;                             ///< −½ in one subtype, and ½ in the other.
     std::size_t first_factor;
     std::size_t size;
 };

@@ -17,7 +17,7 @@ inline constexpr TypePair planted_pair{.index = 0, .niche = 1};
 
 struct SimulatedCell {
     Cell cell;
-    double potential = 0;    ///< ρ
+    double potential = 0;    ///< ρ: how much its place favours type B, from 0 to 1.
     double log_library = 0;  ///< ℓ, with the depth that is tied to the niche.
     double zeta = 0;         ///< ζ, or 0 if no effect follows it.
 };
@@ -31,7 +31,7 @@ struct TypeRun {
 
 struct SimulatedSample {
     SampleTraits traits;
-    double offset = 0;                      ///< o
+    double offset = 0;  ///< The share of the field, along x, that its A cells leave empty.
     std::vector<SimulatedCell> cells = {};  ///< Sorted by type, so that a fit reads their counts in order.
     std::vector<TypeRun> populations = {};  ///< Those that have cells.
 };
