@@ -22,6 +22,7 @@ add_executable(spide
 )
 target_sources(spide PRIVATE
     compare.cpp fit.cpp fit_outputs.cpp progress.cpp segment.cpp simulate.cpp simulate_image.cpp)
+target_sources(spide PRIVATE plan.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
 
 # All of spide_mpi but its main, which tests and benchmarks replace.

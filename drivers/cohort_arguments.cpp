@@ -8,8 +8,14 @@
 namespace spide::cli {
 
 void add_cohort_options(po::options_description& options, CohortReadOptions& chosen) {
+    add_cohort_options(
+        options, [&chosen](const ReadOption& option, const std::string& text) { option.set(chosen, text); });
+}
+
+void add_cohort_options(po::options_description& options,
+                        const std::function<void(const ReadOption&, const std::string&)>& take) {
     for (const ReadOption& option : read_options()) {
-        const auto set = [&chosen, &option](const std::string& text) { option.set(chosen, text); };
+        const auto set = [take, &option](const std::string& text) { take(option, text); };
         po::value_semantic* value = nullptr;
         if (option.type == ReadOption::Type::flag) {
             value = po::bool_switch()->notifier([set](bool given) { given ? set("") : void(); });

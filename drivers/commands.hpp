@@ -12,6 +12,7 @@ ExitCode merge_command(Arguments arguments);
 
 ExitCode simulate_command(Arguments arguments);
 ExitCode fit_command(Arguments arguments);
+ExitCode plan_command(Arguments arguments);
 
 ExitCode segment_command(Arguments arguments);
 ExitCode compare_command(Arguments arguments);

@@ -22,6 +22,7 @@ const std::initializer_list<Command> commands = {
     // Cohorts
     {"simulate", "write one simulated data set, with its truth", simulate_command},
     {"fit", "test a cohort for niche effects that differ between conditions", fit_command},
+    {"plan", "say from a pilot how many patients a study needs", plan_command},
 
     // Images
     {"segment", "segment a mass-spectrometry image", segment_command},

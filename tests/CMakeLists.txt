@@ -16,7 +16,7 @@ function(spide_add_tests area)
 endfunction()
 include(GoogleTest)
 
-foreach(area numerics stats linear data spectra io niche simulate model analysis segment compare spawn study store
+foreach(area numerics stats linear data spectra io niche simulate model analysis pilot segment compare spawn study store
              runner report end_to_end)
     add_subdirectory(${area})
 endforeach()

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <set>
 #include <span>
+#include <tuple>
 
 #include "niche/gridded_sums.hpp"
 #include "spide/niche/sections.hpp"
@@ -128,6 +130,21 @@ void sum_kernels(const Group& group, NicheDensities& densities) {
     }
 }
 
+/// For each section, the first that has the same cells: itself, unless it is a copy, as in a cohort from a
+/// pilot.
+std::vector<std::size_t> originals_of(std::span<const std::vector<Source>> sections) {
+    const auto fields = [](const Source& source) {
+        return std::tie(source.x, source.y, source.weight, source.type);
+    };
+    const auto precedes = [&](std::size_t a, std::size_t b) {
+        return std::ranges::lexicographical_compare(sections[a], sections[b], {}, fields, fields);
+    };
+    std::set<std::size_t, decltype(precedes)> distinct(precedes);
+    std::vector<std::size_t> originals(sections.size());
+    for (std::size_t i = 0; i < sections.size(); ++i) originals[i] = *distinct.insert(i).first;
+    return originals;
+}
+
 NicheDensities rows_of(const NicheDensities& densities, std::span<const std::uint32_t> cells) {
     NicheDensities rows{densities.n_types, {}};
     rows.values.reserve(cells.size() * rows.n_types);
@@ -149,7 +166,10 @@ NicheDensities niche_densities(const Cohort& cohort, double sigma) {
 
     std::vector<Group> groups;
     std::vector<Patch> patches;
-    for (const auto& section : sources) {
+    const std::vector<std::size_t> originals = originals_of(sources);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        if (originals[i] != i) continue;
+        const auto& section = sources[i];
         if (const auto own = groups_of(section); is_crowded(own)) {
             add_patches(section, patches);
         } else {
@@ -160,6 +180,12 @@ NicheDensities niche_densities(const Cohort& cohort, double sigma) {
                              std::vector<double>(cohort.cells.size() * cohort.types.size())};
     parallel_for(groups.size(), [&](std::size_t group) { sum_kernels(groups[group], densities); });
     parallel_for(patches.size(), [&](std::size_t patch) { sum_on_grid(patches[patch], densities); });
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        for (std::size_t j = 0; j < sources[i].size() && originals[i] != i; ++j) {
+            std::copy_n(&densities.values[sources[originals[i]][j].cell * densities.n_types],
+                        densities.n_types, &densities.values[sources[i][j].cell * densities.n_types]);
+        }
+    }
     if (cohort.density_donors.empty()) return densities;
     return rows_of(densities, cohort.density_donors);
 }

@@ -2,6 +2,7 @@ target_sources(spide_report PRIVATE
     fit/calibration.cpp fit/calls.cpp fit/figures.cpp fit/fit_page.cpp fit/pictures.cpp
     image/compare_page.cpp image/compare_tests.cpp image/parts.cpp image/segment_page.cpp
     page/assets.cpp page/page.cpp
+    plan/plan_page.cpp
     study/average.cpp study/findings.cpp
     study/calibration.cpp study/chart.cpp study/cohort_summary.cpp study/imaging.cpp study/layouts.cpp
     study/overview.cpp study/paired.cpp study/pictures.cpp study/power.cpp study/provenance.cpp

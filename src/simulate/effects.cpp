@@ -16,21 +16,6 @@ namespace {
 
 using Types = std::vector<std::uint32_t>;
 
-Types types_named(std::string_view parameter, std::span<const std::string> names,
-                  std::span<const std::string> types) {
-    Types found;
-    for (const std::string& name : names) {
-        const auto type = std::ranges::find(types, name);
-        if (type == types.end()) {
-            throw InputError(
-                fmt::format(R"({} names the type "{}", which these data lack. Choose from "{}".)", parameter,
-                            name, fmt::join(types, R"(", ")")));
-        }
-        found.push_back(static_cast<std::uint32_t>(type - types.begin()));
-    }
-    return found;
-}
-
 std::uint32_t first_left(std::span<const std::uint32_t> preferred, const Types& taken) {
     const auto left = std::ranges::find_if(
         preferred, [&](std::uint32_t type) { return std::ranges::count(taken, type) == 0; });
@@ -59,6 +44,21 @@ void deal_out(std::size_t n, std::span<const TypePair> pairs, Stream& stream,
 }
 
 }  // namespace
+
+Types types_named(std::string_view parameter, std::span<const std::string> names,
+                  std::span<const std::string> types) {
+    Types found;
+    for (const std::string& name : names) {
+        const auto type = std::ranges::find(types, name);
+        if (type == types.end()) {
+            throw InputError(
+                fmt::format(R"({} names the type "{}", which these data lack. Choose from "{}".)", parameter,
+                            name, fmt::join(types, R"(", ")")));
+        }
+        found.push_back(static_cast<std::uint32_t>(type - types.begin()));
+    }
+    return found;
+}
 
 EffectPairs effect_pairs(const EffectParameters& parameters, std::span<const std::string> types,
                          std::span<const std::uint32_t> preferred) {

@@ -17,6 +17,11 @@ struct EffectPairs {
     std::vector<TypePair> other;
 };
 
+/// Their places among `types`. Throws InputError, which names the `parameter`, for an unknown one.
+[[nodiscard]] std::vector<std::uint32_t> types_named(std::string_view parameter,
+                                                     std::span<const std::string> names,
+                                                     std::span<const std::string> types);
+
 /// `preferred` has all of the `types`, in the order in which they stand in for a name that is left out.
 /// Throws InputError for an unknown name, or for genes that have no pair to go to.
 [[nodiscard]] EffectPairs effect_pairs(const EffectParameters& parameters, std::span<const std::string> types,

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "simulate/effects.hpp"
+#include "simulate/planting.hpp"
 #include "spide/error.hpp"
 #include "spide/niche/log_densities.hpp"
 #include "spide/numerics/parallel.hpp"
@@ -34,27 +34,13 @@ std::map<std::uint32_t, std::vector<std::size_t>> strata_of(std::span<const Samp
 }
 
 /// Makes all the checks on the way.
-EffectPairs checked_pairs(const Cohort& cohort, const CellsByType& cells, const TemplateParameters& all) {
-    const EffectParameters& parameters = all.effects;
+EffectPairs checked_pairs(const Cohort& cohort, const TemplateParameters& parameters) {
     if (strata_of(cohort.samples).size() == cohort.samples.size()) {
         throw InputError(
             fmt::format("the template has {}, so there are no two to compare. Cut it into blocks.",
                         cohort.samples.size() == 1 ? "one sample" : "one sample in each stratum"));
     }
-    if (cohort.types.size() < 2)
-        throw InputError("the template has one cell type, but a niche needs a second. Read finer types.");
-    check_enough_genes(parameters, cohort.counts.n_genes());
-    const std::size_t n_effects = parameters.effect == 0 ? 0 : parameters.n_responsive + parameters.n_other;
-    if (all.beta_ct != 0 && n_effects + all.n_flat > cohort.counts.n_genes())
-        throw InputError(
-            fmt::format("the template has only {} genes. Lower n_flat.", cohort.counts.n_genes()));
-
-    std::vector<double> rarity(cells.size());
-    std::ranges::transform(cells, rarity.begin(),
-                           [](const auto& own) { return -static_cast<double>(own.size()); });
-    const std::vector<std::size_t> commonest = ascending_order(rarity);
-    return effect_pairs(parameters, cohort.types,
-                        std::vector<std::uint32_t>(commonest.begin(), commonest.end()));
+    return planted_pairs(cohort, parameters, "template");
 }
 
 /// Half of the strata of odd size give their spare sample to each condition.
@@ -122,16 +108,9 @@ void thin(const TrueEffect& planted, std::span<const std::uint32_t> index_cells,
 void plant_flat_response(const TemplateParameters& parameters, std::span<const std::uint32_t> index_cells,
                          Seed seed, SimulatedCohort& data) {
     Cohort& cohort = data.cohort;
-    std::vector<std::size_t> pool =
-        brightest(gene_totals(cohort.counts, index_cells), parameters.effects.effect_pool,
-                  data.truth.effects.size() + parameters.n_flat);
-    std::erase_if(pool, [&](std::size_t gene) {
-        return std::ranges::binary_search(data.truth.effects, gene, {}, &TrueEffect::gene);
-    });
     const double chance = std::exp(-std::abs(parameters.beta_ct));
-    for (const std::size_t place : Stream{seed, Purpose::effects, 1}.choose(pool.size(), parameters.n_flat)) {
-        const auto gene = static_cast<std::uint32_t>(pool[place]);
-        data.truth.genes[gene].effect = GeneEffect::flat;
+    for (std::uint32_t gene = 0; gene < data.truth.genes.size(); ++gene) {
+        if (data.truth.genes[gene].effect != GeneEffect::flat) continue;
         for (const std::uint32_t i : index_cells) {
             if (cohort.samples[cohort.cells[i].sample].responder == (parameters.beta_ct > 0)) continue;
             cohort.counts.set(gene, i,
@@ -142,18 +121,50 @@ void plant_flat_response(const TemplateParameters& parameters, std::span<const s
 
 }  // namespace
 
+EffectPairs planted_pairs(const Cohort& cohort, const TemplateParameters& parameters, std::string_view what) {
+    const EffectParameters& effects = parameters.effects;
+    const std::size_t n_genes = cohort.counts.n_genes();
+    if (cohort.types.size() < 2)
+        throw InputError(
+            fmt::format("the {} has one cell type, but a niche needs a second. Read finer types.", what));
+    check_enough_genes(effects, n_genes);
+    const std::size_t n_effects = effects.effect == 0 ? 0 : effects.n_responsive + effects.n_other;
+    if (parameters.beta_ct != 0 && n_effects + parameters.n_flat > n_genes)
+        throw InputError(fmt::format("the {} has only {} genes. Lower n_flat.", what, n_genes));
+
+    std::vector<double> rarity(cohort.types.size());
+    for (const Cell& cell : cohort.cells) --rarity[cell.type];
+    const std::vector<std::size_t> commonest = ascending_order(rarity);
+    return effect_pairs(effects, cohort.types,
+                        std::vector<std::uint32_t>(commonest.begin(), commonest.end()));
+}
+
+Truth draw_truth(const TemplateParameters& parameters, const EffectPairs& pairs, const GeneLevels& levels,
+                 std::size_t n_genes, Seed seed) {
+    const EffectParameters& effects = parameters.effects;
+    Truth truth = truth_of_effects(draw_effects(effects, pairs, levels, seed), n_genes, pairs.main.front());
+    truth.sigma = effects.effect_sigma;
+    if (parameters.beta_ct == 0) return truth;
+    std::vector<std::size_t> pool =
+        brightest(levels(truth.pair.index), effects.effect_pool, truth.effects.size() + parameters.n_flat);
+    std::erase_if(pool, [&](std::size_t gene) {
+        return std::ranges::binary_search(truth.effects, gene, {}, &TrueEffect::gene);
+    });
+    for (const std::size_t place : Stream{seed, Purpose::effects, 1}.choose(pool.size(), parameters.n_flat))
+        truth.genes[pool[place]].effect = GeneEffect::flat;
+    return truth;
+}
+
 void check_template(const Cohort& cohort, const TemplateParameters& parameters) {
-    checked_pairs(cohort, cells_by_type(cohort), parameters);
+    checked_pairs(cohort, parameters);
 }
 
 SimulatedCohort plant_in_template(const Cohort& cohort, const TemplateParameters& parameters, Seed seed) {
     const EffectParameters& effects = parameters.effects;
     const CellsByType cells = cells_by_type(cohort);
-    const EffectPairs pairs = checked_pairs(cohort, cells, parameters);
+    const EffectPairs pairs = checked_pairs(cohort, parameters);
     const auto levels = [&](std::uint32_t type) { return gene_totals(cohort.counts, cells[type]); };
-    Truth truth = truth_of_effects(draw_effects(effects, pairs, levels, seed), cohort.counts.n_genes(),
-                                   pairs.main.front());
-    truth.sigma = effects.effect_sigma;
+    Truth truth = draw_truth(parameters, pairs, levels, cohort.counts.n_genes(), seed);
     truth.mean_scores = scores;
 
     Cohort planted{cohort.counts, cohort.genes, cohort.cells, cohort.samples, cohort.types};

@@ -12,6 +12,7 @@ target_sources(spide_study PRIVATE
     plan/identity.cpp plan/plan.cpp
     precision/points.cpp precision/stopping_rule.cpp precision/summary.cpp
     scenario/outline.cpp scenario/read_scenario.cpp scenario/write_scenario.cpp
+    sizing/answers.cpp sizing/design.cpp
     sources/cohort_bytes.cpp sources/draw.cpp sources/source.cpp sources/truth_file.cpp
     tables/family_kind.cpp tables/headline.cpp tables/results.cpp tables/rows.cpp tables/table_builder.cpp
     tables/table_view.cpp tables/tables.cpp)

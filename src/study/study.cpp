@@ -121,8 +121,8 @@ std::string Study::briefing() const {
         if (!job.selected || job.replicate > 1) continue;
         if (runs_command(job)) briefing.commands.push_back(job.id);
         const CohortSource* source = plan_->tasks[job.task].source;
-        if (source && source->as_template() && !briefing.templates.contains(source->digest))
-            briefing.templates[source->digest] = cohort_to_bytes(*source->as_template()->cohort);
+        if (source && source->real_cohort() && !briefing.templates.contains(source->digest))
+            briefing.templates[source->digest] = cohort_to_bytes(*source->real_cohort());
     }
     return encode(briefing);
 }

@@ -29,6 +29,6 @@ target_compile_definitions(test_end_to_end PRIVATE RENAME_FAULT_LIBRARY="$<TARGE
 add_test(NAME end_to_end.Skips COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/skips_test.sh
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME end_to_end.JobScripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/jobs_test.sh)
-target_sources(test_end_to_end PRIVATE launcher_test.cpp precision_test.cpp)
+target_sources(test_end_to_end PRIVATE launcher_test.cpp plan_test.cpp precision_test.cpp)
 target_sources(spide_stand_in PRIVATE stand_in_mpi.cpp)
 target_link_libraries(spide_stand_in PRIVATE MPI::MPI_CXX)

@@ -46,6 +46,28 @@ std::vector<double> plain_densities(const std::vector<Cell>& cells, double sigma
 class Density : public test::EachTarget {};
 SPIDE_TEST_EACH_TARGET(Density);
 
+TEST_P(Density, OnlyATrueCopyOfASectionSharesItsDensities) {
+    Stream stream{{4}, Purpose::positions};
+    std::vector<Cell> first(60);
+    for (Cell& cell : first) cell = {stream.uniform(0, 300), stream.uniform(0, 300), 0, stream.bits() % 3};
+    std::vector sections(4, first);
+    std::ranges::reverse(sections[1]);
+    sections[2][7].type = (first[7].type + 1) % 3;
+    sections[3][7].x = first[8].x;
+    std::vector<Cell> cells;
+    std::vector<double> expected;
+    for (std::uint32_t number = 0; number < sections.size(); ++number) {
+        for (Cell& cell : sections[number]) cell.section = number;
+        std::ranges::copy(sections[number], std::back_inserter(cells));
+        std::ranges::copy(plain_densities(sections[number], 50, first.size()), std::back_inserter(expected));
+    }
+
+    const NicheDensities densities = niche_densities(one_sample(cells), 50);
+
+    for (std::size_t i = 0; i < expected.size(); ++i)
+        ASSERT_NEAR(densities.values[i], expected[i], 1e-9) << i;
+}
+
 TEST_P(Density, MatchesSpatstatOnTheReferenceCase) {
     const Cohort& cohort = test::reference_cohort();
     const auto reference = test::reference_table("niche_sigma50");

@@ -98,6 +98,31 @@ TEST_F(Sources, ATemplateIsKnownByItsCohortWhateverItsFormatOrConditions) {
     }
 }
 
+TEST_F(Sources, APilotServesAnyKindAndArmAndTravelsWithoutItsFiles) {
+    for (const char* family : {R"("kind": "null")", R"("kind": "power", "grid": {"effect": [1]})",
+                               R"("kind": "ctresp", "grid": {"beta_ct": [1]})"}) {
+        const Study study =
+            load(R"("pilot": "made", "S": 10, "n_per": 200, "n_responsive": 5, "n_flat": 5)", family);
+        const Study briefed = Study::from_briefing(study.briefing());
+
+        EXPECT_EQ(job_ids(Study(study.held(), "store")), job_ids(study));
+        for (const Job& job : study.jobs().first(2)) {
+            const Record record = study.run(job);
+            ASSERT_FALSE(record.error) << *record.error;
+            EXPECT_EQ(record.metrics.at("n_cells"), 2000);
+            EXPECT_EQ(briefed.run(briefed.job(job.id)).arrays, record.arrays);
+        }
+    }
+}
+
+TEST_F(Sources, APilotsTypesWithoutCountsCannotBeTested) {
+    const std::string data = R"("pilot": ["made"], "counted": "A", "effect_index": )";
+
+    EXPECT_TRUE(refuses([&] { return load(data + R"("A")"); }, "only the cells of"));
+    EXPECT_TRUE(refuses([&] { return load(data + R"("B")"); }, "Add it to counted"));
+    EXPECT_EQ(load(data + R"("A")", R"("kind": "power", "grid": {"index": ["A"]})").jobs().size(), 4);
+}
+
 TEST_F(Sources, AStoreAndAnotherRankNeedNoTemplateFile) {
     const Study study = load(R"("template": "made", "effect": 1, "n_responsive": 5, "blocks": [2, 1],
                                 "read": {"sample-column": "sample_id", "gene-ids": true})");

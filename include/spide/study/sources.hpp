@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,17 @@
 namespace spide {
 
 inline constexpr std::size_t max_blocks_along = 100;
+
+/// The text of each ReadOption that is set, by its name.
+using ReadTexts = std::multimap<std::string, std::string>;
+
+/// Files are taken from `folder`.
+[[nodiscard]] CohortReadOptions read_options_in(const std::filesystem::path& folder, const ReadTexts& texts);
+
+/// Reads a cohort for a Pilot: with its conditions as strata if it has any that `spide fit` would take, and
+/// else without. `notes` gain a sentence on which. Throws InputError.
+[[nodiscard]] CohortInput read_pilot(std::span<const std::filesystem::path> paths, CohortReadOptions options,
+                                     std::vector<std::string>& notes);
 
 /// Reads a cohort without its conditions, and cuts it into blocks. Throws InputError.
 [[nodiscard]] CohortInput read_template(const std::filesystem::path& path, CohortReadOptions options,

@@ -33,16 +33,33 @@ const Method& method_of(const Task& task) {
     return *find_method(task.method->name);
 }
 
-const Cohort* template_of(const Task& task) {
-    const Template* real = task.source ? task.source->as_template() : nullptr;
-    return real ? real->cohort.get() : nullptr;
+const Cohort* real_cohort_of(const Task& task) {
+    return task.source ? task.source->real_cohort() : nullptr;
+}
+
+/// An index type without counts would silently find nothing.
+void check_counted(const PilotParameters& parameters, const FitOptions& options) {
+    if (parameters.counted.empty()) return;
+    const auto is_counted = [&](const std::string& type) {
+        return std::ranges::count(parameters.counted, type) > 0;
+    };
+    if (!options.index.empty() && std::ranges::all_of(options.index, is_counted)) return;
+    throw InputError(
+        fmt::format("only the cells of {} get counts. Give the arm such an index, or leave out counted.",
+                    listed(parameters.counted)));
 }
 
 /// Checks the data parameters, and returns the cell types. They are unknown for a generator, and for a
-/// template that is not at hand.
+/// real cohort that is not at hand.
 std::vector<std::string> checked_types(const Task& task) {
-    if (const Cohort* real = template_of(task)) {
-        check_template(*real, template_fields().build(task.data));
+    if (const Cohort* real = real_cohort_of(task)) {
+        if (const PilotSource* source = task.source->as_pilot()) {
+            const PilotParameters parameters = pilot_fields().build(task.data);
+            source->pilot->check(parameters);
+            if (!task.command) check_counted(parameters, fit_fields().build(task.options));
+        } else {
+            check_template(*real, template_fields().build(task.data));
+        }
         return real->types;
     }
     if (task.source) return {};
@@ -77,11 +94,16 @@ void check(const Task& task) {
 
 /// Those of a simulated cohort of the same size. A generator's is taken to be the default.
 CohortParameters size_of(const Task& task) {
-    const Cohort* real = template_of(task);
+    const Cohort* real = real_cohort_of(task);
     if (!real) return task.source ? CohortParameters{} : cohort_fields().build(task.data);
     CohortParameters size;
     size.n_samples = real->samples.size();
     size.n_per = real->cells.size() / real->samples.size();
+    if (task.source->as_pilot()) {
+        const PilotParameters asked = pilot_fields().build(task.data);
+        size.n_samples = asked.n_samples;
+        if (asked.n_per > 0) size.n_per = asked.n_per;
+    }
     size.n_types = real->types.size();
     size.n_genes = real->genes.size();
     size.field_size *=

@@ -55,6 +55,20 @@ const Fields<TemplateParameters>& template_fields() {
     return fields;
 }
 
+const Fields<PilotParameters>& pilot_fields() {
+    using P = PilotParameters;
+    static const Fields<P> fields(
+        {{"S", &P::n_samples, {2, 1e4}, "Samples"},
+         {"n_per", &P::n_per, {0, 1e7}, "Mean cells in a sample; 0 keeps those of the pilot"},
+         {"gene_slope_sd",
+          &P::gene_slope_sd,
+          {0, 3},
+          "SD of slopes between patients; 0 learns it from the pilot"},
+         {"counted", &P::counted, "Types whose cells get counts from a pilot; empty means all"}},
+        &P::planted, template_fields());
+    return fields;
+}
+
 const Fields<CohortParameters>& cohort_fields() {
     using P = CohortParameters;
     constexpr Range gain{-1, 1};

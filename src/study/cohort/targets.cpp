@@ -61,7 +61,7 @@ void check_targets(const Task& task, const FitOptions& options) {
     if (has_two_groups && !gene_sets && options.covariates.empty()) return;
     require(!task.source,
             "test, condition and covariates need the simulator's data, whose truth is known for them. "
-            "Leave them out for a template or a generator.");
+            "Leave them out for a pilot, a template or a generator.");
     const CohortParameters p = cohort_fields().build(task.data);
     require(!(condition && pooled),
             "a study scores one test of each arm. Give condition and pooled an arm each.");

@@ -35,8 +35,9 @@ Homes scenario_homes() {
     homes.add(command_keys, R"(It belongs to an arm that has a "command", under the top-level "arms".)");
     homes.add(replicates_keys,
               R"(It belongs directly under "replicates", at the top level of the scenario.)");
-    homes.add(Names{"template"}, R"(It belongs under "data".)");
+    homes.add(Names{"template", "pilot"}, R"(It belongs under "data".)");
     homes.add(Names{"blocks", "read"}, R"(It belongs under "data", beside a "template".)");
+    homes.add(Names{"counted"}, R"(It belongs under "data", beside a "pilot".)");
     for (const Domain* domain : domains()) {
         homes.add(
             names_of(domain->data),
@@ -80,9 +81,9 @@ std::size_t match_key(std::string_view given, std::span<const std::string_view> 
 
 bool is_reserved_name(std::string_view name, const Domain& domain, bool of_data) {
     if (find_name(name, names_of(domain.data))) return !of_data;
-    Names names =
-        joined(names_of(domain.options), {"output", "densities", "seed", "replicate", "job", "status",
-                                          "family", "sweep", "versus", "template", "read", reached_max_key});
+    Names names = joined(names_of(domain.options),
+                         {"output", "densities", "seed", "replicate", "job", "status", "family", "sweep",
+                          "versus", "template", "pilot", "read", reached_max_key});
     names.insert(names.end(), command_keys.begin(), command_keys.end());
     for (const FamilyKind& kind : family_kinds()) {
         if (kind.domain != &domain) continue;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "spide/study/study.hpp"
+#include "study/cohort/settings.hpp"
 #include "study/command/command.hpp"
 #include "study/scenario/scenario.hpp"
 
@@ -51,15 +52,20 @@ Json arm_json(const Arm& arm) {
 
 Json source_json(const CohortSource& source) {
     const Template* real = source.as_template();
-    Json object = real ? Json{{"template", real->file},
-                              {"blocks", Json::array({real->blocks.columns, real->blocks.rows})},
-                              {"digest", source.digest}}
-                       : command_json(*source.generator(), CommandRole::generator);
+    Json object = real                ? Json{{"template", real->file},
+                              {"blocks", Json::array({real->blocks.columns, real->blocks.rows})}}
+                  : source.as_pilot() ? Json{{"pilot", source.as_pilot()->files}}
+                                      : command_json(*source.generator(), CommandRole::generator);
+    if (!source.generator()) object["digest"] = source.digest;
     for (const ReadOption& option : read_options()) {
-        const auto given = source.read.find(std::string(option.name));
-        if (given == source.read.end()) continue;
-        object["read"][given->first] =
-            option.type == ReadOption::Type::flag ? Json(true) : Json(given->second);
+        for (auto [given, end] = source.read.equal_range(std::string(option.name)); given != end; ++given) {
+            Json& value = object["read"][given->first];
+            if (source.read.count(given->first) > 1) {
+                value.push_back(given->second);
+            } else {
+                value = option.type == ReadOption::Type::flag ? Json(true) : Json(given->second);
+            }
+        }
     }
     return object;
 }
@@ -179,7 +185,7 @@ Json command_arm_schema() {
     return with(arm, "required", Json::array({"command"}));
 }
 
-/// `data` with the keys of a template and of a generator.
+/// `data` with the keys of a template, a pilot and a generator.
 Json with_source_keys(Json data) {
     const Json text{{"type", "string"}};
     Json read;
@@ -187,14 +193,18 @@ Json with_source_keys(Json data) {
         read[std::string(option.name)] = {
             {"type", option.type == ReadOption::Type::flag ? "boolean" : "string"},
             {"description", option.help}};
+        if (option.repeats) read[std::string(option.name)]["type"] = Json::array({"string", "array"});
     }
     data["template"] = with(text, "description", "A real cohort, in which effects are planted");
+    data["pilot"] =
+        with(either(text, list_of(text)), "description", "A real cohort, from which others are simulated");
+    data["counted"] = parameter_schema(*find_parameter(pilot_fields().parameters(), "counted"));
     data["blocks"] = {{"type", "array"},
                       {"minItems", 2},
                       {"maxItems", 2},
                       {"items", {{"type", "integer"}, {"minimum", 1}}},
                       {"description", "Columns and rows of pseudo-patients in each section of the template"}};
-    data["digest"] = with(text, "description", "Of the template; spide fills it in");
+    data["digest"] = with(text, "description", "Of the template or the pilot; spide fills it in");
     data["read"] = object_of(read);
     const Json of_arm = command_arm_schema()["properties"];
     for (const char* key : {"command", "options", "timeout", "files", "hashes"}) data[key] = of_arm[key];

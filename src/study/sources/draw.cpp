@@ -64,6 +64,39 @@ SimulatedCohort generate(const GeneratorCall& call,
 
 }  // namespace
 
+CohortReadOptions read_options_in(const fs::path& folder, const ReadTexts& texts) {
+    CohortReadOptions options;
+    for (const ReadOption& option : read_options()) {
+        for (auto [given, end] = texts.equal_range(std::string(option.name)); given != end; ++given) {
+            const bool is_file = option.type == ReadOption::Type::file;
+            option.set(options, is_file ? (folder / given->second).string() : given->second);
+        }
+    }
+    return options;
+}
+
+CohortInput read_pilot(std::span<const fs::path> paths, CohortReadOptions options,
+                       std::vector<std::string>& notes) {
+    options.has_samples = options.columns.sample != "none";
+    CohortInput input;
+    try {
+        input = read_cohort(paths, options);
+    } catch (const InputError& error) {
+        // Conditions that an option asks for are read all the same, and any other fault comes up again.
+        options.has_conditions = false;
+        input = read_cohort(paths, options);
+        notes.push_back(fmt::format("The pilot's patients count as one group. {}", error.what()));
+    }
+    Cohort& cohort = input.cohort;
+    if (input.strata.size() > 1 || !options.covariates.empty())
+        notes.emplace_back("What strata or covariates would explain counts as variation between patients.");
+    for (std::uint32_t number = 0; const ConditionGroup& group : condition_groups(cohort)) {
+        for (const std::uint32_t sample : group.samples) cohort.samples[sample].stratum = number;
+        ++number;
+    }
+    return input;
+}
+
 CohortInput read_template(const fs::path& path, CohortReadOptions options, Blocks blocks) {
     if (!options.reference_condition.empty() || !options.tested_condition.empty()) {
         throw InputError(
@@ -89,14 +122,15 @@ SimulatedCohort run_generator(const std::vector<std::string>& words, const Cohor
 
 SimulatedCohort study::draw_cohort(const Task& task, const JobContext& job) {
     if (!task.source) return simulate_cohort(cohort_fields().build(task.data), job.seed);
-    if (const Template* real = task.source->as_template()) {
-        if (!real->cohort)
-            throw std::logic_error("only a study that was read from its scenario has its template");
+    if (!task.generator() && !task.source->real_cohort())
+        throw std::logic_error("only a study that was read from its scenario has its template or pilot");
+    if (const Template* real = task.source->as_template())
         return plant_in_template(*real->cohort, template_fields().build(task.data), job.seed);
-    }
+    if (const PilotSource* source = task.source->as_pilot())
+        return source->pilot->simulate(pilot_fields().build(task.data), job.seed);
     return generate({*task.source->generator(), job.site, task.data,
                      command_seed(job.seed, CommandRole::generator), job.replicate, task.option_files},
-                    [&](const fs::path& folder) { return task.source->read_options_in(folder); });
+                    [&](const fs::path& folder) { return read_options_in(folder, task.source->read); });
 }
 
 }  // namespace spide

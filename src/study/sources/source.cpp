@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 #include <xxhash.h>
 
-#include "spide/study/sources.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/sources/cohort_bytes.hpp"
 
@@ -16,17 +15,26 @@ namespace fs = std::filesystem;
 /// They reach each rank in one MPI message, which holds at most 2 GiB.
 constexpr std::size_t max_template_bytes = 2'000'000'000;
 
-std::string hex_hash(std::string_view bytes) {
-    return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+/// One text, or a list of them.
+std::vector<std::string> one_or_more_texts(const JsonNode& node) {
+    if (node.is_text()) return {node.text()};
+    std::vector<std::string> texts;
+    for (const JsonNode& item : node.items()) texts.push_back(item.text());
+    return texts;
 }
 
-std::map<std::string, std::string> read_read_options(const JsonNode& node) {
+ReadTexts read_read_options(const JsonNode& node) {
     const Names names = names_of(read_options());
-    std::map<std::string, std::string> read;
+    ReadTexts read;
     for (const JsonNode& member : node.members(names, "option of spide fit")) {
-        const bool is_flag =
-            read_options()[match_name(member.key(), names, "")].type == ReadOption::Type::flag;
-        if (!is_flag || member.flag()) read[member.key()] = is_flag ? "" : member.text();
+        const ReadOption& option = read_options()[match_name(member.key(), names, "")];
+        if (option.type == ReadOption::Type::flag) {
+            if (member.flag()) read.emplace(member.key(), "");
+            continue;
+        }
+        for (const std::string& text :
+             option.repeats ? one_or_more_texts(member) : std::vector{member.text()})
+            read.emplace(member.key(), text);
     }
     return read;
 }
@@ -37,19 +45,28 @@ Blocks read_blocks(const JsonNode& node) {
     return {items[0].whole_number(1, max_blocks_along), items[1].whole_number(1, max_blocks_along)};
 }
 
-/// Returns its digest.
-std::string load(const CohortSource& source, const Template& chosen, ScenarioFiles& files) {
-    std::string& digest = files.digests[fmt::format("{:?} {} {} {}", chosen.file, chosen.blocks.columns,
-                                                    chosen.blocks.rows, source.read)];
+/// Of a template or a pilot. Returns its digest.
+std::string load(const CohortSource& source, ScenarioFiles& files) {
+    const Template* real = source.as_template();
+    const std::vector<std::string> names = real ? std::vector{real->file} : source.as_pilot()->files;
+    const Blocks blocks = real ? real->blocks : Blocks{};
+    std::string& digest = files.digests[fmt::format("{} {} {} {} {}", source.name(), names, blocks.columns,
+                                                    blocks.rows, source.read)];
     if (!digest.empty()) return digest;
-    const fs::path folder = files.folder;
-    CohortInput input = read_template(folder / chosen.file, source.read_options_in(folder), chosen.blocks);
-    std::ranges::move(cohort_input_files(folder / chosen.file, source.read_options_in(folder)),
-                      std::back_inserter(files.inputs));
+    std::vector<fs::path> paths;
+    paths.reserve(names.size());
+    for (const std::string& name : names) paths.push_back(fs::path(files.folder) / name);
+    const CohortReadOptions options = read_options_in(files.folder, source.read);
+    std::vector<std::string> notes;
+    CohortInput input =
+        real ? read_template(paths.front(), options, blocks) : read_pilot(paths, options, notes);
+    std::ranges::move(cohort_input_files(paths, options), std::back_inserter(files.inputs));
     const Cohort& cohort = input.cohort;
-    files.notes.push_back(fmt::format("Template {}: {} genes, {} cells, {} types and {} samples.",
-                                      chosen.file, cohort.genes.size(), cohort.cells.size(),
-                                      cohort.types.size(), cohort.samples.size()));
+    files.notes.push_back(fmt::format("{} {}: {} genes, {} cells, {} types and {} samples.",
+                                      real ? "Template" : "Pilot", fmt::join(names, ", "),
+                                      cohort.genes.size(), cohort.cells.size(), cohort.types.size(),
+                                      cohort.samples.size()));
+    std::ranges::move(notes, std::back_inserter(files.notes));
     std::ranges::move(describe(input.left_out), std::back_inserter(files.notes));
     // Of the cohort and not of its files, so that their format does not count.
     const std::string bytes = cohort_to_bytes(cohort);
@@ -64,13 +81,12 @@ std::string load(const CohortSource& source, const Template& chosen, ScenarioFil
     return digest;
 }
 
-void read_template_source(const JsonNode& data, const JsonNode& file, ScenarioFiles& files,
-                          CohortSource& source) {
-    auto& chosen = source.origin.emplace<Template>(Template{file.text(), {}});
-    if (const auto blocks = data.find("blocks")) chosen.blocks = read_blocks(*blocks);
+/// Sets the source's digest. Returns its cohort, or null if that is not at hand.
+std::shared_ptr<const Cohort> find_real_cohort(const JsonNode& data, const JsonNode& file,
+                                               ScenarioFiles& files, CohortSource& source) {
     if (!files.folder.empty()) {
         try {
-            source.digest = load(source, chosen, files);
+            source.digest = load(source, files);
         } catch (const InputError& error) {
             const bool names_option = std::string_view(error.what()).find(" --") != std::string_view::npos;
             file.fail(
@@ -80,9 +96,24 @@ void read_template_source(const JsonNode& data, const JsonNode& file, ScenarioFi
     } else if (const auto digest = data.find("digest")) {
         source.digest = digest->text();
     }
-    if (const auto known = files.templates.find(source.digest); known != files.templates.end())
-        chosen.cohort = known->second;
+    const auto known = files.templates.find(source.digest);
+    return known == files.templates.end() ? nullptr : known->second;
+}
+
+void read_template_source(const JsonNode& data, const JsonNode& file, ScenarioFiles& files,
+                          CohortSource& source) {
+    auto& chosen = source.origin.emplace<Template>(Template{file.text(), {}});
+    if (const auto blocks = data.find("blocks")) chosen.blocks = read_blocks(*blocks);
+    chosen.cohort = find_real_cohort(data, file, files, source);
     source.parameters = concatenated({template_fields().parameters()});
+}
+
+void read_pilot_source(const JsonNode& data, const JsonNode& names, ScenarioFiles& files,
+                       CohortSource& source) {
+    auto& chosen = source.origin.emplace<PilotSource>(PilotSource{one_or_more_texts(names)});
+    if (auto cohort = find_real_cohort(data, names, files, source))
+        chosen.pilot = std::make_shared<const Pilot>(std::move(cohort));
+    source.parameters = concatenated({pilot_fields().parameters()});
 }
 
 void read_generator_source(const JsonNode& data, const std::string& folder, CohortSource& source) {
@@ -95,21 +126,18 @@ void read_generator_source(const JsonNode& data, const std::string& folder, Coho
 
 }  // namespace
 
-CohortReadOptions CohortSource::read_options_in(const fs::path& folder) const {
-    CohortReadOptions options;
-    for (const ReadOption& option : read_options()) {
-        const auto given = read.find(std::string(option.name));
-        if (given == read.end()) continue;
-        option.set(options,
-                   option.type == ReadOption::Type::file ? (folder / given->second).string() : given->second);
-    }
-    return options;
+std::string hex_hash(std::string_view bytes) {
+    return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+const Cohort* CohortSource::real_cohort() const {
+    if (as_template()) return as_template()->cohort.get();
+    return as_pilot() && as_pilot()->pilot ? &as_pilot()->pilot->cohort() : nullptr;
 }
 
 std::string CohortSource::label() const {
-    return fmt::format(
-        "{} {}", name(),
-        generator() ? fmt::to_string(fmt::join(generator()->words, " ")) : as_template()->file);
+    if (as_template()) return "template " + as_template()->file;
+    return fmt::format("{} {}", name(), fmt::join(generator() ? generator()->words : as_pilot()->files, " "));
 }
 
 Parameters Task::data_parameters() const {
@@ -122,18 +150,22 @@ const Command* Task::generator() const {
 
 Names source_keys(const CohortSource& source) {
     if (source.generator()) return {"command", "options", "timeout", "files", "hashes", "read"};
+    if (source.as_pilot()) return {"pilot", "digest", "read"};
     return {"template", "blocks", "digest", "read"};
 }
 
 std::shared_ptr<const CohortSource> read_source(const JsonNode& data, ScenarioFiles& files) {
     const auto file = data.find("template");
     const bool has_command = data.find("command").has_value();
-    if (!file && !has_command) return nullptr;
-    if (file && has_command) data.fail(R"(data come from a "template" or a "command". Keep one.)");
+    const auto pilot = data.find("pilot");
+    const int n_named = int{file.has_value()} + int{pilot.has_value()} + int{has_command};
+    if (n_named == 0) return nullptr;
+    if (n_named > 1) data.fail(R"(data come from a "pilot", a "template" or a "command". Keep one.)");
     const auto source = std::make_shared<CohortSource>();
     if (const auto read = data.find("read")) source->read = read_read_options(*read);
-    file ? read_template_source(data, *file, files, *source)
-         : read_generator_source(data, files.folder, *source);
+    if (file) read_template_source(data, *file, files, *source);
+    if (pilot) read_pilot_source(data, *pilot, files, *source);
+    if (has_command) read_generator_source(data, files.folder, *source);
     return source;
 }
 

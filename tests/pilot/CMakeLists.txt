@@ -1,0 +1,1 @@
+spide_add_tests(pilot pilot_test.cpp)
