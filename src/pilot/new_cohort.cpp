@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "model/pass/populations.hpp"
-#include "niche/sections.hpp"
 #include "numerics/blocks.hpp"
 #include "numerics/symmetric.hpp"
 #include "pilot/type_model.hpp"
@@ -13,6 +12,7 @@
 #include "simulate/names.hpp"
 #include "simulate/planting.hpp"
 #include "spide/niche/log_densities.hpp"
+#include "spide/niche/sections.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/pilot/pilot.hpp"
 #include "spide/stats/summary.hpp"

@@ -11,7 +11,7 @@ namespace {
 /// Of a field's side. The outermost centroids lie a little inside its edge.
 constexpr double field_margin = 0.1;
 
-struct Interval {
+struct Stretch {
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
 };
@@ -20,12 +20,12 @@ struct Interval {
 
 LabelList touching_fields(const LabelList& fovs, std::span<const double> x, std::span<const double> y) {
     const std::size_t n_fields = fovs.levels.size();
-    std::vector<std::array<Interval, 2>> boxes(n_fields);
+    std::vector<std::array<Stretch, 2>> boxes(n_fields);
     std::array<double, 2> sides{};
     for (std::size_t cell = 0; cell < fovs.codes.size(); ++cell) {
         if (fovs.codes[cell] == LabelList::missing || !std::isfinite(x[cell] + y[cell])) continue;
         for (std::size_t axis = 0; const double at : {x[cell], y[cell]}) {
-            Interval& box = boxes[fovs.codes[cell]][axis];
+            Stretch& box = boxes[fovs.codes[cell]][axis];
             box = {std::min(box.low, at), std::max(box.high, at)};
             sides[axis] = std::max(sides[axis], box.high - box.low);
             ++axis;

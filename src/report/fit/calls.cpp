@@ -14,8 +14,8 @@ namespace spide::report {
 namespace {
 
 // With these limits and those of the tissue, a page stays under 25 MB, of which 9 are the plotting library.
-constexpr std::size_t max_listed_calls = 10'000;
-constexpr std::size_t max_listed_genes = 25'000;
+constexpr std::size_t max_explored_calls = 10'000;
+constexpr std::size_t max_explored_genes = 25'000;
 constexpr std::size_t max_picture_bytes = 8'000'000;
 /// Besides the calls, so many of the other leading triplets have pictures.
 constexpr std::size_t n_uncalled_pictures = 20;
@@ -156,8 +156,8 @@ TripletExplorer explorer_of(const Cohort& cohort, const Analysis& analysis, cons
             explorer.caption += fmt::format(" Only the first {} of {} {} are here.", most, rows.size(), kind);
         std::ranges::copy(rows.first(std::min(rows.size(), most)), std::back_inserter(listed));
     };
-    list(all_calls(tables, analysis.fdr), max_listed_calls, "calls");
-    list(other_genes(tables[0], listed), max_listed_genes, "other genes");
+    list(all_calls(tables, analysis.fdr), max_explored_calls, "calls");
+    list(other_genes(tables[0], listed), max_explored_genes, "other genes");
 
     const auto columns = listed_columns(cohort, analysis);
     for (const ListedColumn& column : columns) explorer.columns.push_back(column.column);

@@ -8,6 +8,7 @@
 
 #include "simulate/effects.hpp"
 #include "spide/error.hpp"
+#include "spide/niche/bandwidth.hpp"
 #include "spide/study/patient_plan.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/sources/cohort_bytes.hpp"
@@ -97,6 +98,8 @@ PatientPlan::PatientPlan(PlanRequest request)
                         most, cohort.genes.size()));
     }
     EffectParameters& effects = parameters_.planted.effects;
+    if (!parse_assignments(request_.assignments, plan_settings(), "key").contains("sigma"))
+        check_bandwidths(cohort, {&effects.effect_sigma, 1}, least_neighbours_by_default);
     effects.n_responsive = request_.genes.front();
     // So that a wrong name is reported under the key that it was given with.
     std::ignore = types_named("index", effects.effect_index, cohort.types);
