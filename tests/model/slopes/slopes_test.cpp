@@ -34,7 +34,8 @@ CsvTable triplet_table(const Fit& fit) {
     const auto path = scratch.path() / "triplets.csv";
     const auto tests = test_triplets(fit, {});
     const auto pooled = test_further(fit).at(0);
-    write_triplet_table(path, slopes_case(), std::array{TestedTable{fit, tests}, TestedTable{fit.further[0], pooled}}, 0.05);
+    write_triplet_table(path, slopes_case(),
+                        std::array{TestedTable{fit, tests}, TestedTable{fit.further[0], pooled}}, 0.05);
     return CsvTable(path);
 }
 
