@@ -40,7 +40,6 @@ std::vector<ResultTable> called_through_gate(FamilyResults& family, std::span<co
 
     std::vector<ResultTable> tables;
     std::vector<Candidate> candidates;
-    std::vector<std::span<double>> q;
     for (std::size_t question = 0; question < family.tables.size(); ++question) {
         tables.push_back(merged_by_evidence(std::move(family.tables[question]), evidence[question]));
         for (Candidate candidate : tables.back().candidates) {
@@ -48,6 +47,8 @@ std::vector<ResultTable> called_through_gate(FamilyResults& family, std::span<co
             candidates.push_back(candidate);
         }
     }
+    std::vector<std::span<double>> q;
+    q.reserve(tables.size());
     for (ResultTable& table : tables) q.emplace_back(table.fit.q);
     set_q(std::move(candidates), gate_p, q);
     return tables;
