@@ -8,7 +8,7 @@ namespace spide::compare {
 inline constexpr std::size_t least_balanced_features = 20;
 
 /// Divides each sample's means by their typical ratio to the ions' medians over all samples: the
-/// probabilistic quotient of Dieterle et al. (2006). A spectrum's median moves when some ions rise, and so
+/// probabilistic quotient. A spectrum's median moves when some ions rise, and so
 /// would make all others seem to fall. The typical ratio hardly does.
 void balance_samples(linear::FeatureTable& means, std::size_t n_samples);
 
