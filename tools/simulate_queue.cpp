@@ -52,7 +52,7 @@ Times job_times(const Study& study, const StoreContents& store) {
 double simulated_seconds(const Study& study, const Times& times, std::size_t n_workers) {
     std::vector<QueuedJob> jobs;
     for (const auto& job : study.jobs()) jobs.push_back({job});
-    JobQueue queue(std::move(jobs));
+    JobQueue queue(jobs);
     std::multimap<double, Assignment> running;
     for (double now = 0;;) {
         while (running.size() < n_workers) {
