@@ -13,6 +13,7 @@
 #include "spide/analysis/verdict.hpp"
 #include "spide/error.hpp"
 #include "spide/io/gene_sets.hpp"
+#include "spide/niche/density.hpp"
 #include "spide/study/cohort_settings.hpp"
 #include "version.hpp"
 
@@ -143,7 +144,11 @@ ExitCode fit_command(Arguments arguments) {
     if (arm.fit.tests.gene_sets) files.emplace_back(parsed.gene_sets);
     const OutputPlan plan = plan_fit_outputs(parsed.out, std::move(files), parsed.force);
     check_outputs(plan);
-    CohortInput input = read_cohort(parsed.inputs, parsed.read);
+    std::optional<OutputSet> claimed;
+    const auto claim = [&]() -> OutputSet& { return claimed ? *claimed : claimed.emplace(plan); };
+    Shelving shelving;
+    if (method.works_by_type) shelving.new_file = [&] { return claim().scratch() / "counts"; };
+    CohortInput input = read_cohort(parsed.inputs, parsed.read, shelving);
     Cohort& cohort = input.cohort;
     print_input_notes(input);
     if (arm.fit.tests.gene_sets) {
@@ -155,7 +160,10 @@ ExitCode fit_command(Arguments arguments) {
         if (column.name != condition_column) procedure.fit.covariates.push_back(column.name);
     }
     check_procedure(cohort, procedure);
-    OutputSet outputs(plan);
+    OutputSet& outputs = claim();
+    for (const double sigma : procedure.fit.sigma) {
+        if (method.works_by_type) cohort.known_densities.push_back(narrow_log_densities(cohort, sigma));
+    }
 
     Progress progress;
     Procedure watched = procedure;

@@ -36,11 +36,13 @@ void write_fit(OutputSet& outputs, const report::FitReport& results) {
     const Cohort& cohort = results.input.cohort;
     const Analysis& analysis = results.analysis;
     outputs.write([&](const fs::path& aside) {
+        // These two use all threads on their own.
+        write_triplet_table(aside / triplets_file, cohort, analysis.tables(), analysis.fdr);
+        const report::Page page = report::fit_page(results);
         std::vector<std::function<void()>> writers{
-            [&] { write_triplet_table(aside / triplets_file, cohort, analysis.tables(), analysis.fdr); },
             [&] { write_call_table(aside / calls_file, cohort, analysis.tables(), analysis.fdr); },
             [&] { write_dropout(aside / dropout_file, cohort, analysis); },
-            [&] { report::write_page(report::fit_page(results), aside / report_file); }};
+            [&] { report::write_page(page, aside / report_file); }};
         if (!analysis.slopes.empty())
             writers.emplace_back([&] { write_patient_slopes(aside / slopes_file, cohort, analysis); });
         if (analysis.fit.programmes) {

@@ -34,6 +34,9 @@ public:
     /// replaces. A later call adds to the files of this run, or replaces them.
     void write(const std::function<void(const std::filesystem::path& aside)>& writer);
 
+    /// A folder beside the files that goes when this does.
+    [[nodiscard]] const std::filesystem::path& scratch() const { return scratch_; }
+
     /// The names of this run's files, in the order in which they were first written.
     [[nodiscard]] const std::vector<std::string>& written() const { return written_; }
 

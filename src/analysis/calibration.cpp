@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/null_tally.hpp"
+#include "spide/data/count_summary.hpp"
 #include "spide/error.hpp"
 #include "spide/model/labellings.hpp"
 #include "spide/niche/toroidal_shift.hpp"
@@ -18,22 +19,11 @@ constexpr double permutation_call_limit = 0.07;
 
 /// genes × types
 std::vector<double> totals_by_type(const Cohort& cohort) {
-    const std::size_t n_types = cohort.types.size();
-    std::vector<double> totals(cohort.counts.n_genes() * n_types);
-    parallel_for(cohort.counts.n_tiles(), [&](std::size_t tile) {
-        std::vector<Lanes<std::uint64_t>> sums(n_types);
-        const auto add = [&](const auto& counts) {
-            for (std::size_t cell = 0; cell < counts.size(); ++cell) {
-                auto& sum = sums[cohort.cells[cell].type];
-                for (std::size_t lane = 0; lane < tile_width; ++lane) sum[lane] += counts[cell][lane];
-            }
-        };
-        std::visit(add, cohort.counts.tile(tile));
-        for (std::size_t lane = 0; lane < genes_in_tile(tile, cohort.counts.n_genes()); ++lane) {
-            for (std::size_t type = 0; type < n_types; ++type)
-                totals[(tile * tile_width + lane) * n_types + type] = static_cast<double>(sums[type][lane]);
-        }
-    });
+    const CountSummary summary = summarise_counts(cohort);
+    std::vector<double> totals;
+    for (std::size_t gene = 0; gene < cohort.counts.n_genes(); ++gene) {
+        for (const auto& of_type : summary.totals) totals.push_back(static_cast<double>(of_type[gene]));
+    }
     return totals;
 }
 

@@ -23,15 +23,14 @@ bool Dropout::follows_condition() const {
 }
 
 Dropout find_dropout(std::span<const Sample> samples, std::uint32_t type,
-                     std::span<const Contribution> contributions, std::size_t fewest_cells,
-                     std::size_t n_slopes) {
+                     std::span<const Contribution> contributions, std::size_t fewest_cells) {
     Dropout dropout;
     dropout.type = type;
     for (std::size_t sample = 0; sample < samples.size(); ++sample) {
         const Contribution& given = contributions[sample];
         const Participation participation = given.n_cells < fewest_cells    ? Participation::too_few_cells
                                             : !given.has_counts             ? Participation::no_counts
-                                            : 2 * given.n_slopes < n_slopes ? Participation::no_slopes
+                                            : given.share_of_slopes < 0.5 ? Participation::no_slopes
                                                                             : Participation::usable;
         dropout.n_cells.push_back(given.n_cells);
         dropout.participation.push_back(participation);

@@ -1,2 +1,3 @@
 target_sources(spide_core PRIVATE
-    conditions.cpp count_matrix.cpp image.cpp narrowing.cpp truth.cpp)
+    cohort.cpp conditions.cpp count_matrix.cpp count_shelf.cpp count_summary.cpp image.cpp narrowing.cpp
+    sparse_counts.cpp truth.cpp)

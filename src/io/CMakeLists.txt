@@ -5,7 +5,7 @@ target_sources(spide_io PRIVATE
     cells/table_keys.cpp
     counts/count_source.cpp counts/dense_csv.cpp counts/features.cpp counts/folder_reader.cpp
     counts/h5ad_frame.cpp counts/h5ad_reader.cpp counts/hdf5_matrix.cpp counts/input_files.cpp
-    counts/matrix_market.cpp counts/sparse_counts.cpp counts/tenx_reader.cpp counts/touching_fields.cpp
+    counts/matrix_market.cpp counts/tenx_reader.cpp counts/touching_fields.cpp
     counts/unread_formats.cpp counts/vendor_readers.cpp
     hdf5/checksummed_file.cpp hdf5/damage_guard.cpp hdf5/lzf_filter.cpp hdf5/node.cpp
     image/image_csv.cpp image/imzml_binary.cpp image/imzml_digest.cpp image/imzml_header.cpp

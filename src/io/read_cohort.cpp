@@ -52,9 +52,42 @@ CountMatrix empty_counts(const fs::path& path, std::size_t n_genes, std::size_t 
     return {n_genes, n_cells};
 }
 
+/// One input's matrix, and the places of its genes and cells in the cohort.
+struct PlacedSource {
+    fs::path path;
+    CountSource* source;
+    Places genes;
+    Places cells;
+    bool allows_repeats = true;
+
+    void read_into(auto& target) {
+        CountSink sink(target, genes, cells);
+        std::exchange(source->read, {})(sink);
+        allows_repeats = sink.allows_repeats();
+    }
+};
+
+void shelve_sources(std::span<PlacedSource> sources, const fs::path& file, Cohort& cohort) {
+    cohort.counts = CountMatrix(cohort.genes.size(), 0);
+    ShelfWriter writer(cohort, file);
+    for (PlacedSource& source : sources) source.read_into(writer);
+    const bool sums_all = std::ranges::all_of(sources, &PlacedSource::allows_repeats);
+    cohort.shelf = std::move(writer).finish([&](std::size_t gene, std::size_t cell, std::uint64_t sum) {
+        if (sums_all && sum <= max_count) return;
+        for (const PlacedSource& source : sources) {
+            const auto found = std::ranges::find(source.cells, cell);
+            if (found == source.cells.end() || (source.allows_repeats && sum <= max_count)) continue;
+            throw InputError(fmt::format("{}: the gene {:?} has two counts in cell {}. Keep one entry for it.",
+                                         source.path.string(), cohort.genes[gene],
+                                         found - source.cells.begin() + 1));
+        }
+    });
+}
+
 }  // namespace
 
-CohortInput read_cohort(std::span<const fs::path> paths, const CohortReadOptions& options) {
+CohortInput read_cohort(std::span<const fs::path> paths, const CohortReadOptions& options,
+                        const Shelving& shelving) {
     if (paths.empty()) throw InputError("there is no input. Name a file or a folder.");
     const std::vector<InputFiles> files = files_of(paths);
     UserTables tables = read_user_tables(options);
@@ -79,10 +112,15 @@ CohortInput read_cohort(std::span<const fs::path> paths, const CohortReadOptions
         select_cells(join_tables(sources, files, std::move(tables), named_columns(options)), options, input);
     for (std::uint32_t i = 0; i < kept.size(); ++i) places[kept[i]] = i;
 
-    input.cohort.counts = empty_counts(paths.front(), input.cohort.genes.size(), kept.size());
-    for (std::size_t i = 0, first = 0; i < sources.size(); first += sizes[i++]) {
-        CountSink sink(input.cohort.counts, genes.places[i], std::span{places}.subspan(first, sizes[i]));
-        std::exchange(sources[i].read, {})(sink);
+    std::vector<PlacedSource> placed;
+    for (std::size_t i = 0, first = 0; i < sources.size(); first += sizes[i++])
+        placed.push_back({paths[i], &sources[i], genes.places[i], std::span{places}.subspan(first, sizes[i])});
+    const std::size_t n_genes = input.cohort.genes.size();
+    if (shelving.new_file && n_genes * kept.size() >= shelving.least_entries && n_genes <= ShelfWriter::max_genes) {
+        shelve_sources(placed, shelving.new_file(), input.cohort);
+    } else {
+        input.cohort.counts = empty_counts(paths.front(), n_genes, kept.size());
+        for (PlacedSource& source : placed) source.read_into(input.cohort.counts);
     }
     return input;
 }

@@ -3,9 +3,9 @@ target_sources(spide_core PRIVATE
     ebslopes/adjustment.cpp ebslopes/adjustment_kernels.cpp ebslopes/calls.cpp ebslopes/ebslopes.cpp
     ebslopes/any_difference.cpp ebslopes/bandwidths.cpp ebslopes/family.cpp ebslopes/gate.cpp
     ebslopes/gene_columns.cpp ebslopes/gene_sets.cpp ebslopes/patient_design.cpp ebslopes/patient_regression.cpp
-    ebslopes/patient_scores.cpp ebslopes/patient_slopes.cpp ebslopes/prior_kernels.cpp
+    ebslopes/patient_scores.cpp ebslopes/patient_bases.cpp ebslopes/prior_kernels.cpp
     ebslopes/prior_mixture.cpp ebslopes/prior_search.cpp ebslopes/programmes.cpp ebslopes/result_table.cpp
-    ebslopes/questions.cpp ebslopes/size_factors.cpp
+    ebslopes/questions.cpp ebslopes/between_patients.cpp ebslopes/index_parts.cpp ebslopes/reported_slopes.cpp
     ebslopes/slope_contrasts.cpp ebslopes/slope_model.cpp ebslopes/spillover.cpp
     ebslopes/variance_multipliers.cpp
     glm/count_model.cpp glm/design.cpp glm/newton.cpp
@@ -17,5 +17,7 @@ target_sources(spide_core PRIVATE
     pass/populations.cpp pass/predictors.cpp
     patients/index_model.cpp patients/labellings.cpp patients/patient_labels.cpp
     slopes/between_patients.cpp slopes/one_step.cpp slopes/scoring_step.cpp slopes/slopes.cpp
+    sums/dense_pass.cpp sums/gene_fits.cpp sums/index_counts.cpp sums/index_terms.cpp sums/patient_sums.cpp
+    sums/slope_search.cpp sums/sparse_pass.cpp
     testing/evidence.cpp testing/gates.cpp
     twostage/least_squares.cpp twostage/log_expression.cpp twostage/twostage.cpp)

@@ -62,7 +62,7 @@ constexpr std::array estimators{
     mixed<Genes::converged, sample_intercept, population_intercept>("nested-converged", 1, 1.8),
     of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes, {}, false}),
     of_patients<ebslopes_constants.min_cells>(
-        {"ebslopes", 3, 0.35, false, fit_ebslopes, {.depth_and_screen = true, .design = false}}),
+        {.name = "ebslopes", .version = 4, .relative_cost = 0.2, .has_df_methods = false, .fit = fit_ebslopes, .ignores = {.depth_and_screen = true, .design = false}, .works_by_type = true}),
 };
 
 template <std::size_t i>

@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "niche/gridded_sums.hpp"
+#include "numerics/blocks.hpp"
 #include "spide/niche/sections.hpp"
-#include "spide/numerics/parallel.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "niche/density.cpp"
@@ -37,6 +37,27 @@ void add_kernels(std::span<const Source> sources, const Doubles& x, const Double
     }
 }
 
+/// The same in single precision, where the positions count from (left, bottom). Every source counts, however far.
+void add_narrow_kernels(std::span<const Source> sources, double left, double bottom, const Floats& x,
+                        const Floats& y, Floats* sums) {
+    for (const Source& source : sources) {
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+            const auto dx = load(x, lane) - splat(static_cast<float>(source.x - left));
+            const auto dy = load(y, lane) - splat(static_cast<float>(source.y - bottom));
+            const auto kernel = exp(splat(-0.5F) * hn::Min(hn::MulAdd(dx, dx, dy * dy), splat(100.0F)));
+            Floats& sum = sums[source.type];
+            store(hn::MulAdd(kernel, splat(static_cast<float>(source.weight)), load(sum, lane)), sum, lane);
+        }
+    }
+}
+
+void take_log1p(std::span<Floats> sums) {
+    for (Floats& sum : sums) {
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step)
+            store(log(load(sum, lane) + splat(1.0F)), sum, lane);
+    }
+}
+
 }  // namespace spide::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -44,6 +65,8 @@ HWY_AFTER_NAMESPACE();
 namespace spide {
 
 HWY_EXPORT(add_kernels);
+HWY_EXPORT(add_narrow_kernels);
+HWY_EXPORT(take_log1p);
 
 namespace {
 
@@ -78,27 +101,36 @@ std::vector<Source> sources_of(std::span<const Cell> cells, const TissueSection&
 struct Group {
     std::span<const Source> section;
     std::span<const Source> targets;
+
+    /// Of each lane's cell, or of the last one.
+    template <class T>
+    [[nodiscard]] Lanes<T> positions(double Source::*axis, double origin = 0) const {
+        return make_lanes<T>(
+            [&](std::size_t lane) { return targets[std::min(lane, targets.size() - 1)].*axis - origin; });
+    }
 };
 
+/// No group is over 100 σ wide, which keeps positions within it exact enough in single precision.
 std::vector<Group> groups_of(std::span<const Source> section) {
     std::vector<Group> groups;
     for (std::size_t begin = 0, end = 0; begin < section.size(); begin = end) {
         const double band = band_of(section[begin].y);
-        while (end < std::min(section.size(), begin + tile_width) && band_of(section[end].y) == band) ++end;
+        while (end < std::min(section.size(), begin + tile_width) && band_of(section[end].y) == band &&
+ section[end].x - section[begin].x < 100) ++end;
         groups.push_back({section, section.subspan(begin, end - begin)});
     }
     return groups;
 }
 
-/// Calls `body(sources)` for each band, with all of its sources that can be in reach of the group.
+/// Calls `body(sources)` for each band, with all of its sources that can be within `reach` of the group.
 template <class Body>
-void for_sources_in_reach(const Group& group, const Body& body) {
-    constexpr int bands_in_reach = static_cast<int>(kernel_reach / band_height);
+void for_sources_in_reach(const Group& group, double reach, const Body& body) {
+    const auto bands_in_reach = static_cast<int>(std::ceil(reach / band_height));
     for (int away = -bands_in_reach; away <= bands_in_reach; ++away) {
         const double gap = std::max(std::abs(away) - 1, 0) * band_height;
-        const double reach = std::sqrt(kernel_reach * kernel_reach - gap * gap);
+        const double aside = std::sqrt(reach * reach - gap * gap);
         body(sources_in(group.section, band_of(group.targets.front().y) + away,
-                        group.targets.front().x - reach, group.targets.back().x + reach));
+                        group.targets.front().x - aside, group.targets.back().x + aside));
     }
 }
 
@@ -107,28 +139,42 @@ bool is_crowded(std::span<const Group> groups) {
     if (n_cells <= most_sources_per_cell) return false;
     std::size_t n_pairs = 0;
     for (const Group& group : groups) {
-        for_sources_in_reach(group, [&](auto sources) { n_pairs += sources.size() * group.targets.size(); });
+        for_sources_in_reach(group, kernel_reach, [&](auto sources) { n_pairs += sources.size() * group.targets.size(); });
     }
     return n_pairs > most_sources_per_cell * n_cells;
 }
 
-void sum_kernels(const Group& group, NicheDensities& densities) {
-    const auto targets = group.targets;
-    const auto target = [&](std::size_t lane) { return targets[std::min(lane, targets.size() - 1)]; };
-    const auto x = make_lanes<double>([&](std::size_t lane) { return target(lane).x; });
-    const auto y = make_lanes<double>([&](std::size_t lane) { return target(lane).y; });
+/// How niche_densities sums.
+struct ExactSums {
+    using Value = double;
 
-    std::vector<Doubles> sums(densities.n_types);
-    for_sources_in_reach(group, [&](auto sources) {
-        HWY_DYNAMIC_DISPATCH(add_kernels)(sources, x, y, sums.data());
-    });
-
-    for (std::size_t lane = 0; lane < targets.size(); ++lane) {
-        for (std::size_t type = 0; type < densities.n_types; ++type) {
-            densities.values[targets[lane].cell * densities.n_types + type] = sums[type][lane];
-        }
+    static void sum(const Group& group, std::span<Doubles> sums) {
+        const auto x = group.positions<double>(&Source::x);
+        const auto y = group.positions<double>(&Source::y);
+        for_sources_in_reach(group, kernel_reach, [&](auto sources) {
+            HWY_DYNAMIC_DISPATCH(add_kernels)(sources, x, y, sums.data());
+        });
     }
-}
+    static double from_grid(double sum) { return sum; }
+};
+
+/// How narrow_log_densities does.
+struct NarrowLogSums {
+    using Value = float;
+
+    static void sum(const Group& group, std::span<Floats> sums) {
+        // The kernel is 10⁻⁸ there.
+        constexpr double reach = 6;
+        const Source& origin = group.targets.front();
+        const auto x = group.positions<float>(&Source::x, origin.x);
+        const auto y = group.positions<float>(&Source::y, origin.y);
+        for_sources_in_reach(group, reach, [&](auto sources) {
+            HWY_DYNAMIC_DISPATCH(add_narrow_kernels)(sources, origin.x, origin.y, x, y, sums.data());
+        });
+        HWY_DYNAMIC_DISPATCH(take_log1p)(sums);
+    }
+    static float from_grid(double sum) { return static_cast<float>(std::log1p(sum)); }
+};
 
 /// For each section, the first that has the same cells: itself, unless it is a copy, as in a cohort from a
 /// pilot.
@@ -155,9 +201,9 @@ NicheDensities rows_of(const NicheDensities& densities, std::span<const std::uin
     return rows;
 }
 
-}  // namespace
-
-NicheDensities niche_densities(const Cohort& cohort, double sigma) {
+/// cells × types
+template <class Sums>
+std::vector<typename Sums::Value> sums_of_kernels(const Cohort& cohort, double sigma) {
     const auto sections = tissue_sections(cohort.cells);
     std::vector<std::vector<Source>> sources(sections.size());
     parallel_for(sections.size(), [&](std::size_t section) {
@@ -176,18 +222,47 @@ NicheDensities niche_densities(const Cohort& cohort, double sigma) {
             groups.insert(groups.end(), own.begin(), own.end());
         }
     }
-    NicheDensities densities{cohort.types.size(),
-                             std::vector<double>(cohort.cells.size() * cohort.types.size())};
-    parallel_for(groups.size(), [&](std::size_t group) { sum_kernels(groups[group], densities); });
-    parallel_for(patches.size(), [&](std::size_t patch) { sum_on_grid(patches[patch], densities); });
+    const std::size_t n_types = cohort.types.size();
+    std::vector<typename Sums::Value> values(cohort.cells.size() * n_types);
+    for_blocks(groups.size(), 8, [&](std::size_t begin, std::size_t end) {
+        std::vector<Lanes<typename Sums::Value>> sums;
+        for (const Group& group : std::span{groups}.subspan(begin, end - begin)) {
+            sums.assign(n_types, {});
+            Sums::sum(group, sums);
+            for (std::size_t lane = 0; lane < group.targets.size(); ++lane) {
+                for (std::size_t type = 0; type < n_types; ++type)
+                    values[group.targets[lane].cell * n_types + type] = sums[type][lane];
+            }
+        }
+    });
+    parallel_for(patches.size(), [&](std::size_t patch) {
+        sum_on_grid(patches[patch], n_types, [&](std::size_t cell, std::size_t type, double sum) {
+            values[cell * n_types + type] = Sums::from_grid(sum);
+        });
+    });
     for (std::size_t i = 0; i < sources.size(); ++i) {
         for (std::size_t j = 0; j < sources[i].size() && originals[i] != i; ++j) {
-            std::copy_n(&densities.values[sources[originals[i]][j].cell * densities.n_types],
-                        densities.n_types, &densities.values[sources[i][j].cell * densities.n_types]);
+            std::copy_n(&values[sources[originals[i]][j].cell * n_types], n_types,
+                        &values[sources[i][j].cell * n_types]);
         }
     }
+    return values;
+}
+
+}  // namespace
+
+NicheDensities niche_densities(const Cohort& cohort, double sigma) {
+    NicheDensities densities{cohort.types.size(), sums_of_kernels<ExactSums>(cohort, sigma)};
     if (cohort.density_donors.empty()) return densities;
     return rows_of(densities, cohort.density_donors);
+}
+
+std::shared_ptr<const LogDensities> narrow_log_densities(const Cohort& cohort, double sigma) {
+    for (const auto& known : cohort.known_densities) {
+        if (known->sigma == sigma) return known;
+    }
+    return std::make_shared<const LogDensities>(
+        LogDensities{sigma, sums_of_kernels<NarrowLogSums>(cohort, sigma)});
 }
 
 }  // namespace spide

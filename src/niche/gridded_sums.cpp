@@ -58,8 +58,9 @@ void add_patches(std::span<const Source> section, std::vector<Patch>& patches) {
     for (const auto& [left, bottom] : corners) patches.push_back({section, left, bottom});
 }
 
-void sum_on_grid(const Patch& patch, NicheDensities& densities) {
-    std::vector<double> grid(densities.n_types * grid_side * grid_side);
+void sum_on_grid(const Patch& patch, std::size_t n_types,
+ const std::function<void(std::size_t, std::size_t, double)>& take) {
+    std::vector<double> grid(n_types * grid_side * grid_side);
     const auto nodes = [&](std::size_t type, const Window& x, const Window& y, std::size_t row) {
         return &grid[(type * grid_side + y.first + row) * grid_side + x.first];
     };
@@ -71,15 +72,15 @@ void sum_on_grid(const Patch& patch, NicheDensities& densities) {
         }
     });
     for_sources(patch, 0, [&](const Source& target, const Window& x, const Window& y) {
-        for (std::size_t type = 0; type < densities.n_types; ++type) {
+        for (std::size_t type = 0; type < n_types; ++type) {
             std::array<double, window> columns{};
             for (std::size_t row = 0; row < window; ++row) {
                 const double* node = nodes(type, x, y, row);
                 for (std::size_t i = 0; i < window; ++i) columns[i] += y.weights[row] * node[i];
             }
-            densities.values[target.cell * densities.n_types + type] =
-                std::inner_product(columns.begin(), columns.end(), x.weights.begin(), 0.0) *
-                (2 * step * step / std::numbers::pi);
+            take(target.cell, type,
+                 std::inner_product(columns.begin(), columns.end(), x.weights.begin(), 0.0) *
+                     (2 * step * step / std::numbers::pi));
         }
     });
 }

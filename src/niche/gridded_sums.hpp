@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "niche/source.hpp"
-#include "spide/niche/density.hpp"
 
 /// Sums of Gaussian kernels at a cost for each cell that does not grow with the cells in its reach.
 ///
@@ -23,7 +23,8 @@ struct Patch {
 /// Adds those that hold a cell.
 void add_patches(std::span<const Source> section, std::vector<Patch>& patches);
 
-/// Writes the rows of the patch's cells.
-void sum_on_grid(const Patch& patch, NicheDensities& densities);
+/// Calls `take(cell, type, sum)` for the patch's cells.
+void sum_on_grid(const Patch& patch, std::size_t n_types,
+                 const std::function<void(std::size_t, std::size_t, double)>& take);
 
 }  // namespace spide

@@ -4,10 +4,8 @@
 #include <cmath>
 
 #include "model/ebslopes/constants.hpp"
-#include "model/ebslopes/size_factors.hpp"
 #include "model/ebslopes/slope_model.hpp"
-#include "model/inputs/cell_selection.hpp"
-#include "numerics/symmetric.hpp"
+#include "model/pass/populations.hpp"
 
 namespace spide {
 namespace {
@@ -32,37 +30,30 @@ std::vector<MatrixXd> density_spreads(const Populations& populations, const std:
 }
 
 /// genes × patients
-MatrixXd patient_counts(const IndexModel& index) {
-    const CountModel& model = index.model();
-    MatrixXd counts = MatrixXd::Zero(static_cast<Index>(model.n_genes()), std::ssize(index.patients()));
-    for (std::size_t gene = 0; gene < model.n_genes(); ++gene) {
-        auto totals = model.histogram(gene / tile_width).population_totals().begin();
-        for (Index i = 0; const Patient& patient : index.patients()) {
-            for (std::size_t section = 0; section < patient.n_intercepts; ++section)
-                counts(static_cast<Index>(gene), i) += (*totals++)[gene % tile_width];
-            ++i;
+MatrixXd patient_counts(const IndexCounts& index) {
+    MatrixXd counts = MatrixXd::Zero(static_cast<Index>(index.n_genes), std::ssize(index.patients));
+    for (std::size_t i = 0; i < index.patients.size(); ++i) {
+        for (auto [h, end] = index.sections_of(i); h < end; ++h) {
+            for (std::size_t gene = 0; gene < index.n_genes; ++gene) {
+                counts(static_cast<Index>(gene), static_cast<Index>(i)) +=
+                    index.sections[h].totals[gene / tile_width][gene % tile_width];
+            }
         }
     }
     return counts;
 }
 
-/// `log_sizes` are those of the model's rows, relative to their mean.
-void learn_levels(const IndexModel& index, std::span<const float> log_sizes, const MatrixXd& counts,
-                  TypeModel& learned) {
-    const Populations& populations = index.model().populations();
+void learn_levels(const IndexCounts& index, const MatrixXd& counts, TypeModel& learned) {
     // Half a count keeps the logarithm of a silent gene finite.
-    const VectorXd means = counts.rowwise().sum().cwiseMax(0.5) / static_cast<double>(populations.n_rows());
+    const VectorXd means = counts.rowwise().sum().cwiseMax(0.5) / static_cast<double>(index.n_rows());
     learned.means.assign(means.begin(), means.end());
     learned.levels = means.replicate(1, std::ssize(learned.spreads));
-    learned.log_sizes.resize(index.model().cohort().cells.size());
-    for (Index i = 0; const Patient& patient : index.patients()) {
+    for (Index i = 0; const Patient& patient : index.patients) {
         const auto n_cells = static_cast<double>(patient.size());
         double depth = 0;
-        for (const float log_size : log_sizes.subspan(patient.begin, patient.size()))
-            depth += std::exp(double{log_size}) / n_cells;
+        for (std::size_t row = patient.begin; row < patient.end; ++row) depth += index.sizes[row] / n_cells;
         for (std::size_t row = patient.begin; row < patient.end; ++row)
-            learned.log_sizes[populations.cells()[row]] =
-                log_sizes[row] - static_cast<float>(std::log(depth));
+            learned.log_sizes[index.cells[row]] = static_cast<float>(std::log(index.sizes[row] / depth));
         learned.levels.col(patient.sample) =
             (counts.col(i++).array() + 1) / (n_cells + (depth * means.array()).inverse());
     }
@@ -70,14 +61,14 @@ void learn_levels(const IndexModel& index, std::span<const float> log_sizes, con
 
 /// The fit has the same slopes in all patients, so its ψ takes in what theirs add to the variance of a log
 /// mean.
-void deflate_dispersions(const IndexModel& index, TypeModel& learned) {
+void deflate_dispersions(const IndexCounts& index, TypeModel& learned) {
     // It is a difference of two estimates, which in an odd gene could leave nothing.
     constexpr double least_share = 0.25;
     const SlopeVariation& variation = learned.variation;
     double unit = 0;
-    for (const Patient& patient : index.patients())
+    for (const Patient& patient : index.patients)
         unit += variation.shape.cwiseProduct(learned.spreads[patient.sample]).sum();
-    unit *= (1 - 1 / static_cast<double>(learned.n_patients)) / static_cast<double>(index.model().n_rows());
+    unit *= (1 - 1 / static_cast<double>(learned.n_patients)) / static_cast<double>(index.n_rows());
     for (Index gene = 0; double& psi : learned.psi) {
         const double added = unit * (variation.own_multiple(gene) + variation.programme_multiple(gene));
         psi = std::max((1 + psi) * std::exp(-added) - 1, least_share * psi);
@@ -88,8 +79,10 @@ void deflate_dispersions(const IndexModel& index, TypeModel& learned) {
 }  // namespace
 
 std::vector<bool> fitted_samples(const Cohort& cohort, std::uint32_t type) {
-    return samples_with_counts(cohort,
-                               index_cells(cohort, every_cell(cohort), type, fewest_pilot_cells(cohort)));
+    std::vector<bool> is_fitted(cohort.samples.size());
+    for (const Patient& patient : IndexCounts(cohort, cells_by_type(cohort)[type], fewest_pilot_cells(cohort)).patients)
+        is_fitted[patient.sample] = true;
+    return is_fitted;
 }
 
 TypeModel learn_type(const Cohort& cohort, const NicheDensities& z, std::uint32_t type,
@@ -101,34 +94,24 @@ TypeModel learn_type(const Cohort& cohort, const NicheDensities& z, std::uint32_
     TypeModel learned;
     learned.spreads = density_spreads({cohort, z, cells, Sections::apart}, kept);
 
-    IndexModel index(cohort, z, index_cells(cohort, cells, type, fewest_pilot_cells(cohort)),
-                     {.slope_penalty = ebslopes_constants.slope_penalty, .sections = Sections::apart});
-    const std::vector<float> log_sizes = log_size_factors(index.model());
-    index.set_log_size_factors(log_sizes);
+    const IndexCounts index(cohort, cells, fewest_pilot_cells(cohort));
     const MatrixXd counts = patient_counts(index);
-    learn_levels(index, log_sizes, counts, learned);
+    learned.log_sizes.resize(cohort.cells.size());
+    learn_levels(index, counts, learned);
 
-    std::vector<PatientSlopes> workspace;
-    SlopeModel model(index, workspace);
-    for (std::size_t gene = 0; gene < model.n_genes(); ++gene) {
-        const double psi = model.fit(gene / tile_width).psi[gene % tile_width];
-        learned.psi.push_back(std::isfinite(psi) ? psi : 1);
-    }
+    const IndexTerms terms(cohort, index, {0, {z.values.begin(), z.values.end()}});
+    FitRule every_gene = ebslopes_constants.fit;
+    every_gene.least_damping = 2;
+    const GeneSums genes(terms, every_gene);
+    for (std::size_t gene = 0; gene < index.n_genes; ++gene)
+        learned.psi.push_back(genes.is_usable(gene) ? genes.psi[gene / tile_width][gene % tile_width] : 1);
 
-    const PatientDesign design(cohort.samples, index.patients());
+    const PatientDesign design(cohort.samples, index.patients);
     learned.n_patients = design.n_patients();
     learned.n_free = design.n_free();
     learned.variation.common.setZero(counts.rows(), static_cast<Index>(z.n_types));
     if (learned.n_free == 0) return learned;
-    model.start(design);
-    VectorXd ranks(counts.cols());
-    for (Index i = 0; const Patient& patient : index.patients()) {
-        // As the ridge of the patients' slopes.
-        const double least = 1e-6 * static_cast<double>(patient.size());
-        ranks[i++] =
-            static_cast<double>((spectrum_of(learned.spreads[patient.sample]).values > least).count());
-    }
-    learned.variation = learn_variation(model, counts, ranks);
+    learned.variation = learn_variation({genes, design}, counts);
     if (learned.variation.chances.size() > 0) deflate_dispersions(index, learned);
     return learned;
 }

@@ -6,6 +6,7 @@
 #include "model/ebslopes/constants.hpp"
 #include "model/ebslopes/slope_model.hpp"
 #include "numerics/symmetric.hpp"
+#include "spide/numerics/parallel.hpp"
 
 namespace spide {
 namespace {
@@ -32,69 +33,81 @@ struct WhiteSlopes {
 /// The first stage's covariance. It only sets the proportions, so it is kept away from 0, and from the huge
 /// values that a density with next to no range can get.
 MatrixXd shape_of(const SlopeModel& model) {
-    const Spectrum spectrum = spectrum_of(unpack(model.between(0).shared, model.n_slopes()));
+    const Spectrum spectrum = spectrum_of(model.between().covariance);
     return spectrum.with_values(spectrum.values.max(1e-3).min(4));
 }
 
-VectorXd lane_of(std::span<const Doubles> entries, std::size_t lane) {
+VectorXd lane_of(std::span<const Floats> entries, std::size_t lane) {
     VectorXd values(std::ssize(entries));
-    for (Index i = 0; const Doubles& entry : entries) values[i++] = entry[lane];
+    for (Index i = 0; const Floats& entry : entries) values[i++] = entry[lane];
     return values;
 }
 
-/// `n_idle` counts the directions of patients in which the gene's counts say nothing.
-void whiten_gene(const SlopeModel& model, const PatientSlopes& slopes, const MatrixXd& shape, Index gene,
-                 double n_idle, WhiteSlopes& white) {
+/// One patient's part in one gene's regression.
+struct PatientPart {
+    VectorXd weights;  ///< Of its directions.
+    VectorXd slopes;   ///< Along them.
+    MatrixXd weight;   ///< W
+};
+
+void whiten_gene(const SlopeModel& model, const PatientBases& bases, const MatrixXd& shape, Index gene,
+                 WhiteSlopes& white) {
     const Index n = shape.rows();
     const std::size_t lane = static_cast<std::size_t>(gene) % tile_width;
-    const MatrixXd identity = MatrixXd::Identity(n, n);
-    MatrixXd all_weight = MatrixXd::Zero(n, n);
+    MatrixXd all_weight = 1e-8 * MatrixXd::Identity(n, n);
     VectorXd all_score = VectorXd::Zero(n);
     ArrayXd squares = ArrayXd::Zero(n);
-    ArrayXd precisions = ArrayXd::Zero(n);
+    ArrayXd precisions = ArrayXd::Constant(n, 1e-300);
     double between = 0;
+    double df = 0;
     for (const PatientDesign::Stratum& stratum : model.design().strata()) {
-        std::vector<MatrixXd> variances;
-        std::vector<MatrixXd> bases;
-        MatrixXd weight = MatrixXd::Zero(n, n);
-        MatrixXd through_shape = weight;
+        std::vector<PatientPart> parts;
+        MatrixXd weight = 1e-8 * MatrixXd::Identity(n, n);
+        MatrixXd through_shape = MatrixXd::Zero(n, n);
         VectorXd score = VectorXd::Zero(n);
         for (const std::size_t i : stratum) {
-            const VectorXd noise = lane_of(slopes[i].model_variance, lane);
-            variances.emplace_back(unpack({noise.data(), packed_size(slopes.n_slopes)}, slopes.n_slopes) +
-                                   shape);
-            const MatrixXd& basis = bases.emplace_back(whitening_basis(variances.back()));
-            const MatrixXd own = basis * basis.transpose();
-            weight += own;
-            through_shape += congruent(shape, own);
-            score += own * lane_of(slopes[i].slope, lane);
+            const PatientBasis& basis = bases.patients[i];
+            const PatientSum sum = model.genes().sums.of(static_cast<std::size_t>(gene) / tile_width, i);
+            const double information = sum.information[lane];
+            PatientPart& part = parts.emplace_back();
+            part.weights = information / (1 + information * basis.between.cast<double>());
+            part.slopes = basis.dual.cast<double>() * lane_of(sum.score, lane) / std::max(information, 1e-30);
+            part.weight = basis.with_diagonal(part.weights);
+            weight += part.weight;
+            through_shape += congruent(shape, part.weight);
+            score += basis.root * part.weights.cwiseProduct(part.slopes);
+            df += information > 0 ? static_cast<double>(basis.rank()) : 0;
         }
+        df -= static_cast<double>(n);
         const VectorXd centre = solve_symmetric(weight, score);
         between += weight.cwiseProduct(shape).sum() - solve_symmetric(weight, through_shape).trace();
-        for (std::size_t place = 0; place < stratum.size(); ++place) {
-            const VectorXd residual = lane_of(slopes[stratum[place]].slope, lane) - centre;
-            white.values.col(gene).segment(static_cast<Index>(stratum[place]) * n, n) =
-                bases[place].transpose() * residual;
-            squares += residual.array().square() / variances[place].diagonal().array();
-            precisions += variances[place].diagonal().array().inverse();
+        for (std::size_t place = 0; const PatientPart& part : parts) {
+            const std::size_t i = stratum[place++];
+            const PatientBasis& basis = bases.patients[i];
+            const VectorXd residual = part.slopes - basis.root.transpose() * centre;
+            white.values.col(gene).segment(static_cast<Index>(i) * n, residual.size()) =
+                part.weights.cwiseSqrt().cwiseProduct(residual);
+            if (residual.size() < n || !(part.weights[0] > 0)) continue;
+            const MatrixXd to_slopes = basis.dual.transpose().cast<double>();
+            const ArrayXd variances = VectorXd(to_slopes.cwiseAbs2() * part.weights.cwiseInverse());
+            squares += VectorXd(to_slopes * residual).array().square() / variances;
+            precisions += variances.inverse();
         }
         all_weight += weight;
         all_score += score;
     }
-    const auto n_free = static_cast<double>(model.design().n_free());
-    white.df[gene] = std::max(n_free * static_cast<double>(n) - n_idle, 1.0);
+    white.df[gene] = std::max(df, 1.0);
     white.h[gene] = std::clamp(between / white.df[gene], 0.0, 0.999);
-    white.scatter.row(gene) =
-        (squares / precisions * static_cast<double>(slopes.n_patients()) / n_free).sqrt();
+    const double inflation =
+        static_cast<double>(model.design().n_patients()) / static_cast<double>(model.design().n_free());
+    white.scatter.row(gene) = (squares / precisions * inflation).sqrt();
 
-    const MatrixXd covariance = solve_symmetric(all_weight, identity);
-    const auto shared = std::span{model.fit(static_cast<std::size_t>(gene) / tile_width).coefficients};
-    white.means.row(gene) = lane_of(shared.last(slopes.n_slopes), lane) + covariance * all_score;
+    const MatrixXd covariance = solve_symmetric(all_weight, MatrixXd::Identity(n, n));
+    white.means.row(gene) = covariance * all_score;
     white.mean_variances.row(gene) = covariance.diagonal();
 }
 
-WhiteSlopes white_slopes(const SlopeModel& model, const MatrixXd& shape, const MatrixXd& counts,
-                         const VectorXd& ranks) {
+WhiteSlopes white_slopes(const SlopeModel& model, const MatrixXd& shape, const MatrixXd& counts) {
     const Index n_genes = counts.rows();
     const MatrixXd zeros = MatrixXd::Zero(n_genes, shape.rows());
     WhiteSlopes white{MatrixXd::Zero(counts.cols() * shape.rows(), n_genes),
@@ -103,14 +116,10 @@ WhiteSlopes white_slopes(const SlopeModel& model, const MatrixXd& shape, const M
                       zeros,
                       zeros,
                       zeros};
-    model.for_each_tile([&](std::size_t tile, const PatientSlopes& slopes, const WeightedPatients&) {
-        for (std::size_t lane = 0; lane < genes_in_tile(tile, model.n_genes()); ++lane) {
-            const auto gene = static_cast<Index>(tile * tile_width + lane);
-            if (!model.usable(tile)[lane] || counts.row(gene).mean() < informative_counts) continue;
-            auto n_idle = static_cast<double>(white.values.rows());
-            for (Index i = 0; i < counts.cols(); ++i) n_idle -= counts(gene, i) > 0 ? ranks[i] : 0;
-            whiten_gene(model, slopes, shape, gene, n_idle, white);
-        }
+    const PatientBases bases(model.terms(), shape);
+    parallel_for(model.usable_genes().size(), [&](std::size_t g) {
+        const auto gene = static_cast<Index>(model.usable_genes()[g]);
+        if (counts.row(gene).mean() >= informative_counts) whiten_gene(model, bases, shape, gene, white);
     });
     return white;
 }
@@ -211,11 +220,11 @@ double SlopeVariation::programme_multiple(Index gene) const {
     return loadings.row(gene).squaredNorm() + loading_sds.row(gene).squaredNorm();
 }
 
-SlopeVariation learn_variation(const SlopeModel& model, const MatrixXd& counts, const VectorXd& ranks) {
+SlopeVariation learn_variation(const SlopeModel& model, const MatrixXd& counts) {
     SlopeVariation variation;
     variation.shape = shape_of(model);
     variation.common = MatrixXd::Zero(counts.rows(), variation.shape.rows());
-    const WhiteSlopes white = white_slopes(model, variation.shape, counts, ranks);
+    const WhiteSlopes white = white_slopes(model, variation.shape, counts);
     variation.n_informative = static_cast<std::size_t>((white.df > 0).count());
     if (variation.n_informative < fewest_informative_genes) return variation;
 

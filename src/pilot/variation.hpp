@@ -40,10 +40,8 @@ struct SlopeVariation {
 inline constexpr double informative_counts = 10;
 inline constexpr std::size_t fewest_informative_genes = 20;
 
-/// `model` has been started, with a design of strata alone. `counts` is genes × its patients, and `ranks` has
-/// the number of independent densities in each patient. With too few informative genes, `chances` is left
-/// empty.
-[[nodiscard]] SlopeVariation learn_variation(const SlopeModel& model, const Eigen::MatrixXd& counts,
-                                             const Eigen::VectorXd& ranks);
+/// The model's design has strata alone. `counts` is genes × its patients. With too few informative genes,
+/// `chances` is left empty.
+[[nodiscard]] SlopeVariation learn_variation(const SlopeModel& model, const Eigen::MatrixXd& counts);
 
 }  // namespace spide

@@ -20,12 +20,6 @@ constexpr std::array<double, 2> scores{-0.5, 0.5};
 
 using CellsByType = std::vector<std::vector<std::uint32_t>>;
 
-CellsByType cells_by_type(const Cohort& cohort) {
-    CellsByType cells(cohort.types.size());
-    for (std::uint32_t i = 0; i < cohort.cells.size(); ++i) cells[cohort.cells[i].type].push_back(i);
-    return cells;
-}
-
 /// The samples of each.
 std::map<std::uint32_t, std::vector<std::size_t>> strata_of(std::span<const Sample> samples) {
     std::map<std::uint32_t, std::vector<std::size_t>> strata;

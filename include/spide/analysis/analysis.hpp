@@ -25,9 +25,6 @@ struct AnalysisOptions {
     double fdr = 0.05;
     /// How many triplets are ranked, and keep their patients' slopes.
     std::size_t n_leading = 5000;
-    /// The slopes of all triplets may take this many bytes. Beyond that, they come from a second fit of one
-    /// index type at a time, which doubles the time.
-    std::size_t slope_bytes = std::size_t{1} << 30;
 };
 
 struct Reach {
@@ -73,6 +70,9 @@ struct Analysis {
 /// Throws InputError for a bandwidth that does not suit the coordinates, and for a design that the method
 /// would ignore. It is quick, so call it before any other work.
 void check_procedure(const Cohort& cohort, const Procedure& procedure);
+
+/// What `analyse` asks of the method.
+[[nodiscard]] FitOptions fit_options_of(const Procedure& procedure, const AnalysisOptions& options);
 
 /// Fits and tests a cohort, and finds who took part. Throws InputError where the procedure does not suit it.
 [[nodiscard]] Analysis analyse(const Cohort& cohort, const Procedure& procedure,

@@ -24,7 +24,7 @@ enum class Participation : std::uint8_t {
 /// What one patient gives to an index type.
 struct Contribution {
     std::size_t n_cells = 0;
-    std::size_t n_slopes = 0;
+    double share_of_slopes = 1;  ///< As in PatientSlopes::shares.
     bool has_counts = true;
 };
 
@@ -43,9 +43,8 @@ struct Dropout {
     [[nodiscard]] bool follows_condition() const;
 };
 
-/// A patient needs `fewest_cells`, a count, and half of `n_slopes`, which is 0 for a method without slopes.
+/// A patient needs `fewest_cells`, a count, and half of the slopes.
 [[nodiscard]] Dropout find_dropout(std::span<const Sample> samples, std::uint32_t type,
-                                   std::span<const Contribution> contributions, std::size_t fewest_cells,
-                                   std::size_t n_slopes);
+                                   std::span<const Contribution> contributions, std::size_t fewest_cells);
 
 }  // namespace spide

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -44,9 +45,17 @@ struct GeneSet {
     std::vector<std::uint32_t> genes;  ///< Into Cohort::genes: ascending, and each once.
 };
 
+struct CountShelf;
+
+/// z = log(1 + density) at one bandwidth, in single precision. It takes no notice of Cohort::density_donors.
+struct LogDensities {
+    double sigma = 0;
+    std::vector<float> values;  ///< cells × types, cell after cell
+};
+
 /// All that an estimator may see. Cells come in any order; every sample has at least one.
 struct Cohort {
-    CountMatrix counts;  ///< genes × cells
+    CountMatrix counts;  ///< genes × cells; with a shelf, it has the genes but no cells.
     std::vector<std::string> genes;
     std::vector<Cell> cells;
     std::vector<Sample> samples;
@@ -57,7 +66,15 @@ struct Cohort {
     std::vector<std::uint32_t> density_donors = {};
     std::vector<SampleColumn> sample_columns = {};
     std::vector<GeneSet> gene_sets = {};
+    /// Where the counts are, if they are not in memory. Only a Method that works_by_type is given such a cohort.
+    std::shared_ptr<const CountShelf> shelf = {};
+    /// Those that have been computed in advance, for several fits to share.
+    std::vector<std::shared_ptr<const LogDensities>> known_densities = {};
 };
+
+/// 0, 1, 2 and so on.
+[[nodiscard]] std::vector<std::uint32_t> every_cell(const Cohort& cohort);
+[[nodiscard]] std::vector<std::vector<std::uint32_t>> cells_by_type(const Cohort& cohort);
 
 /// An index type, whose cells are tested, and a niche type, whose density is the covariate.
 struct TypePair {

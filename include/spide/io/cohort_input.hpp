@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -132,13 +133,21 @@ struct CohortInput {
     std::vector<std::string> conditions;
 };
 
+/// When a cohort's counts go to a CountShelf, and where.
+struct Shelving {
+    /// Names a new file. It is called only if one is needed. Without it, all counts stay in memory.
+    std::function<std::filesystem::path()> new_file = {};
+    /// Of genes × cells. A smaller matrix costs nothing to hold, and then needs no scratch file.
+    std::size_t least_entries = std::size_t{1} << 25U;
+};
+
 /// Reads .h5ad files, 10x files, matrix folders and vendors' folders as one cohort (docs/own-data.md). Cells
 /// keep the order of the inputs and of their matrices. Samples, sections and strata are numbered in the order
 /// of their first cell, so neither the format nor the order of a table's rows changes the cohort. Throws
 /// InputError, with the file, the place and the remedy, unless the result is a valid Cohort. But where a
 /// damaged file makes HDF5 crash or loop, it ends the process with exit code 2.
 [[nodiscard]] CohortInput read_cohort(std::span<const std::filesystem::path> paths,
-                                      const CohortReadOptions& options = {});
+                                      const CohortReadOptions& options = {}, const Shelving& shelving = {});
 [[nodiscard]] CohortInput read_cohort(const std::filesystem::path& path,
                                       const CohortReadOptions& options = {});
 

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -88,15 +89,13 @@ private:
     char decimal_mark_ = 0;  ///< Once a number has shown it.
 };
 
-/// Writes CSV as an OutputFile: nothing appears at the path until close().
-///
-///     CsvWriter csv(path);
-///     csv.row("gene", "p");
-///     csv.row(name, 0.05);
-///     csv.close();
-class CsvWriter {
+/// Rows of CSV in memory.
+class CsvRows {
 public:
-    explicit CsvWriter(std::filesystem::path path, char delimiter = ',');
+    explicit CsvRows(char delimiter = ',') : delimiter_(delimiter) {}
+    CsvRows(const CsvRows&) = default;
+    CsvRows& operator=(const CsvRows&) = default;
+    virtual ~CsvRows() = default;
 
     /// Quoted where needed. Text that a spreadsheet would run as a formula gets a leading apostrophe,
     /// which CsvReader drops again.
@@ -113,7 +112,9 @@ public:
             append(std::to_string(value));
         }
     }
-    void end_row();
+    /// One or more fields, as text() gave them before the end of their row.
+    void spelled_fields(std::string_view text);
+    virtual void end_row();
 
     template <class... Fields>
     void fields(const Fields&... values) {
@@ -127,14 +128,38 @@ public:
         end_row();
     }
 
+    [[nodiscard]] std::string_view text() const { return {text_.data(), size_}; }
+    void clear() { size_ = 0; }
+
+private:
+    /// Where at least so many bytes may go.
+    [[nodiscard]] char* room_for(std::size_t n);
+    void append(std::string_view field);
+    template <class Number>
+    void append_number(Number number);
+
+    std::string text_;  ///< The delimiter follows each field of an unfinished row.
+    std::size_t size_ = 0;
+    char delimiter_;
+};
+
+/// Writes CSV as an OutputFile: nothing appears at the path until close().
+///
+///     CsvWriter csv(path);
+///     csv.row("gene", "p");
+///     csv.row(name, 0.05);
+///     csv.close();
+class CsvWriter : public CsvRows {
+public:
+    explicit CsvWriter(std::filesystem::path path, char delimiter = ',');
+
+    void end_row() override;
+    /// Calls `spell(i, rows)` for each i below `n` on all threads, and writes the rows in that order.
+    void write_blocks(std::size_t n, const std::function<void(std::size_t, CsvRows&)>& spell);
     void close();
 
 private:
-    void append(std::string_view field);
-
     OutputFile file_;
-    std::string row_;  ///< Each field so far, followed by the delimiter.
-    char delimiter_;
 };
 
 }  // namespace spide

@@ -71,6 +71,17 @@ struct SampleSlope {
     float se = std::numeric_limits<float>::quiet_NaN();
 };
 
+/// The patients' slopes in those triplets that may come to lead the table.
+struct PatientSlopes {
+    static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+
+    std::vector<std::uint32_t> places = {};  ///< For each triplet, its row of `values`, or none.
+    std::vector<SampleSlope> values = {};    ///< Rows of one for each of Cohort::samples.
+    /// Cohort::types × samples: the share of an index type's tested triplets that the sample's cells can
+    /// give a slope for. It is 1 where none is tested.
+    std::vector<float> shares = {};
+};
+
 /// Genes whose slopes vary together between patients, in one index type.
 struct Programme {
     struct Member {
@@ -129,9 +140,8 @@ struct Fit {
     std::vector<OwnColumn> own_columns = {};
     std::vector<double> screen = {};  ///< For each triplet, under Gate::screened.
     std::vector<double> p = {};       ///< For each triplet, where that is not the t-test of its estimate.
-    /// triplets × Cohort::samples, triplet after triplet. Empty unless FitOptions::patient_slopes is set and
-    /// the estimator has them.
-    std::vector<SampleSlope> patient_slopes = {};
+    /// Empty unless FitOptions::patient_slopes asks for them and the estimator has them.
+    PatientSlopes patient_slopes = {};
     /// By index type. Absent where the estimator looks for none.
     std::optional<std::vector<Programme>> programmes = {};
     /// What a user should know of how these calls were made, in whole sentences.

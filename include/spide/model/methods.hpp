@@ -44,6 +44,8 @@ struct Method {
     };
     /// Whether an estimate is a difference of slopes of the log mean, and so can be set against the truth.
     bool estimates_slopes = true;
+    /// Whether it works one index type at a time: from a CountShelf, and in parts that a PartKeeper can hold.
+    bool works_by_type = false;
 };
 
 [[nodiscard]] std::span<const Method> methods();

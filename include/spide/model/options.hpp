@@ -36,6 +36,14 @@ enum class ConditionChoice { given, stage, score };
 /// Hears, on the thread that started a fit, which share of one of its steps is done. A step starts at 0.
 using ProgressListener = std::function<void(std::string_view step, double share)>;
 
+/// Which triplets a fit keeps the patients' slopes of: at least the leading ones by q and then by p.
+struct WantedSlopes {
+    std::size_t n_leading = 0;
+    double fdr = 0.05;  ///< The level at which q will be set, where it depends on that.
+};
+
+class PartKeeper;
+
 /// What changes a fit. The defaults are those of the spiDE study.
 struct FitOptions {
     std::vector<double> sigma{50};  ///< Bandwidths of the niche densities; each is fitted alone.
@@ -51,7 +59,14 @@ struct FitOptions {
     ChosenTests tests = {};
     ConditionChoice condition = ConditionChoice::given;
     std::vector<std::string> covariates = {};  ///< Names of Cohort::sample_columns.
-    bool patient_slopes = false;        ///< Whether to fill Fit::patient_slopes. It changes no other result.
+
+    // The rest changes no estimate and no call.
+
+    WantedSlopes patient_slopes = {};
+    /// The memory in which `ebslopes` may keep scores until it knows how many labellings they need. An index
+    /// type whose scores do not fit goes through all labellings at once.
+    std::size_t gate_bytes = std::size_t{1} << 30U;
+    PartKeeper* parts = nullptr;        ///< Where a Method that has parts looks for them, and leaves them.
     ProgressListener on_progress = {};  ///< May be empty.
 };
 

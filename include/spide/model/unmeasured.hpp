@@ -31,7 +31,7 @@ struct Unmeasured {
 };
 
 /// A gene is unmeasured in a group that has no count of it, if its detections in the whole cohort make that
-/// less likely than 10⁻⁹. So a faint gene that is all zeros by chance stays. It seldom reads all counts.
+/// less likely than 10⁻⁹. So a faint gene that is all zeros by chance stays.
 [[nodiscard]] Unmeasured find_unmeasured(const Cohort& cohort);
 
 /// A copy without the unmeasured samples, in which the unmeasured genes keep their places but have no counts.

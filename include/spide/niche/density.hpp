@@ -23,4 +23,8 @@ struct NicheDensities {
 /// others in reach, the sums come from a grid, and log(1 + D) is within about 10⁻⁶ of the definition's.
 [[nodiscard]] NicheDensities niche_densities(const Cohort& cohort, double sigma);
 
+/// log(1 + D) to within 10⁻⁵, several times as fast and in half the memory; or the cohort's own, if it knows
+/// them at this bandwidth.
+[[nodiscard]] std::shared_ptr<const LogDensities> narrow_log_densities(const Cohort& cohort, double sigma);
+
 }  // namespace spide

@@ -14,7 +14,7 @@
 namespace spide {
 
 /// Part of the hash of a job on a pilot. Raise it when the same arguments give other data.
-inline constexpr int pilot_version = 1;
+inline constexpr int pilot_version = 2;
 
 struct PilotParameters {
     std::size_t n_samples = 16;

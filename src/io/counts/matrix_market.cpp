@@ -7,7 +7,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "io/counts/sparse_counts.hpp"
+#include "spide/data/sparse_counts.hpp"
 #include "io/text/read_ahead.hpp"
 #include "io/text/spelling.hpp"
 #include "spide/io/excerpt.hpp"
@@ -104,6 +104,7 @@ MatrixMarketReader::MatrixMarketReader(const std::filesystem::path& path, const 
 }
 
 void MatrixMarketReader::read(CountSink& sink) {
+    sink.forbid_repeats();
     read_ahead<std::string>([&](std::string& text) { return lines_.next_lines(text); },
                             [&](const std::string& text) { read_lines(text, sink); });
     if (n_read_ < n_declared_) {
@@ -164,8 +165,10 @@ void MatrixMarketReader::fail(std::string_view message) const {
     fail_at_line(lines_.path(), line_, message);
 }
 
-void write_matrix_market(const std::filesystem::path& path, const CountMatrix& counts) {
-    const auto offsets = sparse_offsets(counts);
+void write_matrix_market(const std::filesystem::path& path, const Cohort& cohort) {
+    const CountMatrix& counts = cohort.counts;
+    const std::vector<std::uint32_t> cells = every_cell(cohort);
+    const auto offsets = sparse_starts(counts, cells);
     OutputFile file(path);
     file.write(fmt::format("%%MatrixMarket matrix coordinate integer general\n{} {} {}\n", counts.n_genes(),
                            counts.n_cells(), offsets.back()));
@@ -173,7 +176,7 @@ void write_matrix_market(const std::filesystem::path& path, const CountMatrix& c
     const auto print_run = [&](fmt::memory_buffer& text) {
         const std::size_t first = cell;
         const std::size_t last = std::min(first + cells_in_run(counts), counts.n_cells());
-        const SparseCounts sparse = sparse_counts(counts, first, last);
+        const SparseCounts sparse = sparse_counts(counts, std::span{cells}.subspan(first, last - first));
         text.clear();
         for (std::size_t i = 0; cell < last; ++cell) {
             for (; i < offsets[cell + 1] - offsets[first]; ++i) {

@@ -39,6 +39,6 @@ private:
 };
 
 /// Writes the counts that are not 0, cell after cell, as 10x Genomics does.
-void write_matrix_market(const std::filesystem::path& path, const CountMatrix& counts);
+void write_matrix_market(const std::filesystem::path& path, const Cohort& cohort);
 
 }  // namespace spide

@@ -50,7 +50,7 @@ void write_cohort_folder(const fs::path& folder, const Cohort& cohort) {
     fs::remove(folder / matrix_name);
     write_genes(folder, cohort);
     write_cells(folder, cohort);
-    write_matrix_market(folder / matrix_name, cohort.counts);
+    write_matrix_market(folder / matrix_name, cohort);
 }
 
 std::vector<fs::path> cohort_folder_files(const fs::path& folder) {

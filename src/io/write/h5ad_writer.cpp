@@ -6,7 +6,7 @@
 #include <span>
 #include <system_error>
 
-#include "io/counts/sparse_counts.hpp"
+#include "spide/data/sparse_counts.hpp"
 #include "io/hdf5/calls.hpp"
 #include "io/write/label_columns.hpp"
 #include "spide/io/h5ad.hpp"
@@ -132,7 +132,8 @@ void write_part(const H5::DataSet& dataset, hsize_t first, std::span<const std::
     if (n > 0) dataset.write(values.data(), type, space_of(n), space);
 }
 
-void write_counts(const H5::Group& root, const CountMatrix& counts, std::span<const std::uint64_t> offsets) {
+void write_counts(const H5::Group& root, const Cohort& cohort, std::span<const std::uint64_t> offsets) {
+    const CountMatrix& counts = cohort.counts;
     const auto group = create_group(root, "X", "csr_matrix", "0.1.0");
     const std::array<std::uint64_t, 2> shape{counts.n_cells(), counts.n_genes()};
     group.createAttribute("shape", H5::PredType::STD_I64LE, space_of(2))
@@ -145,9 +146,10 @@ void write_counts(const H5::Group& root, const CountMatrix& counts, std::span<co
         .write(offsets.data(), native_type<std::uint64_t>());
     const auto indices = create_dataset(group, "indices", index_type, space_of(offsets.back()));
     const auto data = create_dataset(group, "data", integer(all_fit_int32(counts)), space_of(offsets.back()));
+    const std::vector<std::uint32_t> cells = every_cell(cohort);
     const std::size_t run = cells_in_run(counts);
     for (std::size_t first = 0; first < counts.n_cells(); first += run) {
-        const SparseCounts sparse = sparse_counts(counts, first, std::min(first + run, counts.n_cells()));
+        const SparseCounts sparse = sparse_counts(counts, std::span{cells}.subspan(first, std::min(run, cells.size() - first)));
         write_part(indices, offsets[first], sparse.genes);
         write_part(data, offsets[first], sparse.counts);
     }
@@ -156,7 +158,7 @@ void write_counts(const H5::Group& root, const CountMatrix& counts, std::span<co
 }  // namespace
 
 void write_h5ad(const fs::path& path, const Cohort& cohort) {
-    const auto offsets = sparse_offsets(cohort.counts);
+    const auto offsets = sparse_starts(cohort.counts, every_cell(cohort));
     // HDF5 does not recover from a full disk, so that is found out beforehand.
     const std::uint64_t n_bytes = 8 * (offsets.back() + cohort.sample_columns.size() * cohort.cells.size()) +
                                   128 * (cohort.cells.size() + cohort.genes.size()) +
@@ -176,7 +178,7 @@ void write_h5ad(const fs::path& path, const Cohort& cohort) {
                         cell_values(cohort));
             write_frame(root, "var", cohort.genes, {}, {});
             write_coordinates(root, cohort.cells);
-            write_counts(root, cohort.counts, offsets);
+            write_counts(root, cohort, offsets);
         }
         file.close();
     });

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "model/ebslopes/adjustment_kernels.hpp"
+#include "spide/model/fit.hpp"
 
 namespace spide {
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 
+#include "model/sums/fit_rule.hpp"
+
 namespace spide {
 
 /// The constants of `ebslopes`, in the order of the steps of docs/ebslopes.md. Tolerances of solvers, and
@@ -13,16 +15,22 @@ struct EbSlopesConstants {
     /// The shift and the prior are learned from the genes. With fewer they would take up a gene's own effect.
     std::size_t min_genes = 20;
 
-    /// A normal prior of SD 3 on the shared slopes, which keeps them finite in a gene with a handful of
-    /// counts.
-    double slope_penalty = 0.1;
-    /// A gene's fit ends after a step that promises less log-likelihood. Patients' slopes are a further
-    /// scoring step, so an error in the fit moves the tests only by its square.
-    double last_gain = 0.02;
-    /// The model's share in the variance of a patient's slope; the rest is the sandwich estimate. It bounds
-    /// what one cell can add to a statistic's square by 1 / (1 − this).
-    double model_share = 0.5;
+    FitRule fit{
+        // Weights that follow the size factors then lose about 1% of the information.
+        .least_damping = 0.8,
+        // Chance passes this in a few genes of a hundred.
+        .least_evidence = 2.5,
+        .least_curvature = 0.25,
+        // A normal prior of SD 3, which keeps the slopes finite in a gene with a handful of counts.
+        .slope_penalty = 0.1,
+        // The regression between patients takes up what that step leaves.
+        .last_gain = 0.5,
+        // It bounds what one cell can add to a statistic's square by about 1 / (1 − this).
+        .model_share = 0.5};
 
+    /// The shared covariance between patients is learned from so many genes, those with the most information.
+    /// It is lost in the counting noise of the others.
+    std::size_t covariance_genes = 256;
     /// The multiples of the shared covariance between patients that a gene may have.
     std::array<double, 7> multipliers{0, 0.3, 1, 3, 10, 30, 100};
     /// Where the data cannot tell, the shared covariance stands: this many extra genes have the multiple 1.

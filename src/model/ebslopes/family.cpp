@@ -31,9 +31,9 @@ std::vector<ResultTable> called_through_gate(FamilyResults& family, std::span<co
             gate_pairs(family.indexes, labellings, has_candidates ? n_labellings : 1, on_progress);
         for (std::size_t i = 0, k = 0; i < family.indexes.size(); ++i) {
             const std::size_t question = family.indexes[i].question;
-            for (const std::size_t pair : family.places[i].pairs) {
+            for (const std::size_t pair : family.indexes[i].pairs) {
                 gate_p[question][pair] = std::min(gate_p[question][pair], gate.p[k]);
-                evidence[question][family.places[i].bandwidth][pair] = gate.evidence[k++];
+                evidence[question][family.indexes[i].bandwidth][pair] = gate.evidence[k++];
             }
         }
     }
@@ -119,16 +119,28 @@ std::string few_labellings_warning(const Comparison& comparison, std::size_t n_l
 
 }  // namespace
 
-Fit call_family(FamilyResults family, const ProgressListener& on_progress) {
-    std::vector<LabellingList> labellings(family.questions.size());
-    std::size_t n_labellings = ebslopes_constants.n_labellings + 1;
-    for (const GatedIndex& index : family.indexes) {
-        LabellingList& list = labellings[index.question];
-        if (!list.empty()) continue;
-        list = family.questions[index.question].labellings(index.question);
-        list.insert(list.begin(), family.questions[index.question].tested);
-        n_labellings = std::min(n_labellings, list.size());
+void FamilyResults::absorb(FamilyResults part, std::size_t n_samples) {
+    for (std::size_t question = 0; question < tables.size(); ++question) {
+        for (std::size_t bandwidth = 0; const ResultTable& table : part.tables[question]) {
+            tables[question][bandwidth++].absorb(table, slopes.size() / n_samples);
+            const std::vector<SampleSlope>& values = table.fit.patient_slopes.values;
+            slopes.insert(slopes.end(), values.begin(), values.end());
+        }
     }
+    const std::vector<TypePair>& pairs = tables[0][0].fit.pairs;
+    const auto first = std::ranges::find(pairs, part.tables[0][0].fit.pairs[0]) - pairs.begin();
+    for (GatedIndex& index : part.indexes) {
+        for (std::size_t& pair : index.pairs) pair += static_cast<std::size_t>(first);
+        indexes.push_back(std::move(index));
+    }
+    lacks_genes = lacks_genes || part.lacks_genes;
+}
+
+Fit call_family(FamilyResults family, std::span<const LabellingList> labellings,
+                const ProgressListener& on_progress) {
+    std::size_t n_labellings = ebslopes_constants.n_labellings + 1;
+    for (const GatedIndex& index : family.indexes)
+        n_labellings = std::min(n_labellings, labellings[index.question].size());
     const std::size_t n_bandwidths = family.tables[0].size();
     const bool can_permute = n_labellings >= ebslopes_constants.least_labellings;
     std::vector<ResultTable> tables = can_permute
@@ -138,7 +150,8 @@ Fit call_family(FamilyResults family, const ProgressListener& on_progress) {
 
     Fit fit = tables.size() == 1 ? std::move(tables[0].fit) : any_difference(tables);
     for (std::size_t level = 0; level < tables.size() && tables.size() > 1; ++level)
-        fit.further.emplace_back(std::move(tables[level].fit)).patient_slopes = std::vector<SampleSlope>{};
+        fit.further.emplace_back(std::move(tables[level].fit)).patient_slopes = {};
+    fit.patient_slopes.values = std::move(family.slopes);
     fit.n_labellings = can_permute ? n_labellings - 1 : 0;
     if (!can_permute) fit.warnings.push_back(few_labellings_warning(fit.comparison, n_labellings));
     if (family.lacks_genes) {

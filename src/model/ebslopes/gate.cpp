@@ -18,7 +18,7 @@ class EvidenceTable {
 public:
     EvidenceTable(std::span<const GatedIndex> indexes, std::span<const LabellingList> labellings)
         : indexes_(indexes), labellings_(labellings), workspaces_(thread_count()) {
-        for (const GatedIndex& index : indexes) starts_.push_back(starts_.back() + index.blind.niches.size());
+        for (const GatedIndex& index : indexes) starts_.push_back(starts_.back() + index.pairs.size());
     }
 
     /// One row for each of `n` labellings, from the one numbered `start`.
@@ -28,9 +28,7 @@ public:
         parallel_for(indexes_.size() * n_batches, [&](std::size_t task, std::size_t thread) {
             const std::size_t first = task % n_batches * batch_size;
             const std::size_t size = std::min(batch_size, n - first);
-            const std::span labellings{labellings_[indexes_[task / n_batches].question]};
-            fill(task / n_batches, labellings.subspan(start + first, size),
-                 std::span{rows}.subspan(first, size), workspaces_[thread]);
+            fill(task / n_batches, start + first, std::span{rows}.subspan(first, size), workspaces_[thread]);
         });
         return rows;
     }
@@ -41,9 +39,15 @@ private:
         std::optional<Adjustment> adjustment;
     };
 
-    void fill(std::size_t number, std::span<const Eigen::VectorXd> labellings,
-              std::span<std::vector<double>> rows, Workspace& workspace) const {
-        const IndexScores& index = indexes_[number].blind;
+    void fill(std::size_t number, std::size_t start, std::span<std::vector<double>> rows, Workspace& workspace) const {
+        const GatedIndex& gated = indexes_[number];
+        if (!gated.blind) {
+            const std::size_t n = gated.pairs.size();
+            for (std::vector<double>& row : rows) std::copy_n(&gated.evidence[start++ * n], n, &row[starts_[number]]);
+            return;
+        }
+        const IndexScores& index = *gated.blind;
+        const auto labellings = std::span{labellings_[gated.question]}.subspan(start, rows.size());
         auto& [raw, adjustment] = workspace;
         if (!adjustment) {
             raw.assign(batch_size, blank_scores(index.scores));
@@ -69,6 +73,17 @@ private:
 };
 
 }  // namespace
+
+std::size_t GatedIndex::bytes() const {
+    return blind ? 2 * blind->scores.scores.size() * blind->scores.n_genes * sizeof(float) : 0;
+}
+
+void GatedIndex::settle(std::span<const LabellingList> labellings) {
+    if (!blind) return;
+    for (const auto& row : EvidenceTable({this, 1}, labellings).rows(0, labellings[question].size()))
+        evidence.insert(evidence.end(), row.begin(), row.end());
+    blind.reset();
+}
 
 StepDown::StepDown(std::vector<double> observed)
     : observed_(std::move(observed)), order_(ascending_order(observed_)), tallies_(observed_.size()) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,9 +37,19 @@ private:
 /// others.
 using LabellingList = std::vector<Eigen::VectorXd>;
 
+/// One question in one index type at one bandwidth.
 struct GatedIndex {
-    IndexScores blind;  ///< Blind to the conditions, so that the gate treats all labellings alike.
     std::size_t question = 0;
+    std::size_t bandwidth = 0;
+    std::vector<std::size_t> pairs = {};  ///< The places of its niches among the table's pairs.
+    /// Blind to the conditions, so that the gate treats all labellings alike. Absent once it is settled.
+    std::optional<IndexScores> blind = {};
+    std::vector<double> evidence = {};  ///< Once it is settled: labellings × pairs.
+
+    /// The memory that settling it would free.
+    [[nodiscard]] std::size_t bytes() const;
+    /// Finds the evidence under all of its question's list of labellings, and drops the scores.
+    void settle(std::span<const LabellingList> labellings);
 };
 
 /// For each index's each niche in turn.

@@ -100,6 +100,14 @@ namespace spide {
 HWY_EXPORT(combine);
 HWY_EXPORT(add_cross_products);
 
+GeneColumns blank_columns(std::size_t n_columns, std::size_t n_genes) {
+    GeneColumns columns(n_columns);
+    for_blocks(n_columns, 16, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) columns[i] = GeneColumn(n_genes);
+    });
+    return columns;
+}
+
 void combine(ColumnSpan columns, const Eigen::MatrixXd& coefficients, std::span<GeneColumn> result,
              ColumnSpan base) {
     if (coefficients.cols() == 0) return;

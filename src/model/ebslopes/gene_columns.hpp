@@ -36,6 +36,9 @@ private:
 using GeneColumns = std::vector<GeneColumn>;
 using ColumnSpan = std::span<const GeneColumn>;
 
+/// All 0, and made on all threads.
+[[nodiscard]] GeneColumns blank_columns(std::size_t n_columns, std::size_t n_genes);
+
 /// result = base + columns · coefficients, in as many columns as the coefficients have. An empty base is 0;
 /// it may be the result itself.
 void combine(ColumnSpan columns, const Eigen::MatrixXd& coefficients, std::span<GeneColumn> result,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/ebslopes/constants.hpp"
+#include "numerics/lane_floats.hpp"
 #include "numerics/symmetric.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/distributions.hpp"
@@ -20,37 +21,26 @@ struct NicheTerms {
     GeneColumn precision;  ///< Of the estimate; 0 for a gene that is not usable.
 };
 
-std::vector<NicheTerms> patients_terms(const SlopeModel& model, const IndexScores& index,
-                                       const VectorXd& contrast) {
-    const PatientDesign& design = model.design();
-    const std::size_t n = model.n_slopes();
-    const GeneColumn zeros(model.n_genes());
-    std::vector terms(index.niches.size(), NicheTerms{GeneColumns(design.n_patients(), zeros), zeros});
-    const Eigen::MatrixXd columns = design.columns_with(contrast);
-    model.for_each_tile(
-        [&](std::size_t tile, const PatientSlopes& /*slopes*/, const WeightedPatients& patients) {
-            Coefficients coefficients;
-            regress(patients, design, columns, coefficients);
-            const LaneSet usable = model.usable(tile);
-            for (std::size_t j = 0; const std::size_t k : index.niches) {
-                auto& [of_patients, precision] = terms[j++];
-                precision.tile(tile) = make_lanes<float>([&](std::size_t lane) {
-                    const double variance = coefficients.covariance[packed(k, k)][lane];
-                    return usable[lane] && variance > 0 ? 1 / variance : 0;
-                });
-                for (std::size_t l = 0; l < n; ++l) {
-                    const Floats per_score = make_lanes<float>([&](std::size_t lane) {
-                        return usable[lane] ? coefficients.model_covariance[packed(k, l)][lane] : 0;
-                    });
-                    for (std::size_t i = 0; i < of_patients.size(); ++i) {
-                        const Floats& score = index.scores.scores[i * n + l].tile(tile);
-                        Floats& term = of_patients[i].tile(tile);
-                        for (std::size_t lane = 0; lane < tile_width; ++lane)
-                            term[lane] += per_score[lane] * score[lane];
-                    }
-                }
-            }
-        });
+std::vector<NicheTerms> patients_terms(const IndexScores& index) {
+    const PatientScores& scores = index.scores;
+    const std::size_t n = scores.n_slopes;
+    const GeneColumn zeros(scores.n_genes);
+    std::vector terms(index.niches.size(), NicheTerms{GeneColumns(scores.design.n_patients(), zeros), zeros});
+    parallel_for(scores.contrast.size(), [&](std::size_t tile) {
+        std::vector<Floats> covariance = scores.contrast[tile].equations;
+        std::vector<Floats> scratch = covariance;
+        invert(covariance.data(), n, scratch.data());
+        for (std::size_t j = 0; const std::size_t k : index.niches) {
+            terms[j++].precision.tile(tile) =
+                scores.usable.tile(tile) / (covariance[packed(k, k)] * scores.contrast[tile].inflations[n + k]);
+        }
+        std::vector<Floats> score(n);
+        for (std::size_t i = 0; i < scores.design.n_patients(); ++i) {
+            for (std::size_t k = 0; k < n; ++k) score[k] = scores.scores[i * n + k].tile(tile);
+            multiply(covariance.data(), score, scratch.data());
+            for (std::size_t j = 0; const std::size_t k : index.niches) terms[j++].of_patients[i].tile(tile) = scratch[k];
+        }
+    });
     return terms;
 }
 
@@ -127,11 +117,10 @@ SetTest test_set(const GeneSet& set, const NicheTerms& terms, const GeneColumn& 
 }  // namespace
 
 std::vector<SetTest> test_gene_sets(const SlopeModel& model, const IndexScores& index,
-                                    const VectorXd& contrast, const GeneColumn& background) {
-    const std::vector<GeneSet>& sets = model.index().model().cohort().gene_sets;
+                                    std::span<const GeneSet> sets, const GeneColumn& background) {
     const GeneColumns patterns = shared_patterns(model, index.scores);
-    const PatientTest test(model.design(), contrast);
-    std::vector<NicheTerms> niches = patients_terms(model, index, contrast);
+    const PatientTest test(model.design(), model.contrast());
+    std::vector<NicheTerms> niches = patients_terms(index);
     std::vector<SetTest> tests(sets.size() * niches.size());
     parallel_for(niches.size(), [&](std::size_t k) {
         GeneColumns& terms = niches[k].of_patients;

@@ -12,7 +12,7 @@ namespace spide {
 /// `background` (1 or 0 for each gene) and less what spillover explains. Its variance comes from those
 /// patients' terms, so it holds however the genes depend on each other.
 [[nodiscard]] std::vector<SetTest> test_gene_sets(const SlopeModel& model, const IndexScores& index,
-                                                  const Eigen::VectorXd& contrast,
+                                                  std::span<const GeneSet> sets,
                                                   const GeneColumn& background);
 
 }  // namespace spide

@@ -1,325 +1,228 @@
 #include "model/ebslopes/patient_regression.hpp"
 
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "model/ebslopes/patient_regression.cpp"
-#include <hwy/foreach_target.h>
+#include "numerics/lane_floats.hpp"
 
-#include "numerics/small_matrix-inl.hpp"
-
-HWY_BEFORE_NAMESPACE();
-namespace spide::HWY_NAMESPACE {
+namespace spide {
 namespace {
 
-using Stratum = PatientDesign::Stratum;
+/// Of a diagonal entry. It is well above the rounding of a factorisation in single precision.
+constexpr float relative_ridge = 1e-5F;
+/// For an unknown of which no patient says anything.
+constexpr float absolute_ridge = 1e-8F;
 
-/// The given one of a run of parts of equal size.
-template <class Entries>
-auto part(Entries& entries, std::size_t number, std::size_t size) {
-    return std::span{entries}.subspan(number * size, size);
-}
-
-template <class Size>
-Matrix<Size> load_between(Size n, const Between& between, std::size_t lane) {
-    return make_symmetric(n, [&](std::size_t a, std::size_t b) {
-        return splat(between.shared[packed(a, b)]) * load(between.multiplier, lane);
-    });
-}
-
-/// Slopes that were kept from an earlier pass have long left the cache. Unless this is inlined, GCC drops it
-/// as having no effect.
-HWY_INLINE void prefetch(const PatientSlopes& slopes, std::size_t patient, std::size_t lane) {
-    for (const Doubles& entry : part(slopes.entries, patient, PatientSlope<Doubles>::size(slopes.n_slopes)))
-        hwy::Prefetch(&entry[lane]);
-}
-
-template <class Size>
-void weigh(Size n, const PatientSlopes& slopes, const Between& between, WeightedPatients& patients) {
-    const std::size_t n_patients = slopes.n_patients();
-    for (std::size_t lane = 0; lane < tile_width; lane += double_step)
-        store(hn::Neg(load(slopes.idle_variance, lane)), patients.expected_squares, lane);
-    for (std::size_t i = 0; i < n_patients; ++i) {
-        const PatientSlope own = slopes[i];
-        for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-            prefetch(slopes, std::min(i + 1, n_patients - 1), lane);
-            const auto covariance = load_between(n, between, lane);
-            const auto weight = inverse(load_packed(n, own.model_variance, lane) + covariance);
-            const auto ratio = weight * (load_packed(n, own.variance, lane) + covariance);
-            store_packed(weight, part(patients.weights, i, packed_size(n)), lane);
-            store_vector(weight * load_vector(n, own.slope, lane), part(patients.scores, i, n), lane);
-            store_packed(symmetric_product(ratio, weight), part(patients.variances, i, packed_size(n)), lane);
-            add_to(trace(ratio), patients.expected_squares, lane);
-        }
+std::size_t rank_of(const IndexTerms& terms, const PatientDesign::Stratum& stratum) {
+    const auto n = static_cast<Eigen::Index>(terms.n_slopes);
+    Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(n, n);
+    double size = 0;
+    for (const std::size_t i : stratum) {
+        if (terms.patients[i].root.cols() == n) return terms.n_slopes;
+        sum += terms.patients[i].spread;
+        size += terms.patients[i].squares.tail<1>()[0];
     }
-}
-
-/// Σ factor(i) · entries(i) over a stratum's patients.
-template <class Size, class Entries, class Factor>
-Matrix<Size> packed_sum(Size n, const Stratum& stratum, const Entries& entries, const Factor& factor,
-                        std::size_t lane) {
-    return make_symmetric(n, [&](std::size_t a, std::size_t b) {
-        auto sum = splat(0.0);
-        for (const std::size_t i : stratum)
-            sum = hn::MulAdd(splat(factor(i)), load(entries[i * packed_size(n) + packed(a, b)], lane), sum);
-        return sum;
-    });
-}
-
-template <class Factor>
-Vector<std::size_t> score_sum(const WeightedPatients& patients, const Stratum& stratum, const Factor& factor,
-                              std::size_t lane) {
-    return make_vector(patients.n_slopes, [&](std::size_t a) {
-        auto sum = splat(0.0);
-        for (const std::size_t i : stratum)
-            sum = hn::MulAdd(splat(factor(i)), load(patients.score(i)[a], lane), sum);
-        return sum;
-    });
-}
-
-constexpr auto unit = [](std::size_t /*patient*/) { return 1.0; };
-
-/// What turns a stratum's total score into its mean.
-template <class Size>
-Matrix<Size> inverse_for_mean(const PatientDesign& design, const Matrix<Size>& total_weight) {
-    return design.has_means() ? inverse(total_weight) : zeros(total_weight.n_rows(), total_weight.n_rows());
-}
-
-/// The normal equations of the columns, net of the strata, in blocks of one column's slopes. They are formed
-/// once for each gene, and not for each patient, so constant sizes would gain little.
-class NormalEquations {
-public:
-    NormalEquations(const PatientDesign& design, std::size_t n_slopes, std::size_t n_columns)
-        : design_(&design),
-          n_(n_slopes),
-          information_(zeros(n_ * n_columns, n_ * n_columns)),
-          variance_(zeros(n_ * n_columns, n_ * n_columns)),
-          score_(zeros(n_ * n_columns)) {}
-
-    void add(const WeightedPatients& patients, const Stratum& stratum, const Eigen::MatrixXd& columns,
-             std::size_t lane) {
-        const auto column = [&](std::size_t a) {
-            return [values = columns.col(static_cast<Eigen::Index>(a)).data()](std::size_t i) {
-                return values[i];
-            };
-        };
-        const auto weights = [&](const auto& x) {
-            return packed_sum(n_, stratum, patients.weights, x, lane);
-        };
-        const auto variances = [&](const auto& x) {
-            return packed_sum(n_, stratum, patients.variances, x, lane);
-        };
-        const Block inverse_weight = inverse_for_mean(*design_, weights(unit));
-        const Block total_variance = variances(unit);
-        const auto total_score = score_sum(patients, stratum, unit, lane);
-        for (std::size_t a = 0; a * n_ < score_.n_rows(); ++a) {
-            // In a patient's centred column, x I − mean, the weighted mean is a matrix. This is its
-            // transpose.
-            const Block mean = weights(column(a)) * inverse_weight;
-            const Block centred_variance = variances(column(a)) - mean * total_variance;
-            const auto score = score_sum(patients, stratum, column(a), lane) - mean * total_score;
-            for (std::size_t k = 0; k < n_; ++k) score_(a * n_ + k) += score(k);
-            for (std::size_t b = 0; b <= a; ++b) {
-                const auto both = [&](std::size_t i) { return column(a)(i) * column(b)(i); };
-                const Block other = weights(column(b));
-                add_block(weights(both) - mean * other, a, b, information_);
-                add_block(variances(both) - mean * variances(column(b)) -
-                              centred_variance * (inverse_weight * other),
-                          a, b, variance_);
-            }
-        }
-    }
-
-    void solve(Coefficients& coefficients, std::size_t lane) const {
-        const Block model_covariance = inverse(information_);
-        const auto last_block = [&](const Block& all) {
-            const std::size_t first = all.n_rows() - n_;
-            return make_symmetric(n_,
-                                  [&](std::size_t a, std::size_t b) { return all(first + a, first + b); });
-        };
-        store_vector(model_covariance * score_, coefficients.estimates, lane);
-        store_packed(last_block(model_covariance), coefficients.model_covariance, lane);
-        store_packed(last_block(sandwich(model_covariance, variance_)), coefficients.covariance, lane);
-    }
-
-private:
-    using Block = Matrix<std::size_t>;
-
-    /// Keeps `sum` symmetric.
-    void add_block(const Block& block, std::size_t row, std::size_t column, Block& sum) const {
-        for_each_entry(n_, n_, [&](std::size_t k, std::size_t l) {
-            const std::size_t a = row * n_ + k;
-            const std::size_t b = column * n_ + l;
-            if (b <= a) sum(b, a) = sum(a, b) += block(k, l);
-        });
-    }
-
-    const PatientDesign* design_;
-    std::size_t n_;
-    Block information_;
-    Block variance_;
-    Vector<std::size_t> score_;
-};
-
-/// The share of the residuals' variance that the covariates leave, on average over the patients.
-double share_left(const PatientDesign& design) {
-    return static_cast<double>(design.n_free()) / static_cast<double>(design.n_patients() - design.n_means());
-}
-
-/// `residuals.scores` comes in as the slopes less the covariates' fit.
-template <class Size>
-void centre_strata(Size n, const WeightedPatients& patients, const PatientDesign& design,
-                   Residuals& residuals) {
-    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-        const auto slope = [&](std::size_t i) { return load_vector(n, part(residuals.scores, i, n), lane); };
-        const auto weight = [&](std::size_t i) { return load_packed(n, patients.weight(i), lane); };
-        auto observed = splat(0.0);
-        auto expected = load(patients.expected_squares, lane);
-        for (std::size_t h = 0; const Stratum& stratum : design.strata()) {
-            auto total_weight = zeros(n, n);
-            auto total_variance = zeros(n, n);
-            auto total_score = zeros(n);
-            for (const std::size_t i : stratum) {
-                total_weight += weight(i);
-                total_variance += load_packed(n, patients.variance(i), lane);
-                total_score += weight(i) * slope(i);
-            }
-            const auto inverse_weight = inverse_for_mean(design, total_weight);
-            const auto mean = inverse_weight * total_score;
-            for (const std::size_t i : stratum) {
-                const auto residual = slope(i) - mean;
-                const auto score = weight(i) * residual;
-                observed += inner(residual, score);
-                store_vector(score, part(residuals.scores, i, n), lane);
-            }
-            expected -= inner(inverse_weight, total_variance);
-            store_packed(inverse_weight, part(residuals.inverse_weights, h, packed_size(n)), lane);
-            store_packed(total_variance, part(residuals.total_variances, h++, packed_size(n)), lane);
-        }
-        store(hn::IfThenElse(expected <= splat(0.0), splat(1.0),
-                             observed / (expected * splat(share_left(design)))),
-              residuals.scale, lane);
-    }
-}
-
-template <class Size>
-void sum_moments(Size n, const WeightedPatients& patients, const Residuals& residuals,
-                 const PatientDesign& design, const Between& between, BetweenMoments& moments) {
-    const auto left = splat(share_left(design));
-    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-        const auto covariance = load_between(n, between, lane);
-        auto observed = zeros(n, n);
-        auto expected = zeros(n, n);
-        auto sensitivity = zeros(n, n);
-        auto scatter_sensitivity = splat(0.0);
-        for (std::size_t h = 0; const Stratum& stratum : design.strata()) {
-            const auto inverse_weight =
-                load_packed(n, part(residuals.inverse_weights, h, packed_size(n)), lane);
-            const auto half_total =
-                load_packed(n, part(residuals.total_variances, h++, packed_size(n)), lane) * splat(0.5);
-            for (const std::size_t i : stratum) {
-                const auto weight = load_packed(n, patients.weight(i), lane);
-                const auto own = load_packed(n, patients.variance(i), lane);
-                // e is the patient's score less `share` times its stratum's.
-                const auto share = weight * inverse_weight;
-                const auto variance = own + plus_transposed((share * half_total - own) * transposed(share));
-                const auto weighted = variance * weight;
-                observed += outer(load_vector(n, part(residuals.scores, i, n), lane));
-                expected += variance;
-                sensitivity += weighted;
-                scatter_sensitivity += inner(covariance * variance, weight * covariance);
-            }
-        }
-        store_packed(observed - expected * left, moments.excess, lane);
-        store_packed(plus_transposed(sensitivity) * (left * splat(0.5)), moments.sensitivity, lane);
-        store(inner(covariance, observed), moments.scatter.observed, lane);
-        store(inner(covariance, expected) * left, moments.scatter.expected, lane);
-        store(scatter_sensitivity * left, moments.scatter.sensitivity, lane);
-    }
+    return static_cast<std::size_t>((spectrum_of(sum).values > least_density_variance * size).count());
 }
 
 }  // namespace
 
-void weigh_patients(const PatientSlopes& slopes, const Between& between, WeightedPatients& patients) {
-    with_size(slopes.n_slopes, [&](auto n) { weigh(n, slopes, between, patients); });
-}
-
-void regress(const WeightedPatients& patients, const PatientDesign& design, const Eigen::MatrixXd& columns,
-             Coefficients& coefficients) {
-    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-        NormalEquations equations(design, patients.n_slopes, static_cast<std::size_t>(columns.cols()));
-        for (const Stratum& stratum : design.strata()) equations.add(patients, stratum, columns, lane);
-        equations.solve(coefficients, lane);
-    }
-}
-
-void centre_residuals(const WeightedPatients& patients, const PatientDesign& design, Residuals& residuals) {
-    with_size(patients.n_slopes, [&](auto n) { centre_strata(n, patients, design, residuals); });
-}
-
-void find_moments(const WeightedPatients& patients, const Residuals& residuals, const PatientDesign& design,
-                  const Between& between, BetweenMoments& moments) {
-    with_size(patients.n_slopes,
-              [&](auto n) { sum_moments(n, patients, residuals, design, between, moments); });
-}
-
-}  // namespace spide::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace spide {
-
-HWY_EXPORT(weigh_patients);
-HWY_EXPORT(regress);
-HWY_EXPORT(centre_residuals);
-HWY_EXPORT(find_moments);
-
-void weigh_patients(const PatientSlopes& slopes, const Between& between, WeightedPatients& patients) {
-    patients.n_slopes = slopes.n_slopes;
-    patients.weights.resize(slopes.n_patients() * packed_size(slopes.n_slopes));
-    patients.variances.resize(patients.weights.size());
-    patients.scores.resize(slopes.n_patients() * slopes.n_slopes);
-    HWY_DYNAMIC_DISPATCH(weigh_patients)(slopes, between, patients);
-}
-
-void regress(const WeightedPatients& patients, const PatientDesign& design, const Eigen::MatrixXd& columns,
-             Coefficients& coefficients) {
-    coefficients.estimates.resize(static_cast<std::size_t>(columns.cols()) * patients.n_slopes);
-    coefficients.model_covariance.resize(packed_size(patients.n_slopes));
-    coefficients.covariance.resize(packed_size(patients.n_slopes));
-    HWY_DYNAMIC_DISPATCH(regress)(patients, design, columns, coefficients);
-}
-
-void find_residuals(const PatientSlopes& slopes, const WeightedPatients& patients,
-                    const PatientDesign& design, Residuals& residuals) {
-    const std::size_t n = slopes.n_slopes;
-    residuals.scores.resize(patients.scores.size());
-    residuals.inverse_weights.resize(design.strata().size() * packed_size(n));
-    residuals.total_variances.resize(residuals.inverse_weights.size());
-
-    const Eigen::MatrixXd& covariates = design.covariates();
-    Coefficients fitted;
-    if (covariates.cols() > 0) regress(patients, design, covariates, fitted);
-    for (std::size_t i = 0; i < design.n_patients(); ++i) {
-        const auto slope = std::span{residuals.scores}.subspan(i * n, n);
-        std::ranges::copy(slopes[i].slope, slope.begin());
-        for (std::size_t j = 0; j < fitted.estimates.size(); ++j) {
-            const double x = covariates(static_cast<Eigen::Index>(i), static_cast<Eigen::Index>(j / n));
-            for (std::size_t lane = 0; lane < tile_width; ++lane)
-                slope[j % n][lane] -= x * fitted.estimates[j][lane];
+RegressionLayout::RegressionLayout(const IndexTerms& terms, const PatientDesign& patient_design,
+                                   const Eigen::MatrixXd& columns)
+    : design(&patient_design),
+      n_columns(static_cast<std::size_t>(columns.cols())),
+      squares(n_columns + (design->has_means() ? 1 : 0)) {
+    for (const PatientDesign::Stratum& patients : design->strata()) {
+        Stratum& stratum = strata.emplace_back(Stratum{{}, design->has_means() ? rank_of(terms, patients) : 0});
+        for (const std::size_t i : patients) {
+            std::vector<float> values(design->has_means() ? 1 : 0, 1);
+            for (const double value : columns.row(static_cast<Eigen::Index>(i)))
+                values.push_back(static_cast<float>(value));
+            for (std::size_t a = 0; a < values.size(); ++a) squares[a] += values[a] * values[a];
+            const auto found = std::ranges::find(stratum.groups, values, &Group::values);
+            (found != stratum.groups.end() ? *found : stratum.groups.emplace_back(Group{{}, values}))
+                .patients.push_back(i);
         }
     }
-    HWY_DYNAMIC_DISPATCH(centre_residuals)(patients, design, residuals);
 }
 
-void find_moments(const WeightedPatients& patients, const Residuals& residuals, const PatientDesign& design,
-                  const Between& between, BetweenMoments& moments) {
-    moments.excess.resize(packed_size(patients.n_slopes));
-    moments.sensitivity.resize(moments.excess.size());
-    HWY_DYNAMIC_DISPATCH(find_moments)(patients, residuals, design, between, moments);
+float RegressionLayout::share_left(std::size_t n_fitted) const {
+    const auto n = static_cast<float>(design->n_patients() - design->n_means());
+    return (n - static_cast<float>(n_fitted)) / n;
+}
+
+PatientRegression::PatientRegression(const PatientBases& bases, const RegressionLayout& layout)
+    : bases_(&bases),
+      layout_(&layout),
+      n_(bases.n_slopes),
+      n_means_(layout.design->has_means() ? n_ : 0),
+      size_(n_means_ + n_ * layout.n_columns),
+      weights_(bases.n_directions),
+      noise_shares_(weights_),
+      scores_(weights_),
+      residuals_(weights_),
+      equations_(packed_size(size_ + 1)),
+      diagonal_(size_),
+      mean_factors_(layout.strata.size()),
+      solution_(size_),
+      group_weight_(packed_size(n_)),
+      group_score_(n_),
+      scratch_(packed_size(n_)),
+      rows_(size_ + 1) {}
+
+void PatientRegression::weigh(const Floats& multiplier) {
+    for (std::size_t i = 0; const PatientBasis& basis : bases_->patients) {
+        const PatientSum own = sum(i++);
+        Floats* const scores = scores_.data() + basis.first;
+        multiply(shared(basis.dual), own.score.data(), scores);
+        const Floats factor = own.information * multiplier;
+        for (std::size_t j = 0; j < basis.rank(); ++j) {
+            const Floats share = Floats::all(1) / (factor * basis.between.data()[j] + 1);
+            noise_shares_[basis.first + j] = share;
+            weights_[basis.first + j] = share * own.information;
+            scores[j] = scores[j] * share;
+        }
+    }
+}
+
+void PatientRegression::add_group(const RegressionLayout::Group& group) {
+    std::ranges::fill(group_weight_, Floats{});
+    std::ranges::fill(group_score_, Floats{});
+    for (const std::size_t i : group.patients) {
+        const PatientBasis& basis = bases_->patients[i];
+        add_weighted_square(basis.shared_root(), weights_.data() + basis.first, group_weight_.data());
+        multiply(basis.shared_root(), scores_.data() + basis.first, scratch_.data());
+        add_multiple(1, std::span{scratch_}.first(n_), group_score_.data());
+    }
+    for (std::size_t k = 0; k < n_; ++k) {
+        for (std::size_t l = 0; l < (group.values.size() > 1 ? n_ : k + 1); ++l) scratch_[l] = group_weight_[packed(k, l)];
+        for (std::size_t a = 0; a < group.values.size(); ++a) {
+            const float value = group.values[a];
+            Floats* const row = &equations_[packed_size(a * n_ + k)];
+            for (std::size_t b = 0; b <= a; ++b)
+                add_multiple(value * group.values[b], std::span{scratch_}.first(b < a ? n_ : k + 1), row + b * n_);
+            diagonal_[a * n_ + k] += scratch_[k] * (value * value);
+        }
+    }
+    for (std::size_t a = 0; a < group.values.size(); ++a)
+        add_multiple(group.values[a], group_score_, &equations_[packed_size(size_) + a * n_]);
+}
+
+void PatientRegression::add_ridge(std::size_t begin, std::size_t end) {
+    for (std::size_t a = begin; a < end; ++a) {
+        equations_[packed(a, a)] += diagonal_[a] * relative_ridge + absolute_ridge * layout_->squares[a / n_];
+        diagonal_[a] = {};
+    }
+}
+
+void PatientRegression::fit(const PatientSums& sums, std::size_t tile, const Floats& multiplier) {
+    sums_ = &sums;
+    tile_ = tile;
+    weigh(multiplier);
+    if (size_ == 0) return;
+    std::ranges::fill(equations_, Floats{});
+    for (std::size_t h = 0; const RegressionLayout::Stratum& stratum : layout_->strata) {
+        for (const RegressionLayout::Group& group : stratum.groups) add_group(group);
+        if (n_means_ == 0) continue;
+        add_ridge(0, n_means_);
+        eliminate(equations_.data(), size_ + 1, 0, n_means_);
+        std::vector<Floats>& factor = mean_factors_[h++];
+        factor.clear();
+        for (std::size_t a = 0; a <= size_; ++a) {
+            const std::span row{&equations_[packed_size(a)], std::min(a + 1, n_means_)};
+            factor.insert(factor.end(), row.begin(), row.end());
+            std::ranges::fill(row, Floats{});
+        }
+    }
+    if (layout_->n_columns == 0) return;
+
+    add_ridge(n_means_, size_);
+    const std::size_t last = size_ - n_;
+    if (last > n_means_) eliminate(equations_.data(), size_ + 1, n_means_, last);
+    last_equations_.clear();
+    for (std::size_t a = last; a <= size_; ++a) {
+        const Floats* const row = &equations_[packed_size(a) + last];
+        last_equations_.insert(last_equations_.end(), row, row + std::min(a - last + 1, n_));
+    }
+    eliminate(equations_.data(), size_ + 1, last, size_);
+}
+
+void PatientRegression::substitute(const Floats* const* rows, std::size_t begin, std::size_t end,
+                                   std::size_t known) {
+    std::copy(rows[size_] + begin, rows[size_] + end, solution_.data() + begin);
+    for (std::size_t b = known; b-- > begin;) {
+        if (b < end) solution_[b] = solution_[b] * rows[b][b];
+        const Floats solved = solution_[b];
+        for (std::size_t a = begin; a < std::min(b, end); ++a) solution_[a] -= rows[b][a] * solved;
+    }
+}
+
+void PatientRegression::find_residuals(std::size_t n_fitted) {
+    n_fitted_ = n_fitted;
+    const std::size_t n_unknowns = n_means_ + n_fitted * n_;
+    for (std::size_t a = 0; a <= size_; ++a) rows_[a] = &equations_[packed_size(a)];
+    substitute(rows_.data(), n_means_, n_unknowns, n_unknowns);
+    for (std::size_t h = 0; const RegressionLayout::Stratum& stratum : layout_->strata) {
+        if (n_means_ > 0) {
+            const Floats* const factor = mean_factors_[h++].data();
+            for (std::size_t a = 0; a <= size_; ++a)
+                rows_[a] = factor + (a < n_ ? packed_size(a) : packed_size(n_) + (a - n_) * n_);
+            substitute(rows_.data(), 0, n_means_, n_unknowns);
+        }
+        for (const RegressionLayout::Group& group : stratum.groups) {
+            std::ranges::fill(group_score_, Floats{});
+            for (std::size_t a = 0; a * n_ < n_unknowns; ++a)
+                add_multiple(group.values[a], std::span{solution_}.subspan(a * n_, n_), group_score_.data());
+            for (const std::size_t i : group.patients) {
+                const PatientBasis& basis = bases_->patients[i];
+                multiply(basis.shared_root().transposed(), group_score_.data(), scratch_.data());
+                for (std::size_t j = 0, d = basis.first; j < basis.rank(); ++j, ++d)
+                    residuals_[d] = scores_[d] - weights_[d] * scratch_[j];
+            }
+        }
+    }
+}
+
+Floats PatientRegression::scale() const {
+    Floats observed{};
+    for (std::size_t d = 0; d < residuals_.size(); ++d)
+        observed += ratio_or_zero(residuals_[d] * residuals_[d], weights_[d]);
+    Floats expected{};
+    for (const RegressionLayout::Stratum& stratum : layout_->strata) {
+        Floats n_directions{};
+        Floats excess{};
+        for (const RegressionLayout::Group& group : stratum.groups) {
+            for (const std::size_t i : group.patients) {
+                const PatientBasis& basis = bases_->patients[i];
+                Floats noise{};
+                for (const Floats& share : noise_shares().subspan(basis.first, basis.rank())) noise += share;
+                excess += noise * sum(i).squares.back();
+                n_directions += is_positive(sum(i).information) * static_cast<float>(basis.rank());
+            }
+        }
+        expected += at_least(n_directions + -static_cast<float>(stratum.rank), 0) *
+                    (ratio_or_zero(excess, n_directions) + 1);
+    }
+    const float left = layout_->share_left(n_fitted_);
+    return lane_by_lane(observed, expected, [left](float x, float y) { return y > 0 ? x / (y * left) : 1; });
+}
+
+void PatientRegression::residual_variances(std::vector<Floats>& variances) {
+    variances.assign(weights_.size(), {});
+    for (std::size_t h = 0; const RegressionLayout::Stratum& stratum : layout_->strata) {
+        if (n_means_ > 0) invert_factor(mean_factors_[h++].data(), n_, scratch_.data());
+        for (const RegressionLayout::Group& group : stratum.groups) {
+            for (const std::size_t i : group.patients) {
+                const PatientBasis& basis = bases_->patients[i];
+                if (n_means_ > 0) squared_lengths(scratch_.data(), basis.shared_root(), variances.data() + basis.first);
+                const Floats excess = sum(i).squares.back();
+                for (std::size_t d = basis.first; d < basis.first + basis.rank(); ++d) {
+                    const Floats leverage = weights_[d] * variances[d];
+                    variances[d] = weights_[d] * (noise_shares_[d] * excess + 1) *
+                                   at_least(Floats::all(1) - leverage, 0);
+                }
+            }
+        }
+    }
 }
 
 }  // namespace spide
-#endif

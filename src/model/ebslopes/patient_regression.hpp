@@ -3,72 +3,98 @@
 #include <span>
 #include <vector>
 
+#include "model/ebslopes/patient_bases.hpp"
 #include "model/ebslopes/patient_design.hpp"
-#include "model/ebslopes/patient_slopes.hpp"
-#include "model/ebslopes/variance_multipliers.hpp"
-
-// The weighted regression of patients' slopes on a design, for a tile of genes. Symmetric matrices are
-// packed, and every result reuses its memory.
+#include "model/sums/patient_sums.hpp"
 
 namespace spide {
 
-/// The covariance B of true slopes between patients: each gene's multiple of a shared matrix.
-struct Between {
-    std::span<const double> shared;
-    Doubles multiplier = Doubles::all(1);
+/// What all genes' regressions on one design share.
+struct RegressionLayout {
+    /// Patients of one stratum that have the same values in all columns.
+    struct Group {
+        std::vector<std::size_t> patients;
+        std::vector<float> values;  ///< 1 for the mean, if the design has means, and then the columns.
+    };
+    struct Stratum {
+        std::vector<Group> groups;
+        std::size_t rank = 0;  ///< Of its patients' information together; 0 if the design has no means.
+    };
+
+    /// `columns` has a row for each patient. The design must outlive the layout.
+    RegressionLayout(const IndexTerms& terms, const PatientDesign& design, const Eigen::MatrixXd& columns);
+
+    /// The share of the residuals' variance that the first so many columns leave, on average.
+    [[nodiscard]] float share_left(std::size_t n_fitted) const;
+
+    const PatientDesign* design;
+    std::size_t n_columns;
+    std::vector<Stratum> strata;
+    std::vector<float> squares;  ///< Σ x² for each of a group's values.
 };
 
-/// One patient after another. V is the variance of a patient's slopes b, with B.
-struct WeightedPatients {
-    std::size_t n_slopes = 0;
-    std::vector<Doubles> weights;    ///< W, the inverse of B plus the model's variance.
-    std::vector<Doubles> scores;     ///< W b
-    std::vector<Doubles> variances;  ///< Q = W V W, that of the score.
-    Doubles expected_squares{};      ///< Σ tr W V, without the directions that only a ridge determines.
+/// The weighted regression of the patients' slopes b on a design, for one tile of genes after another.
+/// Anything with an entry for each *direction* is in the patients' bases, one patient after another.
+class PatientRegression {
+public:
+    /// Both must outlive the regression.
+    PatientRegression(const PatientBases& bases, const RegressionLayout& layout);
 
-    [[nodiscard]] std::span<const Doubles> weight(std::size_t patient) const {
-        return std::span{weights}.subspan(patient * packed_size(n_slopes), packed_size(n_slopes));
-    }
-    [[nodiscard]] std::span<const Doubles> score(std::size_t patient) const {
-        return std::span{scores}.subspan(patient * n_slopes, n_slopes);
-    }
-    [[nodiscard]] std::span<const Doubles> variance(std::size_t patient) const {
-        return std::span{variances}.subspan(patient * packed_size(n_slopes), packed_size(n_slopes));
-    }
+    /// Weighs a tile's patients, with λ = `multiplier`, and factors the normal equations. The sums must
+    /// outlive the use of the results.
+    void fit(const PatientSums& sums, std::size_t tile, const Floats& multiplier);
+    /// Sets residuals(), from the fit of the means and of the first so many columns.
+    void find_residuals(std::size_t n_fitted);
+
+    [[nodiscard]] const PatientBases& bases() const { return *bases_; }
+    [[nodiscard]] PatientSum<const Floats> sum(std::size_t patient) const { return sums_->of(tile_, patient); }
+
+    /// w, for each direction.
+    [[nodiscard]] std::span<const Floats> weights() const { return weights_; }
+    /// 1 / (1 + aλΛ): the share of each direction's variance that is counting noise.
+    [[nodiscard]] std::span<const Floats> noise_shares() const { return noise_shares_; }
+    /// For each direction, w times what is left of the slope. R turns a patient's into its score e.
+    [[nodiscard]] std::span<const Floats> residuals() const { return residuals_; }
+    /// Σ r² w over all directions, for those residuals r, divided by its expectation.
+    [[nodiscard]] Floats scale() const;
+    /// For each direction, the variance of its entry of residuals() if the means alone are fitted.
+    void residual_variances(std::vector<Floats>& variances);
+
+    /// The last column's information H, packed, and then its score U, both net of all the rest.
+    [[nodiscard]] std::span<const Floats> last_equations() const { return last_equations_; }
+
+private:
+    void weigh(const Floats& multiplier);
+    void add_group(const RegressionLayout::Group& group);
+    void add_ridge(std::size_t begin, std::size_t end);
+    /// Solves the unknowns from `begin` up to `end` from a factor, given those from there up to `known`.
+    void substitute(const Floats* const* rows, std::size_t begin, std::size_t end, std::size_t known);
+
+    const PatientBases* bases_;
+    const RegressionLayout* layout_;
+    std::size_t n_;        ///< Slopes.
+    std::size_t n_means_;  ///< The unknowns of one stratum's mean, which come first.
+    std::size_t size_;     ///< All unknowns.
+
+    const PatientSums* sums_ = nullptr;
+    std::size_t tile_ = 0;
+    std::size_t n_fitted_ = 0;
+    std::vector<Floats> weights_;
+    std::vector<Floats> noise_shares_;
+    std::vector<Floats> scores_;  ///< Of W b.
+    std::vector<Floats> residuals_;
+
+    /// Packed, with the right-hand side as a last row. One stratum after another takes the means' place.
+    std::vector<Floats> equations_;
+    std::vector<Floats> diagonal_;  ///< Of the equations before any elimination.
+    /// Each stratum's columns of the factor: a packed triangle, and then whole rows.
+    std::vector<std::vector<Floats>> mean_factors_;
+    std::vector<Floats> last_equations_;
+    std::vector<Floats> solution_;
+    std::vector<Floats> group_weight_;
+    std::vector<Floats> group_score_;
+    std::vector<Floats> scratch_;
+    std::vector<const Floats*> rows_;
 };
-
-void weigh_patients(const PatientSlopes& slopes, const Between& between, WeightedPatients& patients);
-
-struct Coefficients {
-    std::vector<Doubles> estimates;         ///< Columns × slopes, column after column.
-    std::vector<Doubles> model_covariance;  ///< Of the last column's, if each W were the inverse of V.
-    std::vector<Doubles> covariance;        ///< Of the last column's.
-};
-
-/// On the design's means and on `columns`, which has a row for each patient.
-void regress(const WeightedPatients& patients, const PatientDesign& design, const Eigen::MatrixXd& columns,
-             Coefficients& coefficients);
-
-/// What is left of the slopes once the design is fitted: r.
-struct Residuals {
-    std::vector<Doubles> scores;           ///< e = W r, patient after patient.
-    std::vector<Doubles> inverse_weights;  ///< (Σ W)⁻¹ of each stratum.
-    std::vector<Doubles> total_variances;  ///< Σ Q of each stratum.
-    Doubles scale{};                       ///< Σ rᵀW r over its expectation.
-};
-
-void find_residuals(const PatientSlopes& slopes, const WeightedPatients& patients,
-                    const PatientDesign& design, Residuals& residuals);
-
-/// What the residuals say of B.
-struct BetweenMoments {
-    std::vector<Doubles> excess;  ///< Σ e eᵀ less its expectation: 0 on average at the true B.
-    /// The symmetric part S of Σ Var(e) W. A change Δ in B moves the excess by about −S½ Δ S½.
-    std::vector<Doubles> sensitivity;
-    Scatter scatter;  ///< Σ eᵀ B e
-};
-
-void find_moments(const WeightedPatients& patients, const Residuals& residuals, const PatientDesign& design,
-                  const Between& between, BetweenMoments& moments);
 
 }  // namespace spide

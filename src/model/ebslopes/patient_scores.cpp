@@ -2,99 +2,131 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "numerics/blocks.hpp"
-#include "numerics/lane_sums.hpp"
+#include "numerics/lane_floats.hpp"
 #include "numerics/symmetric.hpp"
+#include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide {
 namespace {
 
-using Eigen::MatrixXd;
-
-/// Sums of patients' weights over genes, in several ways at once.
-class WeightMatrixSums {
+/// Fills in one tile of PatientScores after another.
+class TileScorer {
 public:
-    WeightMatrixSums(const SlopeModel& model, std::size_t n_sums)
-        : n_slopes_(model.n_slopes()),
-          n_entries_(model.design().n_patients() * packed_size(n_slopes_)),
-          groups_(blocks_for(tiles_for(model.n_genes()), SlopeModel::tiles_per_group),
-                  std::vector<double>(n_sums * n_entries_)) {}
+    TileScorer(const SlopeModel& model, PatientScores& result, GeneColumn& per_weight)
+        : model_(&model),
+          result_(&result),
+          per_weight_(&per_weight),
+          n_(model.n_slopes()),
+          n_directions_(model.contrast().size() > 0 ? 2 * n_ : n_),
+          weights_(model.design().n_patients() * n_directions_),
+          variances_(weights_),
+          traces_(model.design().n_patients()),
+          scratch_(n_) {}
 
-    /// Leaves out the genes whose factor is 0, whose weights need not be finite.
-    void add(std::size_t sum, std::size_t tile, const WeightedPatients& patients, const Floats& factors) {
-        double* const totals = &groups_[tile / SlopeModel::tiles_per_group][sum * n_entries_];
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            const double factor = factors[lane];
-            if (factor == 0) continue;
-            for (std::size_t i = 0; i < n_entries_; ++i) totals[i] += factor * patients.weights[i][lane];
+    void score(std::size_t tile, const PatientRegression& regression) {
+        Floats weight{};
+        Floats variance{};
+        for (std::size_t h = 0; const PatientDesign::Stratum& stratum : model_->design().strata()) {
+            for (const std::size_t i : stratum) {
+                score_patient(tile, regression, i);
+                weight += traces_[i];
+            }
+            for (std::size_t k = 0; k < n_; ++k) {
+                Floats total{};
+                for (const std::size_t i : stratum) total += variances_[i * n_directions_ + k];
+                result_->inverse_variances[h * n_ + k].tile(tile) = ratio_or_zero(is_positive(total), total);
+                variance += total;
+            }
+            ++h;
         }
-    }
-
-    /// One matrix for each patient.
-    [[nodiscard]] std::vector<MatrixXd> total(std::size_t sum) const {
-        std::vector<double> entries(n_entries_);
-        for (const std::vector<double>& group : groups_) {
-            for (std::size_t i = 0; i < n_entries_; ++i) entries[i] += group[sum * n_entries_ + i];
-        }
-        std::vector<MatrixXd> matrices;
-        for (std::size_t first = 0; first < n_entries_; first += packed_size(n_slopes_))
-            matrices.push_back(unpack(std::span{entries}.subspan(first), n_slopes_));
-        return matrices;
+        const Floats usable = make_lanes<float>([&](std::size_t lane) { return model_->genes().usable[tile].test(lane); });
+        result_->usable.tile(tile) = usable;
+        result_->scale.tile(tile) = usable * regression.scale();
+        result_->sensitivity.tile(tile) =
+            ratio_or_zero(weight, make_lanes<float>([&](std::size_t lane) { return std::sqrt(variance[lane]); }));
+        per_weight_->tile(tile) = ratio_or_zero(usable, weight);
+        if (n_directions_ == n_) return;
+        const auto equations = regression.last_equations();
+        result_->contrast[tile] = {{equations.begin(), equations.end()}, inflations()};
     }
 
 private:
-    std::size_t n_slopes_;
-    std::size_t n_entries_;
-    std::vector<std::vector<double>> groups_;
-};
+    void score_patient(std::size_t tile, const PatientRegression& regression, std::size_t i) {
+        const PatientBasis& basis = regression.bases().patients[i];
+        multiply(basis.shared_root(), regression.residuals().data() + basis.first, scratch_.data());
+        for (std::size_t k = 0; k < n_; ++k) result_->scores[i * n_ + k].tile(tile) = scratch_[k];
 
-/// Returns the factors that turn the genes' weights into their parts of the typical ones.
-Floats store_tile(std::size_t tile, LaneSet usable, const WeightedPatients& patients,
-                  const Residuals& residuals, PatientScores& result) {
-    const std::size_t n = result.n_slopes;
-    const auto of_usable = [&](const auto& value) {
-        Floats values = make_lanes<float>(value);
-        if (!usable.all())
-            values = make_lanes<float>([&](std::size_t i) { return usable[i] ? values[i] : 0; });
-        return values;
-    };
-    const auto narrow = [&](const Doubles& values) {
-        return of_usable([&](std::size_t lane) { return values[lane]; });
-    };
-    Doubles weight{};
-    Doubles variance{};
-    for (std::size_t k = 0; k < n; ++k) {
-        for (std::size_t i = 0; i < result.design.n_patients(); ++i) {
-            result.scores[i * n + k].tile(tile) = narrow(residuals.scores[i * n + k]);
-            result.variances[i * n + k].tile(tile) = narrow(patients.variance(i)[packed(k, k)]);
-            weight += patients.weight(i)[packed(k, k)];
-        }
-        for (std::size_t h = 0; h < result.design.strata().size(); ++h) {
-            const Doubles& total = residuals.total_variances[h * packed_size(n) + packed(k, k)];
-            result.inverse_variances[h * n + k].tile(tile) =
-                of_usable([&](std::size_t lane) { return 1 / std::max(total[lane], 1e-30); });
-            variance += total;
+        const auto weights = regression.weights().subspan(basis.first, basis.rank());
+        for (std::size_t j = 0; j < weights.size(); ++j)
+            scratch_[j] = weights[j] * regression.noise_shares()[basis.first + j];
+        const SharedMatrix squares = shared(basis.squares).top_rows(n_directions_);
+        Floats* const whole = &weights_[i * n_directions_];
+        Floats* const variances = &variances_[i * n_directions_];
+        multiply(squares, weights.data(), whole);
+        multiply(squares, scratch_.data(), variances);
+        const PatientSum own = regression.sum(i);
+        for (std::size_t k = 0; k < n_directions_; ++k) variances[k] = whole[k] + variances[k] * own.squares[k];
+        traces_[i] = {};
+        for (std::size_t k = 0; k < n_; ++k) {
+            result_->variances[i * n_ + k].tile(tile) = variances[k];
+            traces_[i] += whole[k];
         }
     }
-    result.usable.tile(tile) = narrow(Doubles::all(1));
-    result.scale.tile(tile) = narrow(residuals.scale);
-    result.sensitivity.tile(tile) =
-        of_usable([&](std::size_t lane) { return weight[lane] / std::sqrt(variance[lane]); });
-    return of_usable([&](std::size_t lane) { return 1 / weight[lane]; });
-}
+
+    /// Σ x²Q / Σ x²W along each direction, where x is the contrast about its weighted mean in each stratum.
+    [[nodiscard]] std::vector<Floats> inflations() const {
+        const auto contrast = [&](std::size_t i) { return static_cast<float>(model_->contrast().data()[i]); };
+        std::vector<Floats> variances(n_directions_);
+        std::vector<Floats> weights(n_directions_);
+        for (const PatientDesign::Stratum& stratum : model_->design().strata()) {
+            Floats total{};
+            Floats moment{};
+            for (const std::size_t i : stratum) {
+                total += traces_[i];
+                moment += traces_[i] * contrast(i);
+            }
+            const Floats mean = model_->design().has_means() ? ratio_or_zero(moment, total) : Floats{};
+            for (const std::size_t i : stratum) {
+                const Floats square = (mean + -contrast(i)) * (mean + -contrast(i));
+                for (std::size_t k = 0; k < n_directions_; ++k) {
+                    variances[k] += square * variances_[i * n_directions_ + k];
+                    weights[k] += square * weights_[i * n_directions_ + k];
+                }
+            }
+        }
+        for (std::size_t k = 0; k < n_directions_; ++k)
+            variances[k] = lane_by_lane(variances[k], weights[k], [](float q, float w) { return w > 1e-30F ? q / w : 1; });
+        return variances;
+    }
+
+    const SlopeModel* model_;
+    PatientScores* result_;
+    GeneColumn* per_weight_;  ///< 1 / Σ tr W
+    std::size_t n_;
+    std::size_t n_directions_;
+    std::vector<Floats> weights_;    ///< Patients × directions: the diagonal of W.
+    std::vector<Floats> variances_;  ///< Likewise of Q.
+    std::vector<Floats> traces_;
+    std::vector<Floats> scratch_;
+};
 
 std::vector<double> bright_variances(const PatientScores& scores, std::span<const std::size_t> genes) {
     const std::size_t n = scores.n_slopes;
     std::vector<double> quartiles(n);
     parallel_for(n, [&](std::size_t k) {
-        std::vector<double> totals(genes.size());
+        GeneColumn sums(scores.n_genes);
         for (std::size_t column = k; column < scores.inverse_variances.size(); column += n) {
-            for (std::size_t g = 0; g < genes.size(); ++g)
-                totals[g] += 1 / scores.inverse_variances[column][genes[g]];
+            for (std::size_t tile = 0; tile < sums.n_tiles(); ++tile) {
+                const Floats& inverse = scores.inverse_variances[column].tile(tile);
+                sums.tile(tile) += ratio_or_zero(is_positive(inverse), inverse);
+            }
         }
-        quartiles[k] = quantile(totals, 0.75) / static_cast<double>(scores.design.n_patients());
+        std::vector<double> totals(genes.size());
+        std::ranges::transform(genes, totals.begin(), [&](std::size_t gene) { return sums[gene]; });
+        quartiles[k] = std::max(quantile(totals, 0.75), 1e-20) / static_cast<double>(scores.design.n_patients());
     });
     return quartiles;
 }
@@ -105,49 +137,40 @@ void add_ridge(PatientScores& scores) {
     // Each gene adds 1 to the sum of the traces.
     const double ridge =
         1e-3 * static_cast<double>(scores.n_usable) / (n_patients * static_cast<double>(scores.n_slopes));
-    double n_directions = 0;
-    for (MatrixXd& weight : scores.typical_weights) {
-        const Eigen::ArrayXd values = spectrum_of(weight).values;
-        n_directions += (values / (values + ridge)).sum();
-        weight.diagonal().array() += ridge;
-    }
+    std::vector<double> ranks(scores.typical_weights.size());
+    scores.whitening.resize(ranks.size());
+    parallel_for(ranks.size(), [&](std::size_t i) {
+        scores.typical_weights[i].diagonal().array() += ridge;
+        scores.whitening[i] = whitening_basis(scores.typical_weights[i]);
+        // Σ t / (t + ridge) over the eigenvalues t.
+        ranks[i] = static_cast<double>(scores.n_slopes) - ridge * scores.whitening[i].squaredNorm();
+    });
+    const double n_directions = std::accumulate(ranks.begin(), ranks.end(), 0.0);
     scores.df = n_directions * static_cast<double>(scores.design.n_free()) / n_patients;
 }
 
 }  // namespace
 
-PatientScores patient_scores(const SlopeModel& model, const TypeMeans& means) {
+PatientScores patient_scores(const SlopeModel& model, const Spillover& spillover) {
     const PatientDesign& design = model.design();
     PatientScores result{design, model.n_slopes(), model.n_genes(), model.usable_genes().size()};
     const GeneColumn zeros(model.n_genes());
-    result.scores.assign(design.n_patients() * result.n_slopes, zeros);
-    result.variances = result.scores;
-    result.inverse_variances.assign(design.strata().size() * result.n_slopes, zeros);
+    result.scores = blank_columns(design.n_patients() * result.n_slopes, result.n_genes);
+    result.variances = blank_columns(result.scores.size(), result.n_genes);
+    result.inverse_variances = blank_columns(design.strata().size() * result.n_slopes, result.n_genes);
     result.usable = result.scale = result.sensitivity = zeros;
+    if (model.contrast().size() > 0) result.contrast.resize(tiles_for(result.n_genes));
 
-    WeightMatrixSums typical(model, 1);
-    model.for_each_tile([&](std::size_t tile, const PatientSlopes& slopes, const WeightedPatients& patients) {
-        Residuals residuals;
-        find_residuals(slopes, patients, design, residuals);
-        typical.add(0, tile, patients, store_tile(tile, model.usable(tile), patients, residuals, result));
+    GeneColumn per_weight = zeros;
+    std::vector<TileScorer> scorers(thread_count(), {model, result, per_weight});
+    model.for_each_tile([&](std::size_t tile, const PatientRegression& regression, std::size_t thread) {
+        scorers[thread].score(tile, regression);
     });
-    result.leaks = means.leaks(model.type(), result.sensitivity, model.usable_genes());
+    result.leaks = spillover.leaks(result.sensitivity, model.usable_genes());
     result.bright_variances = bright_variances(result, model.usable_genes());
-    result.typical_weights = typical.total(0);
+    result.typical_weights = std::move(model.pooled_weights({&per_weight, 1})[0]);
     add_ridge(result);
     return result;
-}
-
-std::vector<std::vector<MatrixXd>> pooled_weights(const SlopeModel& model, ColumnSpan factors) {
-    WeightMatrixSums sums(model, factors.size());
-    model.for_each_tile(
-        [&](std::size_t tile, const PatientSlopes& /*slopes*/, const WeightedPatients& patients) {
-            for (std::size_t j = 0; j < factors.size(); ++j)
-                sums.add(j, tile, patients, factors[j].tile(tile));
-        });
-    std::vector<std::vector<MatrixXd>> totals(factors.size());
-    for (std::size_t j = 0; j < factors.size(); ++j) totals[j] = sums.total(j);
-    return totals;
 }
 
 }  // namespace spide

@@ -7,6 +7,9 @@
 
 #include "model/ebslopes/constants.hpp"
 #include "model/ebslopes/prior_mixture.hpp"
+#include "numerics/lane_matrices.hpp"
+#include "numerics/lane_sums.hpp"
+#include "numerics/symmetric.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
 
@@ -41,33 +44,50 @@ std::vector<std::span<const std::size_t>> cut_into_bands(std::span<const double>
     return bands;
 }
 
+/// Fills in one tile of a band.
+void add_to_band(const SlopeContrasts& contrasts, std::span<const std::size_t> genes, std::size_t tile,
+                 EffectBand& band) {
+    const std::size_t n = contrasts.n_slopes;
+    std::vector<Floats> precision(packed_size(n));
+    std::vector<Floats> estimates(n);
+    for (std::size_t lane = 0; lane < genes.size(); ++lane) {
+        const float* const own = &contrasts.precisions[genes[lane] * precision.size()];
+        for (std::size_t i = 0; i < precision.size(); ++i) precision[i][lane] = own[i];
+        for (std::size_t k = 0; k < n; ++k) estimates[k][lane] = static_cast<float>(contrasts.estimates[genes[lane] * n + k]);
+    }
+    std::vector<Floats> scores(n);
+    multiply(precision.data(), estimates, scores.data());
+    for (std::size_t i = 0; i < precision.size(); ++i) std::ranges::copy(precision[i], band.precisions[i][tile].begin());
+    for (std::size_t k = 0; k < n; ++k) std::ranges::copy(scores[k], band.scores[k][tile].begin());
+}
+
+std::vector<double> band_totals(std::span<const BandValues> entries) {
+    std::vector<double> totals;
+    for (const BandValues& values : entries) {
+        Doubles sum{};
+        for (const Doubles& tile : values) sum += tile;
+        totals.push_back(sum_over_lanes(sum));
+    }
+    return totals;
+}
+
 EffectData banded_data(const SlopeContrasts& contrasts, std::span<const std::span<const std::size_t>> bands) {
     const std::size_t n = contrasts.n_slopes;
     const auto size = static_cast<Index>(n);
-    EffectData data{{}, Eigen::VectorXd::Zero(size), Eigen::MatrixXd::Zero(size, size), {}};
-    Eigen::VectorXd score(size);
-    for (const auto genes : bands) {
-        const BandValues zeros(tiles_for(genes.size()));
-        EffectBand band{genes.size(), {n, zeros}, {packed_size(n), zeros}};
-        Eigen::MatrixXd total = Eigen::MatrixXd::Zero(size, size);
-        for (std::size_t i = 0; i < genes.size(); ++i) {
-            const Eigen::Map<const Eigen::MatrixXd> precision(&contrasts.precisions[genes[i] * n * n], size,
-                                                              size);
-            score = precision.lazyProduct(
-                Eigen::Map<const Eigen::VectorXd>(&contrasts.estimates[genes[i] * n], size));
-            data.total_score += score;
-            total += precision;
-            const std::size_t tile = i / tile_width;
-            const std::size_t lane = i % tile_width;
-            for (std::size_t a = 0; a < n; ++a) {
-                band.scores[a][tile][lane] = score.data()[a];
-                for (std::size_t b = 0; b <= a; ++b)
-                    band.precisions[packed(a, b)][tile][lane] = precision.data()[a * n + b];
-            }
-        }
-        data.bands.push_back(std::move(band));
+    EffectData data{std::vector<EffectBand>(bands.size()), Eigen::VectorXd::Zero(size), Eigen::MatrixXd::Zero(size, size), {}};
+    std::vector<std::array<std::vector<double>, 2>> totals(bands.size());
+    parallel_for(bands.size(), [&](std::size_t b) {
+        const BandValues zeros(tiles_for(bands[b].size()));
+        EffectBand& band = data.bands[b] = {bands[b].size(), {n, zeros}, {packed_size(n), zeros}};
+        for (std::size_t tile = 0; tile < zeros.size(); ++tile)
+            add_to_band(contrasts, bands[b].subspan(tile * tile_width, genes_in_tile(tile, band.n_genes)), tile, band);
+        totals[b] = {band_totals(band.scores), band_totals(band.precisions)};
+    });
+    for (std::size_t b = 0; const auto& [score, precision] : totals) {
+        const Eigen::MatrixXd total = unpack(precision, n);
+        data.total_score += Eigen::VectorXd::Map(score.data(), size);
         data.total_precision += total;
-        data.bright_precision = total / static_cast<double>(genes.size());
+        data.bright_precision = total / static_cast<double>(bands[b++].size());
     }
     return data;
 }

@@ -25,9 +25,9 @@ MatrixXd power(const MatrixXd& matrix, double exponent) {
 /// Returns the white scores, and sets their units so that their squares add up to df times the gene's scale.
 GeneColumns whiten(const PatientScores& scores, Programmes& programmes) {
     const std::size_t n = scores.n_slopes;
-    GeneColumns white(scores.scores.size(), GeneColumn(scores.n_genes));
+    GeneColumns white = blank_columns(scores.scores.size(), scores.n_genes);
     parallel_for(scores.design.n_patients(), [&](std::size_t i) {
-        combine(std::span{scores.scores}.subspan(i * n, n), power(scores.typical_weights[i], -0.5),
+        combine(std::span{scores.scores}.subspan(i * n, n), scores.whitening[i],
                 std::span{white}.subspan(i * n, n));
     });
     programmes.unit = programmes.squares = programmes.levelling = GeneColumn(scores.n_genes);
@@ -148,7 +148,7 @@ void find_patient_slopes(const SlopeModel& model, const PatientScores& scores, P
     const MatrixXd sums = cross_products(scores.scores, scores.usable, parts);
     for (GeneColumn& part : parts) multiply(part, part, part);
 
-    for (Index j = 0; const std::vector<MatrixXd>& weights : pooled_weights(model, parts)) {
+    for (Index j = 0; const std::vector<MatrixXd>& weights : model.pooled_weights(parts)) {
         MatrixXd floor = MatrixXd::Zero(n, n);
         for (const MatrixXd& weight : weights) floor += weight * (ridge / static_cast<double>(n_patients));
         MatrixXd& slopes = programmes.patient_slopes.emplace_back(n_patients, n);
@@ -193,9 +193,10 @@ Programmes find_programmes(const SlopeModel& model, const PatientScores& scores)
         directions = directions * varimax(programmes.loadings, scores);
         combine(white, directions, programmes.loadings);
         const auto n = static_cast<Index>(scores.n_slopes);
-        for (Index i = 0; const MatrixXd& weight : scores.typical_weights)
-            programmes.directions.emplace_back(power(weight, 0.5) *
-                                               MatrixXd(directions.middleRows(n * i++, n)));
+        for (std::size_t i = 0; i < scores.whitening.size(); ++i) {
+            const MatrixXd own = scores.whitening[i] * directions.middleRows(n * static_cast<Index>(i), n);
+            programmes.directions.emplace_back(scores.typical_weights[i] * own);
+        }
         find_patient_slopes(model, scores, programmes);
     }
     fit_scatter_prior(model, scores, programmes);

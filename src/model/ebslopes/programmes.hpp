@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "model/ebslopes/patient_scores.hpp"
+#include "spide/model/fit.hpp"
 
 namespace spide {
 

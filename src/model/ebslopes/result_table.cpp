@@ -7,6 +7,8 @@
 #include "model/ebslopes/constants.hpp"
 #include "model/ebslopes/gene_sets.hpp"
 #include "model/ebslopes/prior_search.hpp"
+#include "model/ebslopes/reported_slopes.hpp"
+#include "model/patients/leading_slopes.hpp"
 #include "numerics/blocks.hpp"
 #include "spide/stats/distributions.hpp"
 #include "spide/stats/summary.hpp"
@@ -49,20 +51,35 @@ public:
         return contrasts_.df[gene] == common_df_ ? common_factor_ : interval_factor(contrasts_.df[gene]);
     }
 
-    [[nodiscard]] NicheEvidence evidence(std::size_t gene, std::size_t slope) const {
-        const double* const precision = &contrasts_.precisions[at(gene, slope) * contrasts_.n_slopes];
-        double score = 0;
-        for (std::size_t k = 0; k < contrasts_.n_slopes; ++k) score += precision[k] * difference(gene, k);
-        const double root = std::sqrt(precision[slope]);
-        const TripletEstimate joint = estimate(gene, slope);
-        const double t = joint.estimate / joint.se;
-        const double t_alone = root > 0 ? score / root : 0;
-        return {.t = t,
-                .p = tails_.two_sided_p(t, joint.df_between),
-                .t_alone = t_alone,
-                .p_alone = tails_.two_sided_p(t_alone, joint.df_between),
-                .local_fdr = effects_.local_fdr[at(gene, slope)],
-                .posterior_z = mean(gene, slope) * root};
+    /// Of each of the slopes.
+    void find_evidence(std::size_t gene, std::span<const std::uint32_t> slopes, std::span<NicheEvidence> evidence) const {
+        const std::size_t n = contrasts_.n_slopes;
+        const float* const precision = &contrasts_.precisions[gene * packed_size(n)];
+        std::vector<double> differences(n);
+        std::vector<double> scores(n);
+        for (std::size_t a = 0; a < n; ++a) {
+            const float* const row = precision + packed_size(a);
+            const double own = differences[a] = difference(gene, a);
+            double sum = row[a] * own;
+            for (std::size_t b = 0; b < a; ++b) {
+                sum += row[b] * differences[b];
+                scores[b] += row[b] * own;
+            }
+            scores[a] = sum;
+        }
+        for (std::size_t i = 0; const std::size_t slope : slopes) {
+            const double root = std::sqrt(std::max(double{precision[packed(slope, slope)]}, 0.0));
+            const double sd = root * std::sqrt(contrasts_.score_inflations[at(gene, slope)]);
+            const TripletEstimate joint = estimate(gene, slope);
+            const double t = joint.estimate / joint.se;
+            const double t_alone = sd > 0 ? scores[slope] / sd : 0;
+            evidence[i++] = {.t = t,
+                             .p = tails_.two_sided_p(t, joint.df_between),
+                             .t_alone = t_alone,
+                             .p_alone = tails_.two_sided_p(t_alone, joint.df_between),
+                             .local_fdr = effects_.local_fdr[at(gene, slope)],
+                             .posterior_z = mean(gene, slope) * root};
+        }
     }
 
 private:
@@ -81,29 +98,33 @@ private:
 };
 
 /// From the tenth to the ninetieth percentile of a density's log, about its mean in each section.
-double density_range(const Populations& populations, std::uint32_t niche) {
-    std::vector<double> values(populations.centred(niche), populations.centred(niche) + populations.n_rows());
+double density_range(const IndexTerms& terms, std::uint32_t niche) {
+    // So many cells give it to 1%.
+    constexpr std::size_t enough = 8192;
+    const std::size_t n_rows = terms.counts->n_rows();
+    std::vector<double> values(std::min(n_rows, enough));
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = terms.of_row(i * n_rows / values.size())[niche];
     return quantile(values, 0.9) - quantile(values, 0.1);
 }
 
-void add_genes(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
-               const Eigen::VectorXd& labelling, const TypeMeans& means, ResultTable& table) {
+/// Returns each row's p.
+std::vector<double> add_genes(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
+               const Spillover& spillover, ResultTable& table) {
     using enum EbColumn;
     Fit& fit = table.fit;
-    const IndexEffects effects(slope_contrasts(model, index, labelling));
+    const IndexEffects effects(slope_contrasts(model, index));
     const auto genes = model.usable_genes();
     std::vector<double> ranges(pairs.size());
-    parallel_for(pairs.size(), [&](std::size_t k) {
-        ranges[k] = density_range(model.index().model().populations(), index.niches[k]);
-    });
+    parallel_for(pairs.size(), [&](std::size_t k) { ranges[k] = density_range(model.terms(), index.niches[k]); });
+    std::vector<double> p(fit.q.size(), NAN);
     std::vector<std::vector<Candidate>> found(blocks_for(genes.size(), genes_per_block));
     for_blocks(genes.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {
         std::vector<NicheEvidence> niches(pairs.size());
         for (std::size_t g = begin; g < end; ++g) {
-            for (std::size_t k = 0; k < pairs.size(); ++k) niches[k] = effects.evidence(g, index.niches[k]);
+            effects.find_evidence(g, index.niches, niches);
             const std::size_t leader = lead_niche(niches);
             const std::size_t first_row = genes[g] * fit.pairs.size();
-            const bool is_foreign = means.is_foreign(genes[g], model.type());
+            const bool is_foreign = spillover.is_foreign(genes[g]);
             const double half_width = effects.half_width(g);
             for (std::size_t k = 0; k < pairs.size(); ++k) {
                 const std::size_t row = first_row + pairs[k];
@@ -111,6 +132,7 @@ void add_genes(const SlopeModel& model, const IndexScores& index, std::span<cons
                 const TripletEstimate triplet = effects.estimate(g, index.niches[k]);
                 fit.bandwidths[0].triplets[row] = triplet;
                 fit.q[row] = 1;
+                p[row] = niches[k].p;
                 set(lfdr, niches[k].local_fdr);
                 set(posterior_mean, effects.mean(g, index.niches[k]));
                 set(low, triplet.estimate - half_width * triplet.se);
@@ -123,47 +145,73 @@ void add_genes(const SlopeModel& model, const IndexScores& index, std::span<cons
                 if (is_supported(niches[leader], true) && is_supported(niches[k], k == leader)) {
                     found[begin / genes_per_block].push_back(
                         {row, first_row + pairs[leader], effects.caution() * niches[k].local_fdr,
-                         genes[g] * table.contrasts.size() + model.type()});
+                         genes[g] * table.contrasts.size() + spillover.index()});
                 }
             }
         }
     });
     for (const auto& block : found)
         table.candidates.insert(table.candidates.end(), block.begin(), block.end());
-}
-
-void add_patients(const SlopeModel& model, std::span<const std::size_t> pairs, Fit& fit) {
-    const IndexModel& index = model.index();
-    const std::size_t n_samples = index.model().cohort().samples.size();
-    parallel_for(index.model().n_tiles(), [&](std::size_t tile) {
-        const auto slopes = reported_slopes(index, tile, model.fit(tile));
-        for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            if (!model.usable(tile).test(lane)) continue;
-            for (const std::size_t pair : pairs) {
-                const std::size_t row = (tile * tile_width + lane) * fit.pairs.size() + pair;
-                for (std::size_t h = 0; const Patient& patient : index.patients()) {
-                    fit.patient_slopes[row * n_samples + patient.sample] =
-                        slopes[h++ * model.n_slopes() + fit.pairs[pair].niche][lane];
-                }
-            }
-        }
-    });
+    return p;
 }
 
 void add_gene_sets(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
-                   const Eigen::VectorXd& contrast, std::span<const Candidate> candidates,
-                   ResultTable& table) {
+                   std::span<const GeneSet> sets, ResultTable& table) {
     Fit& fit = table.fit;
     GeneColumn background = index.scores.usable;
-    for (const Candidate& candidate : candidates) background[candidate.row / fit.pairs.size()] = 0;
-    for (std::size_t i = 0; SetTest test : test_gene_sets(model, index, contrast, background)) {
+    for (const Candidate& candidate : table.candidates) background[candidate.row / fit.pairs.size()] = 0;
+    for (std::size_t i = 0; SetTest test : test_gene_sets(model, index, sets, background)) {
         if (test.estimate.status == TripletStatus::ok) test.sigma = table.sigma;
         fit.gene_sets[i / pairs.size() * fit.pairs.size() + pairs[i % pairs.size()]] = test;
         ++i;
     }
 }
 
+TripletStatus why_unusable(const GeneSums& genes, std::size_t gene) {
+    const IndexTerms& terms = *genes.terms;
+    if (terms.counts->totals[gene] == 0) return TripletStatus::no_counts;
+    for (std::size_t h = 0; const SectionRows& section : terms.counts->sections) {
+        if (terms.sections[h++].share > 0 && section.totals[gene / tile_width][gene % tile_width] > 0)
+            return TripletStatus::failed;
+    }
+    return TripletStatus::not_estimable;
+}
+
 }  // namespace
+
+void ResultTable::absorb(const ResultTable& part, std::size_t first_slopes) {
+    const std::size_t n_own = part.fit.pairs.size();
+    const auto first = static_cast<std::size_t>(std::ranges::find(fit.pairs, part.fit.pairs[0]) - fit.pairs.begin());
+    const auto row_of = [&](std::size_t row) { return row / n_own * fit.pairs.size() + first + row % n_own; };
+    const auto copy = [&](const auto& from, auto& to, std::size_t begin, std::size_t end) {
+        for (std::size_t row = begin * n_own; row < std::min(end * n_own, from.size()); row += n_own)
+            std::copy_n(&from[row], n_own, &to[row_of(row)]);
+    };
+    for_blocks(fit.n_genes, genes_per_block, [&](std::size_t begin, std::size_t end) {
+        copy(part.fit.bandwidths[0].triplets, fit.bandwidths[0].triplets, begin, end);
+        copy(part.fit.q, fit.q, begin, end);
+        for (std::size_t i = 0; i < fit.own_columns.size(); ++i)
+            copy(part.fit.own_columns[i].values, fit.own_columns[i].values, begin, end);
+    });
+    copy(part.fit.gene_sets, fit.gene_sets, 0, part.fit.gene_sets.size() / n_own);
+
+    for (std::size_t row = 0; const std::uint32_t place : part.fit.patient_slopes.places) {
+        if (place != PatientSlopes::none)
+            fit.patient_slopes.places[row_of(row)] = static_cast<std::uint32_t>(first_slopes + place);
+        ++row;
+    }
+    std::ranges::transform(fit.patient_slopes.shares, part.fit.patient_slopes.shares, fit.patient_slopes.shares.begin(),
+                           std::multiplies{});
+    for (Candidate candidate : part.candidates) {
+        candidate.row = row_of(candidate.row);
+        candidate.lead_row = row_of(candidate.lead_row);
+        candidates.push_back(candidate);
+    }
+    const std::uint32_t type = part.fit.pairs[0].index;
+    contrasts[type] = part.contrasts[type];
+    if (fit.programmes && part.fit.programmes)
+        fit.programmes->insert(fit.programmes->end(), part.fit.programmes->begin(), part.fit.programmes->end());
+}
 
 std::vector<PairRun> runs_of(std::span<const TypePair> pairs) {
     std::vector<PairRun> runs;
@@ -181,9 +229,7 @@ void copy_row(const Fit& from, std::size_t row, Fit& to) {
         if (!to.own_columns[i].values.empty())
             to.own_columns[i].values[row] = from.own_columns[i].values[row];
     }
-    const std::size_t n_samples = to.patient_slopes.size() / to.q.size();
-    std::copy_n(from.patient_slopes.data() + row * n_samples, n_samples,
-                to.patient_slopes.data() + row * n_samples);
+    if (!to.patient_slopes.places.empty()) to.patient_slopes.places[row] = from.patient_slopes.places[row];
 }
 
 ResultTable::ResultTable(const Cohort& cohort, std::vector<TypePair> pairs, const Comparison& comparison,
@@ -208,31 +254,35 @@ void ResultTable::leave_untested(std::size_t pair, TripletStatus why) {
         fit.gene_sets[row].estimate.status = why;
 }
 
-void ResultTable::leave_unusable(const SlopeModel& model, std::span<const std::size_t> pairs) {
+void ResultTable::leave_unusable(const GeneSums& genes, std::span<const std::size_t> pairs) {
     for (std::size_t gene = 0; gene < fit.n_genes; ++gene) {
-        if (model.status(gene) == TripletStatus::ok) continue;
+        if (genes.is_usable(gene)) continue;
         for (const std::size_t pair : pairs)
-            fit.bandwidths[0].triplets[gene * fit.pairs.size() + pair].status = model.status(gene);
+            fit.bandwidths[0].triplets[gene * fit.pairs.size() + pair].status = why_unusable(genes, gene);
     }
 }
 
-void ResultTable::add_index(const SlopeModel& model, const IndexScores& index,
-                            std::span<const std::size_t> pairs, const Eigen::VectorXd& labelling,
-                            const TypeMeans& means) {
-    const std::size_t n_before = candidates.size();
-    add_genes(model, index, pairs, labelling, means, *this);
-    if (!fit.patient_slopes.empty()) add_patients(model, pairs, fit);
+void ResultTable::add_index(const Cohort& cohort, const SlopeModel& model, const IndexScores& index,
+                            std::span<const std::size_t> pairs, const Spillover& spillover, std::size_t n_leading) {
+    const std::vector<double> p = add_genes(model, index, pairs, spillover, *this);
+    if (!fit.patient_slopes.places.empty()) {
+        const double limit = limit_of_leading(p, n_leading);
+        std::vector<bool> may_lead(p.size());
+        for (std::size_t row = 0; row < p.size(); ++row) may_lead[row] = p[row] <= limit;
+        for (const Candidate& candidate : candidates) may_lead[candidate.row] = true;
+        report_slopes(model.genes(), may_lead, pairs, cohort.samples.size(), fit);
+    }
 
-    const Eigen::VectorXd contrast = model.design().contrast(labelling);
-    contrasts[model.type()].setZero(labelling.size());
+    const Eigen::VectorXd& contrast = model.contrast();
+    Eigen::VectorXd& of_samples = contrasts[spillover.index()];
+    of_samples.setZero(std::ssize(cohort.samples));
     for (Eigen::Index i = 0; const std::uint32_t sample : model.design().samples())
-        contrasts[model.type()][sample] = contrast[i++] / contrast.norm();
-    if (!fit.gene_sets.empty())
-        add_gene_sets(model, index, pairs, contrast, std::span{candidates}.subspan(n_before), *this);
+        of_samples[sample] = contrast[i++] / contrast.norm();
+    if (!fit.gene_sets.empty()) add_gene_sets(model, index, pairs, cohort.gene_sets, *this);
 
     for (std::size_t j = 0; j < index.programmes.size(); ++j) {
         if (index.programmes.members[j].empty()) continue;
-        Programme programme{model.type(), index.programmes.members[j], {}};
+        Programme programme{spillover.index(), index.programmes.members[j], {}};
         for (const std::uint32_t niche : index.niches)
             programme.tests.push_back(test_programme(index, j, niche, contrast));
         if (fit.programmes) fit.programmes->push_back(std::move(programme));

@@ -39,7 +39,7 @@ struct PairRun {
 /// Gives a row of `to` all that the same row of `from` has, but for its p.
 void copy_row(const Fit& from, std::size_t row, Fit& to);
 
-/// The answers to one question at one bandwidth, as one index type after another fills them in. Every tested
+/// The answers to one question at one bandwidth, for one index type or for all. Every tested
 /// row has a q of 1.
 struct ResultTable {
     /// Nothing is tested at first.
@@ -48,11 +48,15 @@ struct ResultTable {
 
     void leave_untested(std::size_t pair, TripletStatus why);
     /// Gives the genes that the model could not fit their reasons.
-    void leave_unusable(const SlopeModel& model, std::span<const std::size_t> pairs);
-    /// Estimates the differences under the real labelling, and learns their prior. `pairs` are those of the
-    /// index's niches. Fit::patient_slopes and Fit::gene_sets are filled in unless they are empty.
-    void add_index(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
-                   const Eigen::VectorXd& labelling, const TypeMeans& means);
+    void leave_unusable(const GeneSums& genes, std::span<const std::size_t> pairs);
+    /// For a table of one index type: estimates the differences along the model's contrast, and learns their
+    /// prior. `pairs` are those of the index's niches. Fit::patient_slopes and Fit::gene_sets are filled in
+    /// unless they are empty; the former for the candidates and for the `n_leading` rows with the least p.
+    void add_index(const Cohort& cohort, const SlopeModel& model, const IndexScores& index,
+                   std::span<const std::size_t> pairs, const Spillover& spillover, std::size_t n_leading);
+    /// Takes in the table of one index type, all but the values of its patients' slopes. Those are to stand
+    /// from the row `first_slopes` on.
+    void absorb(const ResultTable& part, std::size_t first_slopes);
 
     Fit fit;
     double sigma;

@@ -4,173 +4,139 @@
 #include <cmath>
 #include <optional>
 
-#include "numerics/blocks.hpp"
-#include "numerics/lane_sums.hpp"
-#include "numerics/symmetric.hpp"
+#include "model/ebslopes/constants.hpp"
+#include "model/ebslopes/variance_multipliers.hpp"
+#include "numerics/lane_floats.hpp"
+#include "spide/numerics/parallel.hpp"
 
 namespace spide {
 namespace {
 
 using Eigen::MatrixXd;
 
-/// Patients' slopes are kept up to this many bytes. The other tiles' are computed again whenever they are
-/// needed.
-constexpr std::size_t slopes_budget = std::size_t{1} << 29U;
-
-void add_shared_slopes(const TileFit& fit, PatientSlopes& slopes) {
-    const auto shared = std::span{fit.coefficients}.last(slopes.n_slopes);
-    for (std::size_t i = 0; i < slopes.n_patients(); ++i) {
-        for (std::size_t k = 0; k < shared.size(); ++k) slopes[i].slope[k] += shared[k];
+/// Of the usable genes with the most information.
+PatientSums brightest_sums(const GeneSums& genes, std::span<const std::size_t> usable) {
+    const IndexTerms& terms = *genes.terms;
+    GeneColumn information(terms.counts->n_genes);
+    parallel_for(genes.sums.n_tiles(), [&](std::size_t tile) {
+        for (std::size_t i = 0; i < terms.patients.size(); ++i)
+            information.tile(tile) += genes.sums.of(tile, i).information * terms.patient_shares[i];
+    });
+    std::vector<std::size_t> chosen(usable.begin(), usable.end());
+    if (chosen.size() > ebslopes_constants.covariance_genes) {
+        const auto end = chosen.begin() + ebslopes_constants.covariance_genes;
+        std::ranges::nth_element(chosen, end, {}, [&](std::size_t gene) { return std::pair{-information[gene], gene}; });
+        chosen.erase(end, chosen.end());
+        std::ranges::sort(chosen);
     }
+    PatientSums sums(std::max<std::size_t>(chosen.size(), 1), terms.patients.size(), terms.n_slopes);
+    parallel_for(tiles_for(chosen.size()), [&](std::size_t tile) {
+        for (std::size_t lane = 0; lane < genes_in_tile(tile, chosen.size()); ++lane)
+            sums.copy_gene(genes.sums, chosen[tile * tile_width + lane], tile * tile_width + lane);
+    });
+    return sums;
 }
 
-LaneSet finite_genes(const Residuals& residuals, const BetweenMoments& moments) {
-    Doubles sum = residuals.scale;
-    for (const Doubles& entry : moments.excess) sum += entry;
-    for (const Doubles& entry : moments.sensitivity) sum += entry;
-    LaneSet genes;
-    for (std::size_t lane = 0; lane < tile_width; ++lane) genes[lane] = std::isfinite(sum[lane]);
-    return genes;
+BetweenPatients no_variation(const IndexTerms& terms) {
+    const MatrixXd zero = MatrixXd::Zero(terms.pooled_inverse.rows(), terms.pooled_inverse.cols());
+    return {zero, PatientBases(terms, zero)};
 }
 
-/// One of the moments' matrices, summed over the usable genes.
-MatrixXd total(const SlopeModel& model, std::span<const BetweenMoments> tiles,
-               std::vector<Doubles> BetweenMoments::*member) {
-    std::vector<Doubles> sums(packed_size(model.n_slopes()));
-    for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
-        const LaneSet usable = model.usable(tile);
-        for (std::size_t i = 0; const Doubles& genes : tiles[tile].*member)
-            sums[i++] += make_lanes<double>([&](std::size_t lane) { return usable[lane] ? genes[lane] : 0; });
+Doubles widened(const Floats& values) {
+    return make_lanes<double>([&](std::size_t lane) { return values[lane]; });
+}
+
+/// Σ eᵀ B e, of the regression's present residuals. `variances` are those if the means alone are fitted, and
+/// `left` is the share of them that the fitted columns leave.
+Scatter scatter_of(const PatientRegression& regression, std::span<const Floats> variances, float left) {
+    Floats observed{};
+    Floats expected{};
+    Floats sensitivity{};
+    for (const PatientBasis& basis : regression.bases().patients) {
+        for (std::size_t d = basis.first; const float between : basis.between) {
+            const Floats variance = variances[d] * between;
+            observed += regression.residuals()[d] * regression.residuals()[d] * between;
+            expected += variance;
+            sensitivity += variance * regression.weights()[d++] * between;
+        }
     }
-    std::vector<double> entries(sums.size());
-    std::ranges::transform(sums, entries.begin(), sum_over_lanes);
-    return unpack(entries, model.n_slopes());
-}
-
-/// A scoring step, and then the nearest matrix that is a covariance. Nothing if that moves it by little.
-std::optional<MatrixXd> next_covariance(const MatrixXd& between, const MatrixXd& excess,
-                                        const MatrixXd& sensitivity) {
-    const Spectrum spectrum = spectrum_of(sensitivity);
-    if (!(spectrum.values[0] > 0)) return std::nullopt;
-    const Eigen::ArrayXd roots = spectrum.values.max(1e-12 * spectrum.values[0]).sqrt().sqrt();
-    const MatrixXd whiten = spectrum.with_values(roots);
-    const MatrixXd colour = spectrum.with_values(roots.inverse());
-
-    const MatrixXd before = congruent(between, whiten);
-    const Spectrum stepped = spectrum_of(before + congruent(excess, colour));
-    const MatrixXd after = stepped.with_values(stepped.values.max(0));
-    // In these units each of the n² entries has a standard error of about 1.
-    if ((after - before).norm() < static_cast<double>(between.rows()) / 4) return std::nullopt;
-    return congruent(after, colour);
+    return {widened(observed), widened(expected * left), widened(sensitivity * left)};
 }
 
 }  // namespace
 
-SlopeModel::SlopeModel(const IndexModel& index, std::vector<PatientSlopes>& workspace)
-    : index_(&index), tiles_(index.model().n_tiles()) {
-    const std::size_t tile_bytes =
-        index.patients().size() * PatientSlope<Doubles>::size(n_slopes()) * sizeof(Doubles);
-    workspace.resize(std::min(tiles_.size(), slopes_budget / tile_bytes));
-    kept_slopes_ = workspace;
-
-    parallel_for(tiles_.size(), [&](std::size_t number) {
-        Tile& tile = tiles_[number];
-        tile.has_counts = genes_with_counts(index.model(), number);
-        tile.fit = index.start(number);
-        tile.converged = tile.has_counts & ~index.converge(number, tile.has_counts, tile.fit);
-        if (number < kept_slopes_.size()) patient_slopes(index, number, tile.fit, kept_slopes_[number]);
-    });
+SlopeModel::SlopeModel(const GeneSums& genes, const PatientDesign& design)
+    : genes_(&genes),
+      usable_genes_(genes.usable_genes()),
+      brightest_(brightest_sums(genes, usable_genes_)),
+      layout_(terms(), design, design.covariates()),
+      between_(no_variation(terms())),
+      multipliers_(genes.sums.n_tiles(), Floats::all(1)) {
+    fit_between_patients(terms(), brightest_, layout_, between_);
 }
 
-void SlopeModel::start(const PatientDesign& design) {
-    design_ = &design;
-    shared_.assign(packed_size(n_slopes()), 0);
-    for (Tile& tile : tiles_) {
-        tile.usable = tile.converged;
-        tile.multiplier = Doubles::all(1);
-    }
-    fit_shared_covariance(design);
-}
-
-void SlopeModel::allow_for(const Eigen::VectorXd& labelling) {
-    PatientDesign full = *design_;
-    full.add_covariate(labelling);
-    const auto residuals = fit_shared_covariance(full);
-    fit_multipliers(residuals, moments_of(*design_));
-}
-
-TripletStatus SlopeModel::status(std::size_t gene) const {
-    const Tile& tile = tiles_[gene / tile_width];
-    if (tile.usable[gene % tile_width]) return TripletStatus::ok;
-    return tile.has_counts[gene % tile_width] ? TripletStatus::failed : TripletStatus::no_counts;
+void SlopeModel::allow_for(const Eigen::VectorXd& contrast) {
+    contrast_ = contrast;
+    layout_ = {terms(), design(), design().columns_with(contrast)};
+    fit_between_patients(terms(), brightest_, layout_, between_);
+    if (!between_.covariance.isZero(0)) fit_multipliers();
 }
 
 std::vector<double> SlopeModel::abundances() const {
-    const CountModel& model = index_->model();
+    const IndexCounts& index = *terms().counts;
     std::vector<double> logs(usable_genes_.size());
     std::ranges::transform(usable_genes_, logs.begin(), [&](std::size_t gene) {
-        return std::log(model.histogram(gene / tile_width).total(gene % tile_width) /
-                        static_cast<double>(model.n_rows()));
+        return std::log(index.totals[gene] / static_cast<double>(index.n_rows()));
     });
     return logs;
 }
 
-void SlopeModel::for_each_tile(const Visit& visit) const {
-    for_blocks(tiles_.size(), tiles_per_group, [&](std::size_t begin, std::size_t end) {
-        PatientSlopes passing;
-        WeightedPatients patients;
-        for (std::size_t tile = begin; tile < end; ++tile) {
-            const bool is_kept = tile < kept_slopes_.size();
-            if (!is_kept) patient_slopes(*index_, tile, fit(tile), passing);
-            if (!design_->has_means()) {
-                if (is_kept) passing = kept_slopes_[tile];
-                add_shared_slopes(fit(tile), passing);
-            }
-            const PatientSlopes& slopes = is_kept && design_->has_means() ? kept_slopes_[tile] : passing;
-            weigh_patients(slopes, between(tile), patients);
-            visit(tile, slopes, patients);
+void SlopeModel::for_each_tile(const std::function<void(std::size_t, PatientRegression&, std::size_t)>& visit) const {
+    std::vector<std::optional<PatientRegression>> workspaces(thread_count());
+    parallel_for(multipliers_.size(), [&](std::size_t tile, std::size_t thread) {
+        if (!workspaces[thread]) workspaces[thread].emplace(between_.bases, layout_);
+        PatientRegression& regression = *workspaces[thread];
+        regression.fit(genes_->sums, tile, multipliers_[tile]);
+        regression.find_residuals(static_cast<std::size_t>(design().covariates().cols()));
+        visit(tile, regression, thread);
+    });
+}
+
+std::vector<std::vector<MatrixXd>> SlopeModel::pooled_weights(ColumnSpan factors) const {
+    const std::vector<PatientBasis>& patients = between_.bases.patients;
+    std::vector totals(factors.size(), std::vector<MatrixXd>(patients.size()));
+    GeneColumn ones(n_genes());
+    for (std::size_t tile = 0; tile < multipliers_.size(); ++tile) ones.tile(tile) = Floats::all(1);
+    std::vector<GeneColumns> workspaces(thread_count());
+    parallel_for(patients.size(), [&](std::size_t i, std::size_t thread) {
+        const PatientBasis& basis = patients[i];
+        GeneColumns& weights = workspaces[thread];
+        weights.resize(n_slopes(), ones);
+        for (std::size_t tile = 0; tile < multipliers_.size(); ++tile) {
+            const Floats information = genes_->sums.of(tile, i).information;
+            const Floats factor = information * multipliers_[tile];
+            for (std::size_t j = 0; const float between : basis.between)
+                weights[j++].tile(tile) = information / (factor * between + 1);
         }
+        const MatrixXd sums = cross_products(ColumnSpan{weights}.first(basis.rank()), ones, factors);
+        for (std::size_t j = 0; j < factors.size(); ++j)
+            totals[j][i] = basis.with_diagonal(sums.col(static_cast<Eigen::Index>(j)));
     });
+    return totals;
 }
 
-std::vector<BetweenMoments> SlopeModel::moments_of(const PatientDesign& design) {
-    std::vector<BetweenMoments> moments(tiles_.size());
-    for_each_tile([&](std::size_t tile, const PatientSlopes& slopes, const WeightedPatients& patients) {
-        Residuals residuals;
-        find_residuals(slopes, patients, design, residuals);
-        find_moments(patients, residuals, design, between(tile), moments[tile]);
-        tiles_[tile].usable &= finite_genes(residuals, moments[tile]);
+void SlopeModel::fit_multipliers() {
+    std::vector<TileScatter> scatters(multipliers_.size());
+    for_each_tile([&](std::size_t tile, PatientRegression& regression, std::size_t /*thread*/) {
+        std::vector<Floats> variances;
+        regression.residual_variances(variances);
+        scatters[tile].whole = scatter_of(regression, variances, layout_.share_left(layout_.n_columns - 1));
+        regression.find_residuals(layout_.n_columns);
+        scatters[tile].residuals = scatter_of(regression, variances, layout_.share_left(layout_.n_columns));
+        scatters[tile].usable = make_lanes<double>([&](std::size_t lane) { return genes_->usable[tile].test(lane); });
     });
-    usable_genes_.clear();
-    for (std::size_t gene = 0; gene < n_genes(); ++gene) {
-        if (status(gene) == TripletStatus::ok) usable_genes_.push_back(gene);
-    }
-    return moments;
-}
-
-std::vector<BetweenMoments> SlopeModel::fit_shared_covariance(const PatientDesign& design) {
-    constexpr int max_steps = 12;
-    for (int step = 1;; ++step) {
-        auto moments = moments_of(design);
-        const auto next =
-            next_covariance(unpack(shared_, n_slopes()), total(*this, moments, &BetweenMoments::excess),
-                            total(*this, moments, &BetweenMoments::sensitivity));
-        if (!next || step == max_steps) return moments;
-        shared_ = pack(*next);
-    }
-}
-
-void SlopeModel::fit_multipliers(std::span<const BetweenMoments> residuals,
-                                 std::span<const BetweenMoments> whole) {
-    if (std::ranges::all_of(shared_, [](double entry) { return entry == 0; })) return;
-    std::vector<TileScatter> scatters;
-    scatters.reserve(tiles_.size());
-    for (std::size_t tile = 0; tile < tiles_.size(); ++tile) {
-        scatters.push_back({residuals[tile].scatter, whole[tile].scatter,
-                            make_lanes<double>([&](std::size_t lane) { return usable(tile).test(lane); })});
-    }
     for (std::size_t tile = 0; const Doubles& multiplier : scatter_multipliers(scatters))
-        tiles_[tile++].multiplier = multiplier;
+        multipliers_[tile++] = make_lanes<float>([&](std::size_t lane) { return multiplier[lane]; });
 }
 
 }  // namespace spide

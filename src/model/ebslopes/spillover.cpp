@@ -4,66 +4,39 @@
 
 #include "model/ebslopes/constants.hpp"
 #include "numerics/symmetric.hpp"
-#include "spide/numerics/parallel.hpp"
+#include "spide/data/count_summary.hpp"
 
 namespace spide {
-namespace {
 
-template <class Count>
-Doubles mean_counts(const std::vector<Lanes<Count>>& counts, std::span<const std::uint32_t> cells) {
-    // Short runs fit in narrow sums, of which a vector holds more.
-    constexpr std::size_t run = 256;
-    using Sum = std::conditional_t<sizeof(Count) == 1, std::uint16_t, std::uint64_t>;
-    Doubles means{};
-    for (std::size_t first = 0; first < cells.size(); first += run) {
-        std::array<Sum, tile_width> sums{};
-        for (const std::uint32_t cell : cells.subspan(first, std::min(run, cells.size() - first))) {
-            const Lanes<Count> own = counts[cell];
-#pragma omp simd
-            for (std::size_t lane = 0; lane < tile_width; ++lane)
-                sums[lane] = static_cast<Sum>(sums[lane] + own[lane]);
-        }
-        for (std::size_t lane = 0; lane < tile_width; ++lane) means[lane] += static_cast<double>(sums[lane]);
+TypeMeans type_means(const Cohort& cohort) {
+    std::vector<double> n_cells(cohort.types.size());
+    for (const Cell& cell : cohort.cells) ++n_cells[cell.type];
+    const CountSummary summary = summarise_counts(cohort);
+    TypeMeans means(n_cells.size());
+    for (std::size_t type = 0; type < means.size(); ++type) {
+        for (const std::uint64_t total : summary.totals[type])
+            means[type].push_back(static_cast<double>(total) / std::max(n_cells[type], 1.0));
     }
-    for (double& mean : means) mean /= static_cast<double>(std::max<std::size_t>(cells.size(), 1));
     return means;
 }
 
-}  // namespace
-
-TypeMeans::TypeMeans(const Cohort& cohort)
-    : n_genes_(cohort.counts.n_genes()),
-      n_types_(cohort.types.size()),
-      means_(cohort.counts.n_tiles() * n_types_) {
-    std::vector<std::vector<std::uint32_t>> cells(n_types_);
-    for (std::uint32_t i = 0; const Cell& cell : cohort.cells) cells[cell.type].push_back(i++);
-    parallel_for(cohort.counts.n_tiles(), [&](std::size_t tile) {
-        for (std::size_t type = 0; type < n_types_; ++type) {
-            means_[tile * n_types_ + type] =
-                std::visit([&](const auto& counts) { return mean_counts(counts, cells[type]); },
-                           cohort.counts.tile(tile));
-        }
+bool Spillover::is_foreign(std::size_t gene) const {
+    return std::ranges::any_of(*means_, [&](const std::vector<double>& other) {
+        return other[gene] > ebslopes_constants.foreign_ratio * (*means_)[index_][gene];
     });
 }
 
-bool TypeMeans::is_foreign(std::size_t gene, std::uint32_t index) const {
-    double largest = 0;
-    for (std::size_t type = 0; type < n_types_; ++type) largest = std::max(largest, mean(gene, type));
-    return largest > ebslopes_constants.foreign_ratio * mean(gene, index);
-}
-
-GeneColumns TypeMeans::leaks(std::uint32_t index, const GeneColumn& sensitivity,
-                             std::span<const std::size_t> genes) const {
-    GeneColumn usable(n_genes_);
-    GeneColumns changes(n_types_, usable);
-    for (const std::size_t gene : genes) {
-        usable[gene] = 1;
-        const double own = mean(gene, index);
-        for (std::size_t type = 0; type < n_types_; ++type) {
-            const double other = mean(gene, type);
-            changes[type][gene] = static_cast<float>(sensitivity[gene] * std::max(other - own, 0.0) /
-                                                     (own + ebslopes_constants.typical_leak * other));
+GeneColumns Spillover::leaks(const GeneColumn& sensitivity, std::span<const std::size_t> genes) const {
+    const std::vector<double>& own = (*means_)[index_];
+    GeneColumn usable(own.size());
+    GeneColumns changes(means_->size(), usable);
+    for (const std::size_t gene : genes) usable[gene] = 1;
+    for (std::size_t type = 0; const std::vector<double>& other : *means_) {
+        for (const std::size_t gene : genes) {
+            changes[type][gene] = static_cast<float>(sensitivity[gene] * std::max(other[gene] - own[gene], 0.0) /
+                                                     (own[gene] + ebslopes_constants.typical_leak * other[gene]));
         }
+        ++type;
     }
     const ColumnSpan shift{&sensitivity, 1};
     const double squares = cross_products(shift, usable, shift)(0);

@@ -8,27 +8,29 @@
 
 namespace spide {
 
-/// Each gene's mean count in each type, which says what transcripts that leak between cells would do to it.
-class TypeMeans {
+/// types × genes: each gene's mean count in each type.
+using TypeMeans = std::vector<std::vector<double>>;
+
+[[nodiscard]] TypeMeans type_means(const Cohort& cohort);
+
+/// What transcripts that leak between cells would do to the genes of one index type.
+class Spillover {
 public:
-    explicit TypeMeans(const Cohort& cohort);
+    /// The means must outlive it.
+    Spillover(const TypeMeans& means, std::uint32_t index) : means_(&means), index_(index) {}
+
+    [[nodiscard]] std::uint32_t index() const { return index_; }
 
     /// Whether another type expresses the gene so much more highly that spillover could explain a call.
-    [[nodiscard]] bool is_foreign(std::size_t gene, std::uint32_t index) const;
+    [[nodiscard]] bool is_foreign(std::size_t gene) const;
 
-    /// The patterns over genes along which more spillover would move an index type's z-scores. They are
-    /// orthonormal, and orthogonal to `sensitivity`. Only `genes` have a part in them.
-    [[nodiscard]] GeneColumns leaks(std::uint32_t index, const GeneColumn& sensitivity,
-                                    std::span<const std::size_t> genes) const;
+    /// The patterns over genes along which more spillover would move the z-scores. They are orthonormal, and
+    /// orthogonal to `sensitivity`. Only `genes` have a part in them.
+    [[nodiscard]] GeneColumns leaks(const GeneColumn& sensitivity, std::span<const std::size_t> genes) const;
 
 private:
-    [[nodiscard]] double mean(std::size_t gene, std::size_t type) const {
-        return means_[gene / tile_width * n_types_ + type][gene % tile_width];
-    }
-
-    std::size_t n_genes_;
-    std::size_t n_types_;
-    std::vector<Doubles> means_;  ///< tiles × types
+    const TypeMeans* means_;
+    std::uint32_t index_;
 };
 
 }  // namespace spide

@@ -1,15 +1,8 @@
 #include "model/inputs/cell_selection.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace spide {
-
-std::vector<std::uint32_t> every_cell(const Cohort& cohort) {
-    std::vector<std::uint32_t> cells(cohort.cells.size());
-    std::iota(cells.begin(), cells.end(), 0);
-    return cells;
-}
 
 std::vector<bool> samples_with_counts(const Cohort& cohort, std::vector<std::uint32_t> cells) {
     std::vector<bool> found(cohort.samples.size());

@@ -8,9 +8,6 @@
 
 namespace spide {
 
-/// 0, 1, 2 and so on.
-[[nodiscard]] std::vector<std::uint32_t> every_cell(const Cohort& cohort);
-
 /// For each sample, whether any gene has a count in any of its cells among `cells`.
 [[nodiscard]] std::vector<bool> samples_with_counts(const Cohort& cohort, std::vector<std::uint32_t> cells);
 

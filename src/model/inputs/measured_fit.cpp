@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "spide/data/count_shelf.hpp"
 #include "spide/error.hpp"
 #include "spide/model/unmeasured.hpp"
 #include "spide/numerics/parallel.hpp"
@@ -73,14 +74,25 @@ CountMatrix measured_counts(const CountMatrix& counts, std::span<const std::uint
     return measured;
 }
 
-/// Gives the samples that were left out their places again, without a slope.
-void restore_samples(const Subset& samples, std::vector<SampleSlope>& slopes) {
-    if (slopes.empty() || samples.kept.size() == samples.places.size()) return;
+/// Whole samples are left out, so the others' densities stand.
+std::shared_ptr<const LogDensities> densities_of(const Subset& cells, const LogDensities& all) {
+    const std::size_t n_types = all.values.size() / cells.places.size();
+    LogDensities some{all.sigma, {}};
+    some.values.reserve(cells.kept.size() * n_types);
+    for (const std::uint32_t cell : cells.kept)
+        std::copy_n(&all.values[cell * n_types], n_types, std::back_inserter(some.values));
+    return std::make_shared<const LogDensities>(std::move(some));
+}
+
+/// Gives the samples that were left out their places again, in rows that have an entry for each sample.
+template <class Entry>
+void restore_samples(const Subset& samples, std::vector<Entry>& rows) {
+    if (rows.empty() || samples.kept.size() == samples.places.size()) return;
     const std::size_t n_kept = samples.kept.size();
-    std::vector<SampleSlope> all(slopes.size() / n_kept * samples.places.size());
-    for (std::size_t i = 0; i < slopes.size(); ++i)
-        all[i / n_kept * samples.places.size() + samples.kept[i % n_kept]] = slopes[i];
-    slopes = std::move(all);
+    std::vector<Entry> all(rows.size() / n_kept * samples.places.size());
+    for (std::size_t i = 0; i < rows.size(); ++i)
+        all[i / n_kept * samples.places.size() + samples.kept[i % n_kept]] = rows[i];
+    rows = std::move(all);
 }
 
 /// The estimators that work patient by patient find this themselves; the mixed models would fit the zeros.
@@ -109,7 +121,7 @@ std::optional<Cohort> measured_part(const Cohort& cohort, const Unmeasured& unme
         return !std::ranges::binary_search(unmeasured.samples, cohort.cells[i].sample);
     });
 
-    Cohort part{measured_counts(cohort.counts, cells.kept, unmeasured.genes()),
+    Cohort part{cohort.shelf ? cohort.counts : measured_counts(cohort.counts, cells.kept, unmeasured.genes()),
                 cohort.genes,
                 cells.of(cohort.cells),
                 samples.of(cohort.samples),
@@ -126,6 +138,9 @@ std::optional<Cohort> measured_part(const Cohort& cohort, const Unmeasured& unme
         std::visit(add, column.values);
     }
     part.gene_sets = cohort.gene_sets;
+    if (cohort.shelf) part.shelf = part_of_shelf(*cohort.shelf, part, cells.kept, unmeasured.genes());
+    for (const auto& known : cohort.known_densities)
+        part.known_densities.push_back(unmeasured.samples.empty() ? known : densities_of(cells, *known));
     return part;
 }
 
@@ -134,7 +149,9 @@ Fit fit_measured(decltype(Method::fit) estimator, const Cohort& cohort, const Fi
     const Unmeasured unmeasured = find_unmeasured(cohort);
     const std::optional<Cohort> part = measured_part(cohort, unmeasured);
     Fit fit = estimator(part ? *part : cohort, options, seed);
-    restore_samples(measured_samples(cohort, unmeasured), fit.patient_slopes);
+    const Subset samples = measured_samples(cohort, unmeasured);
+    restore_samples(samples, fit.patient_slopes.values);
+    restore_samples(samples, fit.patient_slopes.shares);
     if (fit.comparison.kind == Comparison::Kind::groups) drop_one_sided_types(cohort, unmeasured, fit);
     return fit;
 }

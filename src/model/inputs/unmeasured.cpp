@@ -7,9 +7,8 @@
 #include <map>
 #include <set>
 
-#include "model/inputs/cell_selection.hpp"
 #include "spide/data/conditions.hpp"
-#include "spide/numerics/parallel.hpp"
+#include "spide/data/count_summary.hpp"
 
 namespace spide {
 namespace {
@@ -20,11 +19,10 @@ constexpr double least_chance = 1e-9;
 /// that happens to be low in the two patients of a small group would count as unmeasured.
 constexpr double level_shape = 4;
 
-/// The samples of a condition or a stratum, and their cells.
+/// The samples of a condition or a stratum.
 struct Group {
     GroupKind kind;
     std::vector<std::uint32_t> samples = {};
-    std::vector<std::uint32_t> cells = {};
 };
 
 std::vector<Group> groups_of(const Cohort& cohort, std::span<const std::uint32_t> empty_samples) {
@@ -40,72 +38,25 @@ std::vector<Group> groups_of(const Cohort& cohort, std::span<const std::uint32_t
         if (!std::ranges::binary_search(empty_samples, i))
             members[{GroupKind::stratum, cohort.samples[i].stratum}].push_back(i);
     }
-    std::vector<std::vector<std::uint32_t>> cells(cohort.samples.size());
-    for (std::uint32_t i = 0; i < cohort.cells.size(); ++i) cells[cohort.cells[i].sample].push_back(i);
-
     std::vector<Group> groups;
     for (auto& [key, samples] : members) {
-        if (samples.size() + empty_samples.size() == cohort.samples.size()) continue;
-        Group& group = groups.emplace_back(Group{key.first, std::move(samples)});
-        for (const std::uint32_t i : group.samples)
-            group.cells.insert(group.cells.end(), cells[i].begin(), cells[i].end());
+        if (samples.size() + empty_samples.size() < cohort.samples.size())
+            groups.push_back({key.first, std::move(samples)});
     }
     return groups;
 }
 
-/// The genes of a tile that have no count in the given cells. Most tiles are done after a few hundred cells.
-std::vector<std::size_t> absent_genes(const CountMatrix& counts, std::size_t tile,
-                                      std::span<const std::uint32_t> cells) {
-    constexpr std::size_t batch_size = 256;
-    const std::size_t n_lanes = genes_in_tile(tile, counts.n_genes());
-    std::vector<std::size_t> genes;
-    const auto search = [&]<class Count>(const std::vector<Lanes<Count>>& rows) {
-        Lanes<Count> seen{};
-        for (std::size_t first = 0; first < cells.size(); first += batch_size) {
-            for (const std::uint32_t cell :
-                 cells.subspan(first, std::min(batch_size, cells.size() - first))) {
-                const Lanes<Count> row = rows[cell];
-                for (std::size_t lane = 0; lane < tile_width; ++lane) seen[lane] |= row[lane];
-            }
-            if (std::count(seen.begin(), seen.begin() + n_lanes, 0) == 0) return;
-        }
-        for (std::size_t lane = 0; lane < n_lanes; ++lane) {
-            if (seen[lane] == 0) genes.push_back(tile * tile_width + lane);
-        }
-    };
-    std::visit(search, counts.tile(tile));
-    return genes;
-}
-
-/// For each type, the cells in which each gene of a tile has a count. Unlike a sum of counts, one odd cell
-/// cannot make it large.
-using Detections = std::vector<Lanes<std::uint32_t>>;
-
-Detections detections_of(const Cohort& cohort, std::size_t tile) {
-    Detections detections(cohort.types.size());
-    const auto add = [&](const auto& rows) {
-        for (std::size_t cell = 0; cell < rows.size(); ++cell) {
-            const auto row = rows[cell];
-            auto& sums = detections[cohort.cells[cell].type];
-            for (std::size_t lane = 0; lane < tile_width; ++lane) sums[lane] += row[lane] > 0 ? 1U : 0U;
-        }
-    };
-    std::visit(add, cohort.counts.tile(tile));
-    return detections;
-}
-
 /// samples × types: each sample's share of all the counts in the cells of a type.
-std::vector<std::vector<double>> depth_shares(const Cohort& cohort) {
-    const std::vector<double> depths = cohort.counts.cell_totals(every_cell(cohort));
-    std::vector shares(cohort.samples.size(), std::vector<double>(cohort.types.size()));
-    std::vector<double> totals(cohort.types.size());
-    for (std::size_t i = 0; const Cell& cell : cohort.cells) {
-        shares[cell.sample][cell.type] += depths[i];
-        totals[cell.type] += depths[i++];
+std::vector<std::vector<double>> depth_shares(const CountSummary& summary) {
+    std::vector<double> totals(summary.totals.size());
+    for (const std::vector<std::uint64_t>& depths : summary.depths) {
+        for (std::size_t type = 0; type < totals.size(); ++type) totals[type] += static_cast<double>(depths[type]);
     }
-    for (std::vector<double>& of_sample : shares) {
+    std::vector<std::vector<double>> shares;
+    for (const std::vector<std::uint64_t>& depths : summary.depths) {
+        std::vector<double>& of_sample = shares.emplace_back();
         for (std::size_t type = 0; type < totals.size(); ++type)
-            of_sample[type] /= std::max(totals[type], 1.0);
+            of_sample.push_back(static_cast<double>(depths[type]) / std::max(totals[type], 1.0));
     }
     return shares;
 }
@@ -113,39 +64,27 @@ std::vector<std::vector<double>> depth_shares(const Cohort& cohort) {
 /// Π (1 + μ/k)^−k over the samples. μ is what the sample would detect if its cells were like all others of
 /// their type, so neither a shallow slide nor one that lacks a marker's type is suspect.
 double chance_of_no_count(const Group& group, const std::vector<std::vector<double>>& shares,
-                          const Detections& detections, std::size_t lane) {
+                          const CountSummary& summary, std::size_t gene) {
     double log_chance = 0;
     for (const std::uint32_t sample : group.samples) {
         double expected = 0;
-        for (std::size_t type = 0; type < detections.size(); ++type)
-            expected += shares[sample][type] * detections[type][lane];
+        for (std::size_t type = 0; type < summary.detections.size(); ++type)
+            expected += shares[sample][type] * summary.detections[type][gene];
         log_chance -= level_shape * std::log1p(expected / level_shape);
     }
     return std::exp(log_chance);
 }
 
-std::vector<PanelGap> find_gaps(const Cohort& cohort, std::span<const Group> groups) {
-    // tiles × groups
-    std::vector absent(cohort.counts.n_tiles(), std::vector<std::vector<std::size_t>>(groups.size()));
-    std::vector<Detections> detections(absent.size());
-    parallel_for(absent.size(), [&](std::size_t tile) {
-        for (std::size_t k = 0; k < groups.size(); ++k) {
-            absent[tile][k] = absent_genes(cohort.counts, tile, groups[k].cells);
-            if (!absent[tile][k].empty() && detections[tile].empty())
-                detections[tile] = detections_of(cohort, tile);
-        }
-    });
-    if (std::ranges::all_of(detections, &Detections::empty)) return {};
-
-    const auto shares = depth_shares(cohort);
+std::vector<PanelGap> find_gaps(const CountSummary& summary, std::span<const Group> groups) {
+    const auto shares = depth_shares(summary);
     std::vector<PanelGap> gaps;
-    for (std::size_t k = 0; k < groups.size(); ++k) {
-        PanelGap gap{groups[k].kind, groups[k].samples, {}};
-        for (std::size_t tile = 0; tile < absent.size(); ++tile) {
-            for (const std::size_t gene : absent[tile][k]) {
-                if (chance_of_no_count(groups[k], shares, detections[tile], gene % tile_width) < least_chance)
-                    gap.genes.push_back(gene);
-            }
+    for (const Group& group : groups) {
+        PanelGap gap{group.kind, group.samples, {}};
+        for (std::size_t gene = 0; gene < summary.totals[0].size(); ++gene) {
+            const auto has_count = [&](std::uint32_t sample) { return summary.is_seen[sample][gene] != 0; };
+            if (std::ranges::none_of(group.samples, has_count) &&
+                chance_of_no_count(group, shares, summary, gene) < least_chance)
+                gap.genes.push_back(gene);
         }
         if (!gap.genes.empty()) gaps.push_back(std::move(gap));
     }
@@ -161,15 +100,17 @@ std::vector<std::size_t> Unmeasured::genes() const {
 }
 
 Unmeasured find_unmeasured(const Cohort& cohort) {
+    const CountSummary summary = summarise_counts(cohort);
     Unmeasured unmeasured;
-    std::vector<std::vector<std::uint32_t>> cells(cohort.types.size());
-    for (std::uint32_t i = 0; i < cohort.cells.size(); ++i) cells[cohort.cells[i].type].push_back(i);
-    for (const auto& of_type : cells) unmeasured.has_counts.push_back(samples_with_counts(cohort, of_type));
+    for (std::size_t type = 0; type < cohort.types.size(); ++type) {
+        std::vector<bool>& of_type = unmeasured.has_counts.emplace_back();
+        for (const std::vector<std::uint64_t>& depths : summary.depths) of_type.push_back(depths[type] > 0);
+    }
     for (std::uint32_t i = 0; i < cohort.samples.size(); ++i) {
         if (std::ranges::none_of(unmeasured.has_counts, [&](const auto& of_type) { return of_type[i]; }))
             unmeasured.samples.push_back(i);
     }
-    unmeasured.gaps = find_gaps(cohort, groups_of(cohort, unmeasured.samples));
+    unmeasured.gaps = find_gaps(summary, groups_of(cohort, unmeasured.samples));
     return unmeasured;
 }
 

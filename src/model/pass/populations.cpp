@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "model/inputs/cell_selection.hpp"
-
 namespace spide {
 
 Populations::Populations(const Cohort& cohort, const NicheDensities& covariates,

@@ -6,11 +6,13 @@
 
 #include "model/inputs/cell_selection.hpp"
 #include "model/inputs/type_selection.hpp"
+#include "model/patients/leading_slopes.hpp"
 #include "model/slopes/between_patients.hpp"
 #include "spide/error.hpp"
 #include "spide/model/testing.hpp"
 #include "spide/niche/log_densities.hpp"
 #include "spide/numerics/parallel.hpp"
+#include "spide/stats/distributions.hpp"
 #include "spide/stats/multiple_testing.hpp"
 
 namespace spide {
@@ -114,16 +116,61 @@ void mark_untested(Fit& fit, std::size_t gene, std::uint32_t index, TripletStatu
     }
 }
 
-void report_patients(const OneStepSlopes& slopes, std::size_t niche, std::size_t gene,
-                     std::span<SampleSlope> samples) {
-    const NicheSlopes& own = slopes.niches[niche];
-    for (std::size_t i = gene * slopes.patients.size(); const Patient& patient : slopes.patients) {
-        samples[patient.sample] = {own.slopes[i], std::sqrt(own.variances[i])};
-        ++i;
-    }
-}
+/// Keeps the patients' slopes of those triplets of one index type that may come to lead the table.
+class SlopeReporter {
+public:
+    SlopeReporter(const OneStepSlopes& slopes, const WantedSlopes& wanted) : slopes_(&slopes), wanted_(wanted) {}
 
-void fit_index(const Inputs& inputs, std::uint32_t index, Fit& fit) {
+    /// `niche` and `gene` are places in the slopes.
+    void add(std::size_t triplet, std::size_t niche, std::size_t gene, const SlopeTests& tests) {
+        if (wanted_.n_leading == 0) return;
+        const auto p_of = [](const TripletEstimate& own) {
+            return student_two_sided_p(own.estimate / own.se, own.df_between);
+        };
+        // No screen passes a triplet that fails both of these.
+        rows_.push_back(
+            {triplet, niche, gene, std::fmin(p_of(tests.pooled), tests.p_heterogeneity) < wanted_.fdr});
+        p_.push_back(p_of(tests.condition));
+    }
+
+    void report(std::uint32_t index, std::size_t n_samples, PatientSlopes& kept) const {
+        const double limit = limit_of_leading(p_, wanted_.n_leading);
+        std::vector<float> n_slopes(n_samples);
+        float n_triplets = 0;
+        std::vector<SampleSlope> samples(n_samples);
+        for (std::size_t r = 0; r < rows_.size(); ++r) {
+            const NicheSlopes& own = slopes_->niches[rows_[r].niche];
+            bool has_any = false;
+            for (std::size_t i = rows_[r].gene * slopes_->patients.size(); const Patient& patient : slopes_->patients) {
+                samples[patient.sample] = {own.slopes[i], std::sqrt(own.variances[i])};
+                if (std::isnan(own.slopes[i++])) continue;
+                ++n_slopes[patient.sample];
+                has_any = true;
+            }
+            n_triplets += has_any ? 1 : 0;
+            if (!(rows_[r].may_pass || p_[r] <= limit)) continue;
+            kept.places[rows_[r].triplet] = static_cast<std::uint32_t>(kept.values.size() / n_samples);
+            kept.values.insert(kept.values.end(), samples.begin(), samples.end());
+        }
+        for (std::size_t i = 0; i < n_samples && n_triplets > 0; ++i)
+            kept.shares[index * n_samples + i] = n_slopes[i] / n_triplets;
+    }
+
+private:
+    struct Row {
+        std::size_t triplet;
+        std::size_t niche;
+        std::size_t gene;
+        bool may_pass;
+    };
+
+    const OneStepSlopes* slopes_;
+    WantedSlopes wanted_;
+    std::vector<Row> rows_;
+    std::vector<double> p_;
+};
+
+void fit_index(const Inputs& inputs, std::uint32_t index, const WantedSlopes& wanted, Fit& fit) {
     const Cohort& cohort = inputs.cohort;
     const auto cells = index_cells(cohort, inputs.cells, index, slopes_min_cells);
     std::set<std::uint32_t> patients;
@@ -156,6 +203,7 @@ void fit_index(const Inputs& inputs, std::uint32_t index, Fit& fit) {
     const OneStepSlopes slopes = one_step_slopes(kept, covariates_of(inputs, cells, niches), niches.size(),
                                                  cells, square_side * inputs.sigma);
     const auto labels = labels_of(cohort, slopes.patients);
+    SlopeReporter reporter(slopes, wanted);
     for (std::size_t k = 0; k < niches.size(); ++k) {
         const auto pair = std::ranges::find(fit.pairs, TypePair{index, niches[k]});
         if (pair == fit.pairs.end()) continue;
@@ -167,11 +215,10 @@ void fit_index(const Inputs& inputs, std::uint32_t index, Fit& fit) {
             pooled_of(fit)[i] = tests[j].pooled;
             fit.own_columns[n_patients_column].values[i] = static_cast<double>(tests[j].n_patients);
             fit.own_columns[heterogeneity_column].values[i] = tests[j].p_heterogeneity;
-            if (!fit.patient_slopes.empty())
-                report_patients(slopes, k, j,
-                                std::span{fit.patient_slopes}.subspan(i * cohort.samples.size()));
+            if (slopes.failed[j] == 0) reporter.add(i, k, j, tests[j]);
         }
     }
+    reporter.report(index, cohort.samples.size(), fit.patient_slopes);
     for (std::size_t j = 0; j < genes.size(); ++j) {
         if (slopes.failed[j] != 0) mark_untested(fit, genes[j], index, TripletStatus::failed);
     }
@@ -203,12 +250,12 @@ Fit fit_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
     fit.further.push_back({fit.n_genes, fit.pairs, fit.bandwidths, Gate::flat});
     fit.further[0].comparison.kind = Comparison::Kind::pooled;
 
-    if (options.patient_slopes) fit.patient_slopes.resize(missing.size() * cohort.samples.size());
+    if (options.patient_slopes.n_leading > 0) fit.patient_slopes = no_slopes_yet(cohort, missing.size());
 
     const Inputs inputs = prepare(cohort, options);
     for (const std::uint32_t index : types.index) {
         report_progress(cohort, options, index);
-        if (std::ranges::count(fit.pairs, index, &TypePair::index) > 0) fit_index(inputs, index, fit);
+        if (std::ranges::count(fit.pairs, index, &TypePair::index) > 0) fit_index(inputs, index, options.patient_slopes, fit);
     }
     fit.further[0].own_columns = fit.own_columns;
     fit.screen = screen_of(fit, options.screen);

@@ -10,7 +10,8 @@
 #include <map>
 #include <numeric>
 
-#include "spide/niche/log_densities.hpp"
+#include "spide/data/sparse_counts.hpp"
+#include "spide/niche/density.hpp"
 #include "spide/niche/sections.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/summary.hpp"
@@ -33,7 +34,10 @@ std::vector<Item> evenly_thinned(std::vector<Item> items, std::size_t n) {
     return kept;
 }
 
-/// One type's cells, section by section, with their total counts.
+/// A gene's rows that have a count, each with that count.
+using GeneEntries = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
+
+/// One type's cells, section by section, with their counts.
 struct IndexCells {
     IndexCells(const Cohort& cohort, std::span<const TissueSection> sections, std::uint32_t type) {
         for (const TissueSection& section : sections) {
@@ -41,37 +45,74 @@ struct IndexCells {
                                  [&](std::uint32_t cell) { return cohort.cells[cell].type == type; });
             if (cells.size() > starts.back()) starts.push_back(cells.size());
         }
-        totals = cohort.counts.cell_totals(cells);
+        counts = sparse_counts(cohort, cells);
+        for (std::size_t row = 0; row < cells.size(); ++row) {
+            totals.push_back(std::accumulate(counts.counts.data() + counts.starts[row],
+                                             counts.counts.data() + counts.starts[row + 1], 0.0));
+        }
+    }
+
+    /// The places of some of these cells.
+    [[nodiscard]] std::vector<std::uint32_t> rows_of(std::span<const std::uint32_t> some) const {
+        std::vector<std::uint32_t> rows(std::ranges::max(cells) + 1);
+        for (std::uint32_t row = 0; row < cells.size(); ++row) rows[cells[row]] = row;
+        std::vector<std::uint32_t> found(some.size());
+        std::ranges::transform(some, found.begin(), [&](std::uint32_t cell) { return rows[cell]; });
+        return found;
+    }
+
+    /// For each gene that is wanted, its entries in ascending order of rows.
+    [[nodiscard]] std::vector<GeneEntries> by_gene(const std::vector<bool>& is_wanted) const {
+        std::vector<GeneEntries> genes(is_wanted.size());
+        for (std::uint32_t row = 0; row < cells.size(); ++row) {
+            for (std::size_t i = counts.starts[row]; i < counts.starts[row + 1]; ++i) {
+                if (is_wanted[counts.genes[i]]) genes[counts.genes[i]].emplace_back(row, counts.counts[i]);
+            }
+        }
+        return genes;
     }
 
     std::vector<std::uint32_t> cells;
     std::vector<std::size_t> starts{0};
+    SparseCounts counts;
     std::vector<double> totals;
 };
 
 /// Those cells in bins of equal size, by a log density less its mean in their section.
 struct DensityBins {
-    DensityBins(const IndexCells& index, const NicheDensities& densities, std::uint32_t niche) {
+    DensityBins(const IndexCells& index, const LogDensities& densities, std::size_t n_types, std::uint32_t niche) {
         std::vector<double> values;
-        for (const std::uint32_t cell : index.cells) values.push_back(densities.at(cell, niche));
+        for (const std::uint32_t cell : index.cells) values.push_back(densities.values[cell * n_types + niche]);
         for (std::size_t h = 0; h + 1 < index.starts.size(); ++h) {
             const auto own =
                 std::span{values}.subspan(index.starts[h], index.starts[h + 1] - index.starts[h]);
             const double centre = mean(own);
             for (double& value : own) value -= centre;
         }
+        // Ties go by the order of the cells.
+        std::vector<std::pair<double, std::uint32_t>> ranked;
+        for (std::uint32_t row = 0; row < values.size(); ++row) ranked.emplace_back(values[row], row);
         bins.resize(values.size());
         std::array<double, n_density_bins> sizes{};
-        for (std::size_t rank = 0; const std::size_t i : ascending_order(values)) {
-            bins[i] = static_cast<std::uint8_t>(rank++ * n_density_bins / values.size());
-            centres.at(bins[i]) += values[i];
-            ++sizes.at(bins[i]);
+        for (std::size_t bin = 0, rank = 0; bin < n_density_bins; ++bin) {
+            const std::size_t end = ((bin + 1) * values.size() + n_density_bins - 1) / n_density_bins;
+            std::nth_element(ranked.data() + rank, ranked.data() + end, ranked.data() + ranked.size());
+            for (; rank < end; ++rank) bins[ranked[rank].second] = static_cast<std::uint8_t>(bin);
+        }
+        totals.resize(index.starts.size() - 1);
+        for (std::size_t h = 0; h < totals.size(); ++h) {
+            for (std::size_t i = index.starts[h]; i < index.starts[h + 1]; ++i) {
+                centres.at(bins[i]) += values[i];
+                ++sizes.at(bins[i]);
+                totals[h].at(bins[i]) += index.totals[i];
+            }
         }
         std::ranges::transform(centres, sizes, centres.begin(), std::divides{});
     }
 
     std::vector<std::uint8_t> bins;
     std::array<double, n_density_bins> centres{};
+    std::vector<std::array<double, n_density_bins>> totals;  ///< Of all genes, in each section.
 };
 
 struct BinCounts {
@@ -80,19 +121,17 @@ struct BinCounts {
 };
 
 /// For each sample.
-std::vector<std::array<BinCounts, n_density_bins>> count_in_bins(const Cohort& cohort, std::size_t gene,
+std::vector<std::array<BinCounts, n_density_bins>> count_in_bins(const Cohort& cohort, const GeneEntries& gene,
                                                                  const IndexCells& index,
                                                                  const DensityBins& density) {
     std::vector<std::array<BinCounts, n_density_bins>> samples(cohort.samples.size());
-    for (std::size_t h = 0; h + 1 < index.starts.size(); ++h) {
-        auto& bins = samples[cohort.cells[index.cells[index.starts[h]]].sample];
-        std::array<double, n_density_bins> totals{};
+    auto entry = gene.begin();
+    for (std::size_t h = 0; const auto& totals : density.totals) {
+        auto& bins = samples[cohort.cells[index.cells[index.starts[h++]]].sample];
         double own = 0;
-        for (std::size_t i = index.starts[h]; i < index.starts[h + 1]; ++i) {
-            const double count = cohort.counts.at(gene, index.cells[i]);
-            bins[density.bins[i]].observed += count;
-            totals[density.bins[i]] += index.totals[i];
-            own += count;
+        for (; entry != gene.end() && entry->first < index.starts[h]; ++entry) {
+            bins[density.bins[entry->first]].observed += entry->second;
+            own += entry->second;
         }
         const double share = own > 0 ? own / std::accumulate(totals.begin(), totals.end(), 0.0) : 0;
         for (std::size_t bin = 0; bin < n_density_bins; ++bin) bins[bin].expected += share * totals[bin];
@@ -124,10 +163,13 @@ TripletPicture::Curve curve_of(std::span<const std::array<BinCounts, n_density_b
     return curve;
 }
 
-std::string count_letters(const CountMatrix& counts, std::size_t gene, std::span<const std::uint32_t> cells) {
+/// The rows must ascend.
+std::string count_letters(const GeneEntries& gene, std::span<const std::uint32_t> rows) {
     std::string letters;
-    for (const std::uint32_t cell : cells) {
-        const std::uint32_t count = counts.at(gene, cell);
+    auto entry = gene.begin();
+    for (const std::uint32_t row : rows) {
+        while (entry != gene.end() && entry->first < row) ++entry;
+        const std::uint32_t count = entry != gene.end() && entry->first == row ? entry->second : 0;
         letters += static_cast<char>(
             count == 0 ? 'a' : 'a' + std::min(std::lround(3 * std::log2(1.0 + count)), 25L));
     }
@@ -202,24 +244,30 @@ std::vector<TripletPicture> triplet_pictures(const Cohort& cohort, const Analysi
     const std::vector<TissueSection> sections = tissue_sections(cohort.cells);
     std::vector<TripletPicture> pictures(wanted.size());
     for (const auto& [sigma, of_indexes] : by_sigma_and_pair) {
-        const NicheDensities densities = log_densities(cohort, sigma);
+        const auto densities = narrow_log_densities(cohort, sigma);
         for (const auto& [type, of_niches] : of_indexes) {
             const IndexCells index(cohort, sections, type);
-            for (const auto& of_niche : of_niches) {
-                const DensityBins bins(index, densities, of_niche.first);
-                parallel_for(of_niche.second.size(), [&](std::size_t k) {
-                    const std::size_t triplet = wanted[of_niche.second[k]].triplet;
+            const std::vector<std::uint32_t> shown_rows = index.rows_of(shown.cells_of_types[type]);
+            std::vector<bool> is_wanted(cohort.genes.size());
+            for (const auto& [niche, places] : of_niches) {
+                for (const std::size_t i : places) is_wanted[analysis.gene_of(wanted[i].triplet)] = true;
+            }
+            const std::vector<GeneEntries> genes = index.by_gene(is_wanted);
+            const std::vector<std::pair<std::uint32_t, std::vector<std::size_t>>> niches(of_niches.begin(), of_niches.end());
+            parallel_for(niches.size(), [&](std::size_t k) {
+                const DensityBins bins(index, *densities, cohort.types.size(), niches[k].first);
+                for (const std::size_t i : niches[k].second) {
+                    const std::size_t triplet = wanted[i].triplet;
                     const std::size_t gene = analysis.gene_of(triplet);
                     const TypePair pair = analysis.pair_of(triplet);
-                    TripletPicture& picture = pictures[of_niche.second[k]];
-                    picture = {cohort.genes[gene], pair.index, pair.niche,
-                               count_letters(cohort.counts, gene, shown.cells_of_types[pair.index])};
-                    const auto samples = count_in_bins(cohort, gene, index, bins);
+                    TripletPicture& picture = pictures[i];
+                    picture = {cohort.genes[gene], pair.index, pair.niche, count_letters(genes[gene], shown_rows)};
+                    const auto samples = count_in_bins(cohort, genes[gene], index, bins);
                     for (const ConditionGroup& group : shown.groups)
                         picture.curves.push_back(curve_of(samples, group, bins));
                     add_slopes(analysis, triplet, shown.groups, picture);
-                });
-            }
+                }
+            });
         }
     }
     return pictures;
