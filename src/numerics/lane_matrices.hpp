@@ -26,11 +26,8 @@ struct SharedMatrix {
 /// product = matrix · vector
 void multiply(const SharedMatrix& matrix, const Floats* vector, Floats* product);
 
-/// add_weighted_square reads whole groups of so many rows, so a column's memory must be padded to that.
-inline constexpr std::size_t square_padding = 4;
-
-/// sum += root · diag(weights) · rootᵀ. The root's row_step must be 1.
-void add_weighted_square(const SharedMatrix& root, const Floats* weights, Floats* sum);
+/// sum += matrix · vector
+void add_product(const SharedMatrix& matrix, const Floats* vector, Floats* sum);
 
 /// sum += vector · vectorᵀ
 void add_outer_product(std::span<const Floats> vector, Floats* sum);
@@ -43,14 +40,14 @@ void add_multiple(float factor, std::span<const Floats> terms, Floats* sum);
 /// the rest is the Schur complement. So a last row that holds a right-hand side is solved forwards too.
 void eliminate(Floats* matrix, std::size_t n, std::size_t first, std::size_t last);
 
-/// L⁻¹, from the factor of size n that `eliminate` leaves. It is lower triangular, and packed likewise.
-void invert_factor(const Floats* factor, std::size_t n, Floats* inverse);
+/// Turns the factor of size n that `eliminate` leaves into the inverse of the matrix. `scratch` is as large.
+void invert_factored(Floats* factor, std::size_t n, Floats* scratch);
 
-/// For each column r of `root`, |L⁻¹ r|². `inverse` is from invert_factor.
-void squared_lengths(const Floats* inverse, const SharedMatrix& root, Floats* lengths);
-
-/// The inverse of a positive definite matrix of size n, in place. `scratch` is as large.
-void invert(Floats* matrix, std::size_t n, Floats* scratch);
+/// The same from a positive definite matrix.
+inline void invert(Floats* matrix, std::size_t n, Floats* scratch) {
+    eliminate(matrix, n, 0, n);
+    invert_factored(matrix, n, scratch);
+}
 
 /// product = matrix · vector, for a symmetric matrix.
 void multiply(const Floats* matrix, std::span<const Floats> vector, Floats* product);

@@ -47,22 +47,35 @@ Spectrum spectrum_of(const MatrixXd& matrix) {
     return {solver.eigenvalues().reverse(), solver.eigenvectors().rowwise().reverse()};
 }
 
-Spectrum leading_spectrum(const MatrixXd& matrix, std::size_t n_steps) {
-    MatrixXd basis(matrix.rows(), std::min(matrix.rows(), static_cast<Index>(n_steps)));
-    VectorXd next = matrix * VectorXd(matrix.diagonal());
-    Index size = 0;
-    for (; size < basis.cols(); ++size) {
+Spectrum leading_spectrum(const SymmetricProduct& times, VectorXd start, std::size_t max_steps,
+                          const std::function<Index(const Eigen::ArrayXd&)>& n_wanted) {
+    // Enough for an eigenvalue a tenth above all others to show.
+    constexpr Index least_steps = 16;
+    constexpr Index steps_between_looks = 8;
+    constexpr double tolerance = 1e-4;
+    const Index most = std::min(start.size(), static_cast<Index>(max_steps));
+    MatrixXd basis(start.size(), most);
+    MatrixXd projected = MatrixXd::Zero(most, most);
+    VectorXd& next = start;
+    for (Index size = 0;; ++size) {
         const double length = next.norm();
         // Once is not enough to keep the basis orthogonal.
-        for (int pass = 0; pass < 2; ++pass)
-            next -= basis.leftCols(size) * VectorXd(basis.leftCols(size).transpose() * next);
-        if (!(next.norm() > 1e-9 * length)) break;
+        for (int pass = 0; pass < 2 && size > 0; ++pass) {
+            const VectorXd overlap = basis.leftCols(size).transpose() * next;
+            next -= basis.leftCols(size) * overlap;
+            projected.row(size - 1).head(size) += overlap;
+        }
+        const bool is_last = size == most || !(next.norm() > 1e-6 * length);
+        if (is_last || (size >= least_steps && size % steps_between_looks == 0)) {
+            const Spectrum small = spectrum_of(projected.topLeftCorner(size, size));
+            const Index n = is_last ? 0 : n_wanted(small.values);
+            const auto errors = [&] { return next.norm() * small.vectors.row(size - 1).head(n).transpose().array().abs(); };
+            if (is_last || (size >= least_steps + 2 * n && (errors() <= tolerance * small.values.head(n)).all()))
+                return {small.values, basis.leftCols(size) * small.vectors};
+        }
         basis.col(size) = next.normalized();
-        next = matrix * basis.col(size);
+        next = times(basis.col(size));
     }
-    basis.conservativeResize(Eigen::NoChange, size);
-    const Spectrum projected = spectrum_of(congruent(matrix, basis));
-    return {projected.values, basis * projected.vectors};
 }
 
 }  // namespace spide

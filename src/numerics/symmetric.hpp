@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -31,9 +32,13 @@ struct Spectrum {
 
 [[nodiscard]] Spectrum spectrum_of(const Eigen::MatrixXd& matrix);
 
-/// The top of a positive semidefinite matrix's spectrum, from up to `n_steps` steps of Lanczos's method. Of
-/// as many values, the first third or so have converged. The start, matrix · diagonal, has no order of its
-/// own.
-[[nodiscard]] Spectrum leading_spectrum(const Eigen::MatrixXd& matrix, std::size_t n_steps);
+/// A positive semidefinite matrix, known by its products with vectors.
+using SymmetricProduct = std::function<Eigen::VectorXd(const Eigen::VectorXd&)>;
+
+/// The top of such a matrix's spectrum, by Lanczos's method from `start`. It ends when the first
+/// `n_wanted(values)` vectors have converged, or after `max_steps`. The other values may be too low.
+[[nodiscard]] Spectrum leading_spectrum(const SymmetricProduct& times, Eigen::VectorXd start,
+                                        std::size_t max_steps,
+                                        const std::function<Eigen::Index(const Eigen::ArrayXd&)>& n_wanted);
 
 }  // namespace spide

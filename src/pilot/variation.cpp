@@ -70,12 +70,12 @@ void whiten_gene(const SlopeModel& model, const PatientBases& bases, const Matri
             const PatientSum sum = model.genes().sums.of(static_cast<std::size_t>(gene) / tile_width, i);
             const double information = sum.information[lane];
             PatientPart& part = parts.emplace_back();
-            part.weights = information / (1 + information * basis.between.cast<double>());
+            part.weights = information / (1 + information * basis.between);
             part.slopes = basis.dual.cast<double>() * lane_of(sum.score, lane) / std::max(information, 1e-30);
             part.weight = basis.with_diagonal(part.weights);
             weight += part.weight;
             through_shape += congruent(shape, part.weight);
-            score += basis.root * part.weights.cwiseProduct(part.slopes);
+            score += basis.root.cast<double>() * part.weights.cwiseProduct(part.slopes);
             df += information > 0 ? static_cast<double>(basis.rank()) : 0;
         }
         df -= static_cast<double>(n);
@@ -84,7 +84,7 @@ void whiten_gene(const SlopeModel& model, const PatientBases& bases, const Matri
         for (std::size_t place = 0; const PatientPart& part : parts) {
             const std::size_t i = stratum[place++];
             const PatientBasis& basis = bases.patients[i];
-            const VectorXd residual = part.slopes - basis.root.transpose() * centre;
+            const VectorXd residual = part.slopes - VectorXd(basis.root.cast<double>().transpose() * centre);
             white.values.col(gene).segment(static_cast<Index>(i) * n, residual.size()) =
                 part.weights.cwiseSqrt().cwiseProduct(residual);
             if (residual.size() < n || !(part.weights[0] > 0)) continue;
@@ -116,7 +116,7 @@ WhiteSlopes white_slopes(const SlopeModel& model, const MatrixXd& shape, const M
                       zeros,
                       zeros,
                       zeros};
-    const PatientBases bases(model.terms(), shape);
+    const PatientBases bases(model.terms(), shape, 0, model.n_slopes());
     parallel_for(model.usable_genes().size(), [&](std::size_t g) {
         const auto gene = static_cast<Index>(model.usable_genes()[g]);
         if (counts.row(gene).mean() >= informative_counts) whiten_gene(model, bases, shape, gene, white);
@@ -133,7 +133,8 @@ MatrixXd programme_directions(const WhiteSlopes& white, SlopeVariation& variatio
         (white.values.colwise().squaredNorm().transpose().array() / white.df.max(1)).max(1);
     const MatrixXd levelled = white.values * (scales * n_genes).rsqrt().matrix().asDiagonal();
     const MatrixXd covariance = levelled * levelled.transpose();
-    const Spectrum spectrum = leading_spectrum(covariance, 3 * ebslopes_constants.max_programmes);
+    const Spectrum spectrum = leading_spectrum([&](const VectorXd& vector) -> VectorXd { return covariance * vector; }, covariance.diagonal(),
+ 3 * ebslopes_constants.max_programmes, [](const ArrayXd& values) { return values.size(); });
     const double df = white.df.sum() / n_genes;
     const Index most = std::min({static_cast<Index>(ebslopes_constants.max_programmes),
                                  spectrum.values.size(), static_cast<Index>(df / 2)});

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/ebslopes/constants.hpp"
+#include "numerics/groups.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/ebslopes/adjustment_kernels.cpp"
@@ -16,8 +17,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
-
-constexpr std::size_t tile_vectors = tile_width / float_step;
 
 HWY_INLINE FloatVec constant(double value) {
     return splat(static_cast<float>(value));
@@ -87,48 +86,53 @@ private:
     Lanes<std::int32_t> exponents_{};
 };
 
-/// One patient's, for one slope and one tile.
-struct PatientTerms {
-    Floats score;
-    Floats variance;
+/// One patient's scores and variances on one slope.
+struct PatientColumns {
+    const Floats* scores;
+    const Floats* variances;
 };
 
-/// `terms` and `contrast` hold one stratum's patients after another.
-HWY_INLINE void score_tile(const PatientScores& scores, const PatientTerms* terms, const float* contrast,
-                           std::size_t slope, std::size_t tile, ContrastScores& result) {
-    using Sums = std::array<FloatVec, tile_vectors>;
-    Sums score;
-    Sums variance;
-    Sums explained;
-    score.fill(splat(0.0F));
-    variance.fill(splat(0.0F));
-    explained.fill(splat(0.0F));
+/// One vector of genes under `Size` contrasts. `patients` are one stratum's after another, and `values` has
+/// the contrasts' c and c² for each of them, `stride` apart.
+template <std::size_t Size>
+HWY_INLINE void score_genes(const PatientScores& scores, const PatientColumns* patients,
+                            const std::array<float, 2>* values, std::size_t stride, std::size_t slope, Genes genes,
+                            ContrastScores* results) {
+    std::array<FloatVec, Size> score;
+    std::array<FloatVec, Size> variance;
+    std::array<Floats, Size> explained{};
+#pragma GCC unroll 8
+    for (std::size_t c = 0; c < Size; ++c) score[c] = variance[c] = splat(0.0F);
+    // There are more columns than the CPU follows by itself.
+    const std::size_t ahead = std::min(genes.tile + 2, scores.usable.n_tiles() - 1);
     for (std::size_t h = 0; const PatientDesign::Stratum& stratum : scores.design.strata()) {
-        Sums mean;
-        mean.fill(splat(0.0F));
-        for (const PatientTerms* const end = terms + stratum.size(); terms != end; ++terms) {
-            const auto c = splat(*contrast++);
-#pragma GCC unroll 2
-            for (std::size_t v = 0; v < tile_vectors; ++v) {
-                const auto weighted = c * load(terms->variance, v * float_step);
-                score[v] = hn::MulAdd(c, load(terms->score, v * float_step), score[v]);
-                variance[v] = hn::MulAdd(c, weighted, variance[v]);
-                mean[v] += weighted;
+        std::array<FloatVec, Size> mean;
+#pragma GCC unroll 8
+        for (std::size_t c = 0; c < Size; ++c) mean[c] = splat(0.0F);
+        for (const PatientColumns* const end = patients + stratum.size(); patients != end; ++patients, values += stride) {
+            hwy::Prefetch(patients->scores + ahead);
+            hwy::Prefetch(patients->variances + ahead);
+            const auto own_score = load(patients->scores[genes.tile], genes.lane);
+            const auto own_variance = load(patients->variances[genes.tile], genes.lane);
+#pragma GCC unroll 8
+            for (std::size_t c = 0; c < Size; ++c) {
+                score[c] = hn::MulAdd(splat(values[c][0]), own_score, score[c]);
+                mean[c] = hn::MulAdd(splat(values[c][0]), own_variance, mean[c]);
+                variance[c] = hn::MulAdd(splat(values[c][1]), own_variance, variance[c]);
             }
         }
         if (!scores.design.has_means()) continue;
-        const Floats& inverse = scores.inverse_variances[h++ * scores.n_slopes + slope].tile(tile);
-#pragma GCC unroll 2
-        for (std::size_t v = 0; v < tile_vectors; ++v)
-            explained[v] = hn::MulAdd(mean[v] * load(inverse, v * float_step), mean[v], explained[v]);
+        const auto inverse = genes.of(scores.inverse_variances[h++ * scores.n_slopes + slope]);
+#pragma GCC unroll 8
+        for (std::size_t c = 0; c < Size; ++c) add_to(mean[c] * inverse * mean[c], explained[c], genes.lane);
     }
-#pragma GCC unroll 2
-    for (std::size_t v = 0; v < tile_vectors; ++v) {
+#pragma GCC unroll 8
+    for (std::size_t c = 0; c < Size; ++c) {
         // Where one condition has next to no weight, the difference would be all rounding.
-        const auto sd = hn::Sqrt(
-            hn::Max(variance[v] - explained[v], hn::MulAdd(variance[v], splat(1e-4F), splat(1e-20F))));
-        store(score[v] / sd, result.z[slope].tile(tile), v * float_step);
-        store(sd, result.sd[slope].tile(tile), v * float_step);
+        const auto sd = hn::Sqrt(hn::Max(variance[c] - load(explained[c], genes.lane),
+                                         hn::MulAdd(variance[c], splat(1e-4F), splat(1e-20F))));
+        genes.set(results[c].z[slope], score[c] / sd);
+        genes.set(results[c].sd[slope], sd);
     }
 }
 
@@ -147,29 +151,24 @@ void score_contrasts(const PatientScores& scores, std::span<const Eigen::VectorX
     std::vector<std::size_t> order;
     for (const PatientDesign::Stratum& stratum : scores.design.strata())
         order.insert(order.end(), stratum.begin(), stratum.end());
-    std::vector<float> ordered;
-    for (const Eigen::VectorXd& contrast : contrasts) {
-        for (const std::size_t i : order) ordered.push_back(static_cast<float>(contrast.data()[i]));
-    }
-    std::vector<PatientTerms> terms(order.size());
-    const std::size_t n_tiles = scores.usable.n_tiles();
-    for (std::size_t slope = 0; slope < scores.n_slopes; ++slope) {
-        for (std::size_t tile = 0; tile < n_tiles; ++tile) {
-            // There are more columns than the CPU follows by itself.
-            const std::size_t ahead = std::min(tile + 2, n_tiles - 1);
-            for (std::size_t i = 0; i < order.size(); ++i) {
-                const GeneColumn& score = scores.scores[order[i] * scores.n_slopes + slope];
-                const GeneColumn& variance = scores.variances[order[i] * scores.n_slopes + slope];
-                hwy::Prefetch(&score.tile(ahead));
-                hwy::Prefetch(&variance.tile(ahead));
-                for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-                    store(load(score.tile(tile), lane), terms[i].score, lane);
-                    store(load(variance.tile(tile), lane), terms[i].variance, lane);
-                }
-            }
-            for (std::size_t c = 0; c < contrasts.size(); ++c)
-                score_tile(scores, terms.data(), &ordered[c * order.size()], slope, tile, results[c]);
+    std::vector<std::array<float, 2>> values;
+    for (const std::size_t i : order) {
+        for (const Eigen::VectorXd& contrast : contrasts) {
+            const auto c = static_cast<float>(contrast.data()[i]);
+            values.push_back({c, c * c});
         }
+    }
+    std::vector<PatientColumns> patients(order.size());
+    for (std::size_t slope = 0; slope < scores.n_slopes; ++slope) {
+        std::ranges::transform(order, patients.begin(), [&](std::size_t i) {
+            const std::size_t column = i * scores.n_slopes + slope;
+            return PatientColumns{&scores.scores[column].tile(0), &scores.variances[column].tile(0)};
+        });
+        for_all_genes(scores.usable, [&](Genes genes) {
+            for_each_group<float_step == tile_width ? 8 : 4>(contrasts.size(), [&](std::size_t c, auto size) {
+                score_genes<size>(scores, patients.data(), &values[c], contrasts.size(), slope, genes, &results[c]);
+            });
+        });
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "model/ebslopes/constants.hpp"
 #include "numerics/lane_floats.hpp"
 #include "spide/numerics/parallel.hpp"
 
@@ -14,8 +15,9 @@ using Eigen::VectorXd;
 /// Sums over genes.
 struct BetweenMoments {
     VectorXd observed;     ///< Σ e eᵀ, packed.
-    VectorXd variances;    ///< Of the residual in each direction.
-    VectorXd sensitivity;  ///< Those times the directions' weights.
+    /// For each band. A direction's residual has the variance noise + Λ · sensitivity.
+    VectorXd noise;
+    VectorXd sensitivity;
 };
 
 VectorXd totals_of(std::span<const Floats> values) {
@@ -35,18 +37,26 @@ BetweenMoments moments_of(const PatientSums& sums, const RegressionLayout& layou
         std::vector<Floats> score(bases.n_slopes);
         std::vector<Floats> values(packed_size(bases.n_slopes));
         for (const PatientBasis& basis : bases.patients) {
-            multiply(basis.shared_root(), regression.residuals().data() + basis.first, score.data());
+            multiply(shared(basis.root), regression.residuals().data() + basis.first, score.data());
             add_outer_product(score, values.data());
         }
         tiles[tile].observed = totals_of(values);
-        regression.residual_variances(values);
-        tiles[tile].variances = totals_of(values);
-        for (std::size_t d = 0; d < values.size(); ++d) values[d] = values[d] * regression.weights()[d];
+        values = regression.shares_left();
+        std::vector<Floats> noise(values.size());
+        for (std::size_t i = 0; const PatientBasis& basis : bases.patients) {
+            const Floats inflation = regression.sum(i++).squares.back() + 1;
+            for (std::size_t b = basis.first_band; b < basis.first_band + basis.bands.size(); ++b) {
+                const Floats left = values[b] * regression.weights()[b];
+                noise[b] = left * regression.noise_shares()[b] * inflation;
+                values[b] = left * regression.weights()[b];
+            }
+        }
+        tiles[tile].noise = totals_of(noise);
         tiles[tile].sensitivity = totals_of(values);
     });
     for (const BetweenMoments& tile : std::span{tiles}.subspan(1)) {
         tiles[0].observed += tile.observed;
-        tiles[0].variances += tile.variances;
+        tiles[0].noise += tile.noise;
         tiles[0].sensitivity += tile.sensitivity;
     }
     return std::move(tiles[0]);
@@ -73,20 +83,27 @@ std::optional<MatrixXd> next_covariance(const MatrixXd& between, const MatrixXd&
 
 }  // namespace
 
-void fit_between_patients(const IndexTerms& terms, const PatientSums& sums, const RegressionLayout& layout,
+BetweenPatients::BetweenPatients(const IndexTerms& terms, MatrixXd between, double information)
+    : covariance(std::move(between)), bases(terms, covariance, information, ebslopes_constants.weight_bands) {}
+
+void fit_between_patients(const IndexTerms& terms, const PatientSums& sums, const RegressionLayout& layout, double information,
                           BetweenPatients& between) {
     constexpr int max_steps = 12;
     const double left = layout.share_left(layout.n_columns);
     for (int step = 0; step < max_steps; ++step) {
         const BetweenMoments moments = moments_of(sums, layout, between.bases);
-        const VectorXd variances = left * moments.variances;
-        const VectorXd weights = (left * moments.sensitivity).cwiseSqrt();
         std::vector<std::array<MatrixXd, 2>> parts(between.bases.patients.size());
         parallel_for(parts.size(), [&](std::size_t i) {
             const PatientBasis& basis = between.bases.patients[i];
-            const auto own = Eigen::seqN(basis.first, basis.rank());
-            const MatrixXd weight = basis.with_diagonal(weights(own));
-            parts[i] = {basis.with_diagonal(variances(own)), weight * weight};
+            const auto own = Eigen::seqN(basis.first_band, basis.bands.size());
+            VectorXd variances = basis.between;
+            for (auto b = static_cast<Eigen::Index>(basis.first_band); const PatientBasis::Band& band : basis.bands) {
+                for (double& variance : std::span{variances.data() + band.begin, variances.data() + band.end})
+                    variance = left * (moments.noise[b] + variance * moments.sensitivity[b]);
+                ++b;
+            }
+            const MatrixXd weight = basis.with_bands((left * moments.sensitivity(own)).cwiseSqrt());
+            parts[i] = {basis.with_diagonal(variances), weight * weight};
         });
         MatrixXd excess = unpack({moments.observed.data(), packed_size(terms.n_slopes)}, terms.n_slopes);
         MatrixXd sensitivity = MatrixXd::Zero(excess.rows(), excess.cols());
@@ -96,7 +113,7 @@ void fit_between_patients(const IndexTerms& terms, const PatientSums& sums, cons
         }
         const auto next = next_covariance(between.covariance, excess, sensitivity);
         if (!next) return;
-        between = {*next, PatientBases(terms, *next)};
+        between = {terms, *next, information};
     }
 }
 

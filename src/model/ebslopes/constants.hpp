@@ -31,6 +31,8 @@ struct EbSlopesConstants {
     /// The shared covariance between patients is learned from so many genes, those with the most information.
     /// It is lost in the counting noise of the others.
     std::size_t covariance_genes = 256;
+    /// A patient's directions share at most so many weights. With no more types than this, each has its own.
+    std::size_t weight_bands = 8;
     /// The multiples of the shared covariance between patients that a gene may have.
     std::array<double, 7> multipliers{0, 0.3, 1, 3, 10, 30, 100};
     /// Where the data cannot tell, the shared covariance stands: this many extra genes have the multiple 1.

@@ -1,7 +1,8 @@
 #include "model/ebslopes/gene_columns.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
-#include <numeric>
 
 #include "numerics/blocks.hpp"
 #include "numerics/groups.hpp"
@@ -16,79 +17,135 @@ HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
 
-constexpr std::size_t tile_vectors = tile_width / float_step;
+/// The kernels keep blocks of sums in registers, of which AVX-512 has twice as many.
+constexpr bool is_wide = float_step == tile_width;
 
 /// Few enough tiles for single-precision sums to stay accurate, and for many columns to stay in the cache.
-constexpr std::size_t chunk_tiles = 64;
+constexpr std::size_t chunk_tiles = 128;
 
-/// Adds Σ left · right over a chunk to one sum for each of `Width` columns.
-template <std::size_t Width>
-HWY_INLINE void add_dot_products(std::span<const Floats> left, ColumnSpan right, std::size_t first_tile,
-                                 double* sums) {
-    std::array<FloatVec, Width * tile_vectors> parts;
-    parts.fill(splat(0.0F));
-    for (std::size_t t = 0; t < left.size(); ++t) {
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < parts.size(); ++i) {
-            const std::size_t lane = i % tile_vectors * float_step;
-            parts[i] = hn::MulAdd(load(left[t], lane),
-                                  load(right[i / tile_vectors].tile(first_tile + t), lane), parts[i]);
-        }
+/// In the same order on every target.
+HWY_INLINE float halving_sum(const Floats& lanes) {
+    const hn::CappedTag<float, 4> quarter;
+    std::array<float, 4> sums;
+    for (std::size_t i = 0; i < sums.size(); i += hn::Lanes(quarter)) {
+        const auto part = [&](std::size_t first) { return hn::LoadU(quarter, &lanes[first + i]); };
+        hn::StoreU((part(0) + part(8)) + (part(4) + part(12)), quarter, &sums[i]);
     }
-    std::array<Floats, Width> lanes;
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < parts.size(); ++i)
-        store(parts[i], lanes[i / tile_vectors], i % tile_vectors * float_step);
-    for (std::size_t j = 0; j < Width; ++j)
-        sums[j] += std::accumulate(lanes[j].begin(), lanes[j].end(), 0.0F);
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+/// Adds Σ left · weights · right over some tiles to `Height` rows of `Width` sums.
+template <std::size_t Height, std::size_t Width>
+HWY_INLINE void add_dot_products(ColumnSpan left, std::span<const Floats> weights, ColumnSpan right,
+                                 std::size_t first_tile, double* sums, std::size_t row_size) {
+    std::array<const Floats*, Height> rows;
+    std::array<const Floats*, Width> columns;
+    for (std::size_t i = 0; i < Height; ++i) rows[i] = &left[i].tile(first_tile);
+    for (std::size_t j = 0; j < Width; ++j) columns[j] = &right[j].tile(first_tile);
+    std::array<Floats, Height * Width> lanes;
+    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+        std::array<FloatVec, Height * Width> parts;
+#pragma GCC unroll 20
+        for (std::size_t i = 0; i < Height * Width; ++i) parts[i] = splat(0.0F);
+        for (std::size_t t = 0; t < weights.size(); ++t) {
+            std::array<FloatVec, Height> weighted;
+#pragma GCC unroll 4
+            for (std::size_t i = 0; i < Height; ++i) weighted[i] = load(rows[i][t], lane) * load(weights[t], lane);
+#pragma GCC unroll 5
+            for (std::size_t j = 0; j < Width; ++j) {
+                const auto other = load(columns[j][t], lane);
+#pragma GCC unroll 4
+                for (std::size_t i = 0; i < Height; ++i)
+                    parts[i * Width + j] = hn::MulAdd(weighted[i], other, parts[i * Width + j]);
+            }
+        }
+#pragma GCC unroll 20
+        for (std::size_t i = 0; i < Height * Width; ++i) store(parts[i], lanes[i], lane);
+    }
+    for (std::size_t i = 0; i < lanes.size(); ++i) sums[i / Width * row_size + i % Width] += halving_sum(lanes[i]);
+}
+
+/// One strip of `Width` columns of the result.
+template <std::size_t Width>
+HWY_INLINE void combine_strip(ColumnSpan columns, const float* coefficients, std::span<GeneColumn> result,
+                              ColumnSpan base, std::size_t first, std::size_t lane) {
+    constexpr std::size_t strip = GeneColumn::strip;
+    std::array<FloatVec, Width * strip> sums;
+#pragma GCC unroll 20
+    for (std::size_t i = 0; i < Width * strip; ++i)
+        sums[i] = base.empty() ? splat(0.0F) : load(base[i / strip].tile(first + i % strip), lane);
+    for (const GeneColumn& column : columns) {
+        const Floats* const own = &column.tile(first);
+        std::array<FloatVec, strip> values;
+#pragma GCC unroll 4
+        for (std::size_t t = 0; t < strip; ++t) values[t] = load(own[t], lane);
+#pragma GCC unroll 20
+        for (std::size_t i = 0; i < Width * strip; ++i)
+            sums[i] = hn::MulAdd(splat(coefficients[i / strip * columns.size()]), values[i % strip], sums[i]);
+        ++coefficients;
+    }
+    std::array<Floats*, Width> to;
+    for (std::size_t j = 0; j < Width; ++j) to[j] = &result[j].tile(first);
+#pragma GCC unroll 20
+    for (std::size_t i = 0; i < Width * strip; ++i) store(sums[i], to[i / strip][i % strip], lane);
 }
 
 }  // namespace
 
 /// `coefficients` holds one result's after another.
 void combine(ColumnSpan columns, const float* coefficients, std::span<GeneColumn> result, ColumnSpan base) {
-    constexpr std::size_t n_vectors = GeneColumn::strip * tile_vectors;
     for (std::size_t first = 0; first < result[0].n_tiles(); first += GeneColumn::strip) {
-        const auto vector_of = [first](const GeneColumn& column, std::size_t v) {
-            return load(column.tile(first + v / tile_vectors), v % tile_vectors * float_step);
-        };
-        const float* coefficient = coefficients;
-        for (std::size_t j = 0; j < result.size(); ++j) {
-            std::array<FloatVec, n_vectors> sums;
-#pragma GCC unroll 8
-            for (std::size_t v = 0; v < n_vectors; ++v)
-                sums[v] = base.empty() ? splat(0.0F) : vector_of(base[j], v);
-            for (const GeneColumn& column : columns) {
-                const auto factor = splat(*coefficient++);
-#pragma GCC unroll 8
-                for (std::size_t v = 0; v < n_vectors; ++v)
-                    sums[v] = hn::MulAdd(factor, vector_of(column, v), sums[v]);
+        for_each_group<is_wide ? 5 : 2>(result.size(), [&](std::size_t j, auto width) {
+            for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+                combine_strip<width>(columns, coefficients + j * columns.size(), result.subspan(j),
+                                     base.empty() ? base : base.subspan(j), first, lane);
             }
-            Floats* const to = &result[j].tile(first);
-#pragma GCC unroll 8
-            for (std::size_t v = 0; v < n_vectors; ++v)
-                store(sums[v], to[v / tile_vectors], v % tile_vectors * float_step);
-        }
+        });
     }
 }
 
-/// `sums` holds one left column's after another.
-void add_cross_products(ColumnSpan left, const GeneColumn& weights, ColumnSpan right, double* sums) {
-    std::array<Floats, chunk_tiles> buffer;
+/// `sums` holds one left column's after another. With `is_symmetric`, only the lower triangle is whole.
+void add_cross_products(ColumnSpan left, const GeneColumn& weights, ColumnSpan right, bool is_symmetric,
+                        double* sums) {
     for (std::size_t first = 0; first < weights.n_tiles(); first += chunk_tiles) {
-        const std::span weighted{buffer.data(), std::min(chunk_tiles, weights.n_tiles() - first)};
-        for (std::size_t i = 0; i < left.size(); ++i) {
-            for (std::size_t t = 0; t < weighted.size(); ++t) {
-                for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-                    store(load(left[i].tile(first + t), lane) * load(weights.tile(first + t), lane),
-                          weighted[t], lane);
-                }
-            }
-            for_each_group<4>(right.size(), [&](std::size_t j, auto width) {
-                add_dot_products<width>(weighted, right.subspan(j), first, sums + i * right.size() + j);
+        const std::span own{&weights.tile(first), std::min(chunk_tiles, weights.n_tiles() - first)};
+        for_each_group<is_wide ? 4 : 3>(left.size(), [&](std::size_t i, auto height) {
+            for_each_group<is_wide ? 5 : 3>(is_symmetric ? i + height : right.size(), [&](std::size_t j, auto width) {
+                add_dot_products<height, width>(left.subspan(i), own, right.subspan(j), first,
+                                                sums + i * right.size() + j, right.size());
             });
+        });
+    }
+}
+
+/// The part of gram_times that the tiles from `begin` up to `end` have. Each strip is read twice in a row.
+void gram_times_part(ColumnSpan columns, const GeneColumn& weights, const float* vector, std::size_t begin,
+                     std::size_t end, float* product) {
+    constexpr std::size_t strip = GeneColumn::strip;
+    std::vector<Floats> sums(columns.size());
+    for (std::size_t first = begin; first < end; first += strip) {
+        const std::size_t next = std::min(first + strip, end - strip);
+        for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
+            std::array<FloatVec, strip> genes;
+            genes.fill(splat(0.0F));
+            for (std::size_t j = 0; j < columns.size(); ++j) {
+#pragma GCC unroll 4
+                for (std::size_t t = 0; t < strip; ++t)
+                    genes[t] = hn::MulAdd(splat(vector[j]), load(columns[j].tile(first + t), lane), genes[t]);
+            }
+            for (std::size_t t = 0; t < strip; ++t) genes[t] *= load(weights.tile(first + t), lane);
+            for (std::size_t j = 0; j < columns.size(); ++j) {
+                auto sum = load(sums[j], lane);
+#pragma GCC unroll 4
+                for (std::size_t t = 0; t < strip; ++t) {
+                    hwy::Prefetch(&columns[j].tile(next + t));
+                    sum = hn::MulAdd(genes[t], load(columns[j].tile(first + t), lane), sum);
+                }
+                store(sum, sums[j], lane);
+            }
         }
     }
+    for (const Floats& sum : sums) *product++ = halving_sum(sum);
 }
 
 }  // namespace spide::HWY_NAMESPACE
@@ -99,6 +156,7 @@ namespace spide {
 
 HWY_EXPORT(combine);
 HWY_EXPORT(add_cross_products);
+HWY_EXPORT(gram_times_part);
 
 GeneColumns blank_columns(std::size_t n_columns, std::size_t n_genes) {
     GeneColumns columns(n_columns);
@@ -118,18 +176,21 @@ void combine(ColumnSpan columns, const Eigen::MatrixXd& coefficients, std::span<
 
 Eigen::MatrixXd cross_products(ColumnSpan left, const GeneColumn& weights, ColumnSpan right) {
     Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(std::ssize(right), std::ssize(left));
-    HWY_DYNAMIC_DISPATCH(add_cross_products)(left, weights, right, sums.data());
+    const bool is_symmetric = left.data() == right.data() && left.size() == right.size();
+    HWY_DYNAMIC_DISPATCH(add_cross_products)(left, weights, right, is_symmetric, sums.data());
+    if (is_symmetric) return sums.selfadjointView<Eigen::Upper>();
     return sums.transpose();
 }
 
-Eigen::MatrixXd gram_matrix(ColumnSpan columns, const GeneColumn& weights) {
-    constexpr std::size_t rows_per_task = 8;
-    Eigen::MatrixXd lower(std::ssize(columns), std::ssize(columns));
-    for_blocks(columns.size(), rows_per_task, [&](std::size_t begin, std::size_t end) {
-        const auto rows = cross_products(columns.subspan(begin, end - begin), weights, columns.first(end));
-        lower.block(static_cast<Eigen::Index>(begin), 0, rows.rows(), rows.cols()) = rows;
+Eigen::VectorXd gram_times(ColumnSpan columns, const GeneColumn& weights, const Eigen::VectorXd& vector) {
+    constexpr std::size_t tiles_per_task = 4 * GeneColumn::strip;
+    const Eigen::VectorXf narrow = vector.cast<float>();
+    Eigen::MatrixXf parts(columns.size(), blocks_for(weights.n_tiles(), tiles_per_task));
+    for_blocks(weights.n_tiles(), tiles_per_task, [&](std::size_t begin, std::size_t end) {
+        HWY_DYNAMIC_DISPATCH(gram_times_part)
+        (columns, weights, narrow.data(), begin, end, parts.data() + begin / tiles_per_task * columns.size());
     });
-    return lower.selfadjointView<Eigen::Lower>();
+    return parts.cast<double>().rowwise().sum();
 }
 
 }  // namespace spide

@@ -47,7 +47,8 @@ void combine(ColumnSpan columns, const Eigen::MatrixXd& coefficients, std::span<
 /// leftᵀ · diag(weights) · right
 [[nodiscard]] Eigen::MatrixXd cross_products(ColumnSpan left, const GeneColumn& weights, ColumnSpan right);
 
-/// columnsᵀ · diag(weights) · columns, on all threads.
-[[nodiscard]] Eigen::MatrixXd gram_matrix(ColumnSpan columns, const GeneColumn& weights);
+/// columnsᵀ · diag(weights) · columns · vector, on all threads.
+[[nodiscard]] Eigen::VectorXd gram_times(ColumnSpan columns, const GeneColumn& weights,
+                                         const Eigen::VectorXd& vector);
 
 }  // namespace spide

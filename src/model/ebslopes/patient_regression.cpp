@@ -56,10 +56,10 @@ PatientRegression::PatientRegression(const PatientBases& bases, const Regression
       n_(bases.n_slopes),
       n_means_(layout.design->has_means() ? n_ : 0),
       size_(n_means_ + n_ * layout.n_columns),
-      weights_(bases.n_directions),
+      weights_(bases.n_bands),
       noise_shares_(weights_),
-      scores_(weights_),
-      residuals_(weights_),
+      scores_(bases.n_directions),
+      residuals_(scores_),
       equations_(packed_size(size_ + 1)),
       diagonal_(size_),
       mean_factors_(layout.strata.size()),
@@ -75,11 +75,11 @@ void PatientRegression::weigh(const Floats& multiplier) {
         Floats* const scores = scores_.data() + basis.first;
         multiply(shared(basis.dual), own.score.data(), scores);
         const Floats factor = own.information * multiplier;
-        for (std::size_t j = 0; j < basis.rank(); ++j) {
-            const Floats share = Floats::all(1) / (factor * basis.between.data()[j] + 1);
-            noise_shares_[basis.first + j] = share;
-            weights_[basis.first + j] = share * own.information;
-            scores[j] = scores[j] * share;
+        for (std::size_t b = basis.first_band; const PatientBasis::Band& band : basis.bands) {
+            const Floats share = Floats::all(1) / (factor * band.between + 1);
+            noise_shares_[b] = share;
+            weights_[b++] = share * own.information;
+            for (std::size_t j = band.begin; j < band.end; ++j) scores[j] = scores[j] * share;
         }
     }
 }
@@ -89,9 +89,8 @@ void PatientRegression::add_group(const RegressionLayout::Group& group) {
     std::ranges::fill(group_score_, Floats{});
     for (const std::size_t i : group.patients) {
         const PatientBasis& basis = bases_->patients[i];
-        add_weighted_square(basis.shared_root(), weights_.data() + basis.first, group_weight_.data());
-        multiply(basis.shared_root(), scores_.data() + basis.first, scratch_.data());
-        add_multiple(1, std::span{scratch_}.first(n_), group_score_.data());
+        add_product(shared(basis.parts), weights_.data() + basis.first_band, group_weight_.data());
+        add_product(shared(basis.root), scores_.data() + basis.first, group_score_.data());
     }
     for (std::size_t k = 0; k < n_; ++k) {
         for (std::size_t l = 0; l < (group.values.size() > 1 ? n_ : k + 1); ++l) scratch_[l] = group_weight_[packed(k, l)];
@@ -174,18 +173,25 @@ void PatientRegression::find_residuals(std::size_t n_fitted) {
                 add_multiple(group.values[a], std::span{solution_}.subspan(a * n_, n_), group_score_.data());
             for (const std::size_t i : group.patients) {
                 const PatientBasis& basis = bases_->patients[i];
-                multiply(basis.shared_root().transposed(), group_score_.data(), scratch_.data());
-                for (std::size_t j = 0, d = basis.first; j < basis.rank(); ++j, ++d)
-                    residuals_[d] = scores_[d] - weights_[d] * scratch_[j];
+                multiply(shared(basis.root).transposed(), group_score_.data(), scratch_.data());
+                for (std::size_t b = basis.first_band; const PatientBasis::Band& band : basis.bands) {
+                    const Floats weight = weights_[b++];
+                    for (std::size_t j = band.begin; j < band.end; ++j)
+                        residuals_[basis.first + j] = scores_[basis.first + j] - weight * scratch_[j];
+                }
             }
         }
     }
 }
 
+Floats PatientRegression::squares_in(const PatientBasis& basis, const PatientBasis::Band& band) const {
+    Floats squares{};
+    for (std::size_t d = basis.first + band.begin; d < basis.first + band.end; ++d) squares += residuals_[d] * residuals_[d];
+    return squares;
+}
+
 Floats PatientRegression::scale() const {
     Floats observed{};
-    for (std::size_t d = 0; d < residuals_.size(); ++d)
-        observed += ratio_or_zero(residuals_[d] * residuals_[d], weights_[d]);
     Floats expected{};
     for (const RegressionLayout::Stratum& stratum : layout_->strata) {
         Floats n_directions{};
@@ -194,7 +200,10 @@ Floats PatientRegression::scale() const {
             for (const std::size_t i : group.patients) {
                 const PatientBasis& basis = bases_->patients[i];
                 Floats noise{};
-                for (const Floats& share : noise_shares().subspan(basis.first, basis.rank())) noise += share;
+                for (std::size_t b = basis.first_band; const PatientBasis::Band& band : basis.bands) {
+                    observed += ratio_or_zero(squares_in(basis, band), weights_[b]);
+                    noise += noise_shares_[b++] * band.size();
+                }
                 excess += noise * sum(i).squares.back();
                 n_directions += is_positive(sum(i).information) * static_cast<float>(basis.rank());
             }
@@ -206,23 +215,22 @@ Floats PatientRegression::scale() const {
     return lane_by_lane(observed, expected, [left](float x, float y) { return y > 0 ? x / (y * left) : 1; });
 }
 
-void PatientRegression::residual_variances(std::vector<Floats>& variances) {
-    variances.assign(weights_.size(), {});
-    for (std::size_t h = 0; const RegressionLayout::Stratum& stratum : layout_->strata) {
-        if (n_means_ > 0) invert_factor(mean_factors_[h++].data(), n_, scratch_.data());
-        for (const RegressionLayout::Group& group : stratum.groups) {
-            for (const std::size_t i : group.patients) {
-                const PatientBasis& basis = bases_->patients[i];
-                if (n_means_ > 0) squared_lengths(scratch_.data(), basis.shared_root(), variances.data() + basis.first);
-                const Floats excess = sum(i).squares.back();
-                for (std::size_t d = basis.first; d < basis.first + basis.rank(); ++d) {
-                    const Floats leverage = weights_[d] * variances[d];
-                    variances[d] = weights_[d] * (noise_shares_[d] * excess + 1) *
-                                   at_least(Floats::all(1) - leverage, 0);
-                }
-            }
+std::vector<Floats> PatientRegression::shares_left() {
+    std::vector<Floats> shares(weights_.size(), Floats::all(1));
+    for (std::size_t h = 0; h < layout_->strata.size() && n_means_ > 0; ++h) {
+        std::vector<Floats>& inverse = group_weight_;
+        std::copy_n(mean_factors_[h].begin(), inverse.size(), inverse.begin());
+        invert_factored(inverse.data(), n_, scratch_.data());
+        // In the trace of a product, each entry off the diagonal counts twice.
+        for (std::size_t k = 0; k < n_; ++k) inverse[packed(k, k)] = inverse[packed(k, k)] * 0.5F;
+        for (const std::size_t i : layout_->design->strata()[h]) {
+            const PatientBasis& basis = bases_->patients[i];
+            multiply(shared(basis.parts).transposed(), inverse.data(), scratch_.data());
+            for (std::size_t j = 0, b = basis.first_band; j < basis.bands.size(); ++j, ++b)
+                shares[b] = at_least(shares[b] - weights_[b] * scratch_[j] * (2 / basis.bands[j].size()), 0);
         }
     }
+    return shares;
 }
 
 }  // namespace spide

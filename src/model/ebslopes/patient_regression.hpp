@@ -34,7 +34,7 @@ struct RegressionLayout {
 };
 
 /// The weighted regression of the patients' slopes b on a design, for one tile of genes after another.
-/// Anything with an entry for each *direction* is in the patients' bases, one patient after another.
+/// Anything with an entry for each direction or band is in the patients' bases, one patient after another.
 class PatientRegression {
 public:
     /// Both must outlive the regression.
@@ -49,16 +49,18 @@ public:
     [[nodiscard]] const PatientBases& bases() const { return *bases_; }
     [[nodiscard]] PatientSum<const Floats> sum(std::size_t patient) const { return sums_->of(tile_, patient); }
 
-    /// w, for each direction.
+    /// w, for each band.
     [[nodiscard]] std::span<const Floats> weights() const { return weights_; }
-    /// 1 / (1 + aλΛ): the share of each direction's variance that is counting noise.
+    /// 1 / (1 + aλΛ): the share of each band's variance that is counting noise.
     [[nodiscard]] std::span<const Floats> noise_shares() const { return noise_shares_; }
     /// For each direction, w times what is left of the slope. R turns a patient's into its score e.
     [[nodiscard]] std::span<const Floats> residuals() const { return residuals_; }
+    /// The sum of their squares in one band.
+    [[nodiscard]] Floats squares_in(const PatientBasis& basis, const PatientBasis::Band& band) const;
     /// Σ r² w over all directions, for those residuals r, divided by its expectation.
     [[nodiscard]] Floats scale() const;
-    /// For each direction, the variance of its entry of residuals() if the means alone are fitted.
-    void residual_variances(std::vector<Floats>& variances);
+    /// For each band, 1 less the mean leverage of its directions, if the means alone are fitted.
+    [[nodiscard]] std::vector<Floats> shares_left();
 
     /// The last column's information H, packed, and then its score U, both net of all the rest.
     [[nodiscard]] std::span<const Floats> last_equations() const { return last_equations_; }

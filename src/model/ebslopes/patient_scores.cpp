@@ -1,5 +1,7 @@
 #include "model/ebslopes/patient_scores.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -56,12 +58,17 @@ public:
 private:
     void score_patient(std::size_t tile, const PatientRegression& regression, std::size_t i) {
         const PatientBasis& basis = regression.bases().patients[i];
-        multiply(basis.shared_root(), regression.residuals().data() + basis.first, scratch_.data());
+        // The results go to more columns than the CPU follows by itself.
+        for (std::size_t k = i * n_; k < (i + 1) * n_ && tile + 1 < result_->usable.n_tiles(); ++k) {
+            hwy::Prefetch(&result_->scores[k].tile(tile + 1));
+            hwy::Prefetch(&result_->variances[k].tile(tile + 1));
+        }
+        multiply(shared(basis.root), regression.residuals().data() + basis.first, scratch_.data());
         for (std::size_t k = 0; k < n_; ++k) result_->scores[i * n_ + k].tile(tile) = scratch_[k];
 
-        const auto weights = regression.weights().subspan(basis.first, basis.rank());
+        const auto weights = regression.weights().subspan(basis.first_band, basis.bands.size());
         for (std::size_t j = 0; j < weights.size(); ++j)
-            scratch_[j] = weights[j] * regression.noise_shares()[basis.first + j];
+            scratch_[j] = weights[j] * regression.noise_shares()[basis.first_band + j];
         const SharedMatrix squares = shared(basis.squares).top_rows(n_directions_);
         Floats* const whole = &weights_[i * n_directions_];
         Floats* const variances = &variances_[i * n_directions_];

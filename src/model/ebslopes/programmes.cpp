@@ -44,20 +44,31 @@ GeneColumns whiten(const PatientScores& scores, Programmes& programmes) {
     return white;
 }
 
-/// The eigenvectors above the edge of the noise that the others make, which it sets.
-MatrixXd leading_directions(const MatrixXd& covariance, const PatientScores& scores, double& edge) {
-    const Spectrum spectrum = leading_spectrum(covariance, 3 * ebslopes_constants.max_programmes);
-    const Index most =
-        std::min({static_cast<Index>(ebslopes_constants.max_programmes), spectrum.values.size(),
-                  static_cast<Index>(ebslopes_constants.max_programme_share * scores.df)});
-    double noise = covariance.trace();
+/// How many of the leading eigenvalues lie above the edge of the noise that the others make, which it sets.
+Index count_programmes(const Eigen::ArrayXd& values, double trace, const PatientScores& scores, double& edge) {
+    const Index most = std::min({static_cast<Index>(ebslopes_constants.max_programmes), values.size(),
+                                 static_cast<Index>(ebslopes_constants.max_programme_share * scores.df)});
+    double noise = trace;
     for (Index rank = 0;; ++rank) {
         const double df = scores.df - static_cast<double>(rank);
         edge = ebslopes_constants.edge_margin * noise / df *
                std::pow(1 + std::sqrt(df / static_cast<double>(scores.n_usable)), 2);
-        if (rank == most || spectrum.values[rank] <= edge) return spectrum.vectors.leftCols(rank);
-        noise -= spectrum.values[rank];
+        if (rank == most || values[rank] <= edge) return rank;
+        noise -= values[rank];
     }
+}
+
+/// The covariance of the white scores is never formed, since that would cost the square of the patients.
+MatrixXd leading_directions(ColumnSpan white, const PatientScores& scores, Programmes& programmes) {
+    const double trace = cross_products({&programmes.squares, 1}, programmes.levelling, {&scores.usable, 1})(0);
+    const auto count = [&](const Eigen::ArrayXd& values) {
+        return count_programmes(values, trace, scores, programmes.edge);
+    };
+    // This start owes nothing to the order of the patients or the genes.
+    const Spectrum spectrum = leading_spectrum(
+        [&](const Eigen::VectorXd& vector) { return gram_times(white, programmes.levelling, vector); },
+        cross_products(white, programmes.levelling, {&programmes.squares, 1}), 4 * ebslopes_constants.max_programmes, count);
+    return spectrum.vectors.leftCols(count(spectrum.values));
 }
 
 /// Kaiser's varimax rotation, towards programmes of few genes each, so that one real response is tested as
@@ -185,8 +196,7 @@ void fit_scatter_prior(const SlopeModel& model, const PatientScores& scores, Pro
 Programmes find_programmes(const SlopeModel& model, const PatientScores& scores) {
     Programmes programmes;
     const GeneColumns white = whiten(scores, programmes);
-    MatrixXd directions =
-        leading_directions(gram_matrix(white, programmes.levelling), scores, programmes.edge);
+    MatrixXd directions = leading_directions(white, scores, programmes);
     if (directions.cols() > 0) {
         programmes.loadings.assign(static_cast<std::size_t>(directions.cols()), GeneColumn(scores.n_genes));
         combine(white, directions, programmes.loadings);

@@ -18,6 +18,12 @@ struct PatientInverse {
     Eigen::ArrayX<bool> is_determined;
 };
 
+struct WantedRow {
+    std::size_t lane;
+    std::uint32_t niche;
+    SampleSlope* samples;
+};
+
 }  // namespace
 
 void report_slopes(const GeneSums& genes, const std::vector<bool>& is_wanted, std::span<const std::size_t> pairs,
@@ -35,21 +41,21 @@ void report_slopes(const GeneSums& genes, const std::vector<bool>& is_wanted, st
     const std::size_t n_pairs = fit.pairs.size();
     parallel_for(genes.sums.n_tiles(), [&](std::size_t tile) {
         const std::size_t first = tile * tile_width * n_pairs;
-        std::vector<std::size_t> rows;
+        std::vector<WantedRow> rows;
         for (std::size_t row = 0; row < genes_in_tile(tile, fit.n_genes) * n_pairs; ++row) {
-            if (is_wanted[first + row]) rows.push_back(row);
+            if (!is_wanted[first + row]) continue;
+            rows.push_back({row / n_pairs, fit.pairs[row % n_pairs].niche,
+                            &fit.patient_slopes.values[fit.patient_slopes.places[first + row] * n_samples]});
         }
         std::vector<Floats> slopes(terms.n_slopes);
         for (std::size_t i = 0; i < patients.size() && !rows.empty(); ++i) {
             const PatientSum own = genes.sums.of(tile, i);
             multiply(shared(inverses[i].inverse), own.score.data(), slopes.data());
-            for (const std::size_t row : rows) {
-                const std::size_t lane = row / n_pairs;
-                const std::uint32_t k = fit.pairs[row % n_pairs].niche;
+            for (const auto& [lane, k, samples] : rows) {
                 const float information = own.information[lane];
                 if (!inverses[i].is_determined[k] || !(information > 0)) continue;
                 const float variance = inverses[i].inverse(k, k) * (1 + own.squares[terms.n_slopes + k][lane]);
-                fit.patient_slopes.values[fit.patient_slopes.places[first + row] * n_samples + patients[i].sample] = {
+                samples[patients[i].sample] = {
                     slopes[k][lane] / information, std::sqrt(variance / information)};
             }
         }

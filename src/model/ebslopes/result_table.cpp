@@ -99,8 +99,8 @@ private:
 
 /// From the tenth to the ninetieth percentile of a density's log, about its mean in each section.
 double density_range(const IndexTerms& terms, std::uint32_t niche) {
-    // So many cells give it to 1%.
-    constexpr std::size_t enough = 8192;
+    // So many cells give it to 2%.
+    constexpr std::size_t enough = 2048;
     const std::size_t n_rows = terms.counts->n_rows();
     std::vector<double> values(std::min(n_rows, enough));
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = terms.of_row(i * n_rows / values.size())[niche];

@@ -37,27 +37,35 @@ PatientSums brightest_sums(const GeneSums& genes, std::span<const std::size_t> u
     return sums;
 }
 
-BetweenPatients no_variation(const IndexTerms& terms) {
-    const MatrixXd zero = MatrixXd::Zero(terms.pooled_inverse.rows(), terms.pooled_inverse.cols());
-    return {zero, PatientBases(terms, zero)};
+/// Four times their mean a, since the weights should also suit a gene that varies more than most.
+double large_information(const IndexTerms& terms, const PatientSums& brightest) {
+    double sum = 0;
+    for (std::size_t tile = 0; tile < brightest.n_tiles(); ++tile) {
+        for (std::size_t i = 0; i < terms.patients.size(); ++i)
+            sum += total_of(brightest.of(tile, i).information) * terms.patient_shares[i];
+    }
+    return 4 * sum / static_cast<double>(brightest.n_tiles() * tile_width);
 }
 
 Doubles widened(const Floats& values) {
     return make_lanes<double>([&](std::size_t lane) { return values[lane]; });
 }
 
-/// Σ eᵀ B e, of the regression's present residuals. `variances` are those if the means alone are fitted, and
-/// `left` is the share of them that the fitted columns leave.
-Scatter scatter_of(const PatientRegression& regression, std::span<const Floats> variances, float left) {
+/// Σ eᵀ B e, of the regression's present residuals. The means leave `shares_left` of each band's variance, and
+/// the fitted columns leave `left` of that.
+Scatter scatter_of(const PatientRegression& regression, std::span<const Floats> shares_left, float left) {
     Floats observed{};
     Floats expected{};
     Floats sensitivity{};
-    for (const PatientBasis& basis : regression.bases().patients) {
-        for (std::size_t d = basis.first; const float between : basis.between) {
-            const Floats variance = variances[d] * between;
-            observed += regression.residuals()[d] * regression.residuals()[d] * between;
+    for (std::size_t i = 0; const PatientBasis& basis : regression.bases().patients) {
+        const Floats excess = regression.sum(i++).squares.back();
+        for (std::size_t b = basis.first_band; const PatientBasis::Band& band : basis.bands) {
+            const Floats weight = regression.weights()[b] * band.between;
+            const Floats variance = weight * (regression.noise_shares()[b] * excess + 1) * shares_left[b] * band.size();
+            observed += regression.squares_in(basis, band) * band.between;
             expected += variance;
-            sensitivity += variance * regression.weights()[d++] * between;
+            sensitivity += variance * weight;
+            ++b;
         }
     }
     return {widened(observed), widened(expected * left), widened(sensitivity * left)};
@@ -70,15 +78,16 @@ SlopeModel::SlopeModel(const GeneSums& genes, const PatientDesign& design)
       usable_genes_(genes.usable_genes()),
       brightest_(brightest_sums(genes, usable_genes_)),
       layout_(terms(), design, design.covariates()),
-      between_(no_variation(terms())),
+      information_(large_information(terms(), brightest_)),
+      between_(terms(), MatrixXd::Zero(terms().pooled_inverse.rows(), terms().pooled_inverse.cols()), information_),
       multipliers_(genes.sums.n_tiles(), Floats::all(1)) {
-    fit_between_patients(terms(), brightest_, layout_, between_);
+    fit_between_patients(terms(), brightest_, layout_, information_, between_);
 }
 
 void SlopeModel::allow_for(const Eigen::VectorXd& contrast) {
     contrast_ = contrast;
     layout_ = {terms(), design(), design().columns_with(contrast)};
-    fit_between_patients(terms(), brightest_, layout_, between_);
+    fit_between_patients(terms(), brightest_, layout_, information_, between_);
     if (!between_.covariance.isZero(0)) fit_multipliers();
 }
 
@@ -111,16 +120,16 @@ std::vector<std::vector<MatrixXd>> SlopeModel::pooled_weights(ColumnSpan factors
     parallel_for(patients.size(), [&](std::size_t i, std::size_t thread) {
         const PatientBasis& basis = patients[i];
         GeneColumns& weights = workspaces[thread];
-        weights.resize(n_slopes(), ones);
+        weights.resize(basis.bands.size(), ones);
         for (std::size_t tile = 0; tile < multipliers_.size(); ++tile) {
             const Floats information = genes_->sums.of(tile, i).information;
             const Floats factor = information * multipliers_[tile];
-            for (std::size_t j = 0; const float between : basis.between)
-                weights[j++].tile(tile) = information / (factor * between + 1);
+            for (std::size_t j = 0; const PatientBasis::Band& band : basis.bands)
+                weights[j++].tile(tile) = information / (factor * band.between + 1);
         }
-        const MatrixXd sums = cross_products(ColumnSpan{weights}.first(basis.rank()), ones, factors);
+        const MatrixXd sums = cross_products(weights, ones, factors);
         for (std::size_t j = 0; j < factors.size(); ++j)
-            totals[j][i] = basis.with_diagonal(sums.col(static_cast<Eigen::Index>(j)));
+            totals[j][i] = basis.with_bands(sums.col(static_cast<Eigen::Index>(j)));
     });
     return totals;
 }
@@ -128,11 +137,10 @@ std::vector<std::vector<MatrixXd>> SlopeModel::pooled_weights(ColumnSpan factors
 void SlopeModel::fit_multipliers() {
     std::vector<TileScatter> scatters(multipliers_.size());
     for_each_tile([&](std::size_t tile, PatientRegression& regression, std::size_t /*thread*/) {
-        std::vector<Floats> variances;
-        regression.residual_variances(variances);
-        scatters[tile].whole = scatter_of(regression, variances, layout_.share_left(layout_.n_columns - 1));
+        const std::vector<Floats> shares = regression.shares_left();
+        scatters[tile].whole = scatter_of(regression, shares, layout_.share_left(layout_.n_columns - 1));
         regression.find_residuals(layout_.n_columns);
-        scatters[tile].residuals = scatter_of(regression, variances, layout_.share_left(layout_.n_columns));
+        scatters[tile].residuals = scatter_of(regression, shares, layout_.share_left(layout_.n_columns));
         scatters[tile].usable = make_lanes<double>([&](std::size_t lane) { return genes_->usable[tile].test(lane); });
     });
     for (std::size_t tile = 0; const Doubles& multiplier : scatter_multipliers(scatters))

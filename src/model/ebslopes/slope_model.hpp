@@ -49,6 +49,7 @@ private:
     PatientSums brightest_;  ///< The genes that the covariance is learned from.
     Eigen::VectorXd contrast_;
     RegressionLayout layout_;
+    double information_;  ///< That which the bands of weights are cut for.
     BetweenPatients between_;
     std::vector<Floats> multipliers_;
 };

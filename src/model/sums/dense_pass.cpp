@@ -62,7 +62,6 @@ void find_residuals(const SectionModel& model, std::span<const float> sizes, Den
 void sum_section(const IndexTerms& terms, const SectionModel& model, Sandwich sandwich, SectionSums& sums) {
     const std::size_t width = terms.n_directions();
     DenseChunk chunk;
-    std::vector<Floats> part(width);
     std::vector<float> squared(sandwich == Sandwich::yes ? width * dense_rows : 0);
     auto entry = model.entries.begin();
     for (std::size_t first = model.rows.begin; first < model.rows.end; first += dense_rows) {
@@ -77,8 +76,7 @@ void sum_section(const IndexTerms& terms, const SectionModel& model, Sandwich sa
         find_residuals(model, std::span{terms.counts->sizes}.subspan(first, n_rows), chunk, sums);
 
         const auto add = [&](const SharedMatrix& matrix, const auto& values, std::vector<Floats>& sum) {
-            multiply(matrix.top_rows(sum.size()), values.data(), part.data());
-            spide::add_multiple(1, std::span{part}.first(sum.size()), sum.data());
+            spide::add_product(matrix.top_rows(sum.size()), values.data(), sum.data());
         };
         add(directions, chunk.residuals, sums.scores);
         add(directions, chunk.weights, sums.weighted);

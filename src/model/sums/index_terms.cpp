@@ -56,9 +56,7 @@ void finish_patient(std::size_t number, std::span<const MatrixXd> section_spread
     const auto n = static_cast<Index>(terms.n_slopes);
     PatientSpread& patient = terms.patients[number];
     auto own = columns_of(terms.directions, index.patients[number].begin, index.patients[number].end);
-    // In units that keep both halves of a direction alike in size.
-    const Eigen::MatrixXf inverse = (terms.pooled_inverse * terms.pooled.values.mean()).cast<float>();
-    own.bottomRows(n).noalias() = inverse * own.topRows(n);
+    own.bottomRows(n).noalias() = terms.to_estimates() * own.topRows(n);
 
     double size = 0;
     for (auto [h, end] = index.sections_of(number); h < end; ++h) size += index.sections[h].size;

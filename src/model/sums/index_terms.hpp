@@ -40,6 +40,9 @@ struct IndexTerms {
     [[nodiscard]] std::size_t n_directions() const { return 2 * n_slopes; }
     [[nodiscard]] const float* of_row(std::size_t row) const { return directions.data() + row * n_directions(); }
 
+    /// Ḡ⁻¹, in units that keep both halves of a direction alike in size.
+    [[nodiscard]] Eigen::MatrixXf to_estimates() const { return (pooled_inverse * pooled.values.mean()).cast<float>(); }
+
     const IndexCounts* counts;
     std::size_t n_slopes;
     Eigen::MatrixXf directions;  ///< A column for each row.

@@ -36,6 +36,7 @@ private:
     Eigen::VectorXd scratch_;
     double gain_ = 0;
     bool can_compare_ = false;
+    int n_retreats_ = 0;
 };
 
 }  // namespace spide

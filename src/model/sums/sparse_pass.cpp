@@ -108,8 +108,7 @@ void sum_patient(const IndexTerms& terms, std::size_t patient, SparseWorkspace& 
     }
 
     std::vector<Floats> squared(end - first);
-    std::vector<Floats> zeros(terms.n_directions() + 1);
-    Eigen::MatrixXf of_sections(zeros.size(), squared.size());
+    Eigen::MatrixXf of_sections(terms.n_directions() + 1, squared.size());
     for (std::size_t h = first; h < end; ++h)
         of_sections.col(static_cast<Eigen::Index>(h - first)) = terms.sections[h].squares;
     for (std::size_t tile = 0; tile < index.n_tiles(); ++tile) {
@@ -122,8 +121,7 @@ void sum_patient(const IndexTerms& terms, std::size_t patient, SparseWorkspace& 
             own.weight += weight * static_cast<float>(index.sections[h].size);
             squared[h - first] = weight * weight;
         }
-        multiply(shared(of_sections), squared.data(), zeros.data());
-        add_multiple(1, zeros, own.squares.data());
+        add_product(shared(of_sections), squared.data(), own.squares.data());
     }
 }
 

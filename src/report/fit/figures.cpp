@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "report/fit/sections.hpp"
 #include "spide/analysis/methods_text.hpp"
@@ -69,7 +68,11 @@ double reach_of(const Analysis& analysis, std::span<const std::size_t> triplets)
 }
 
 Plot volcano(const Cohort& cohort, const Analysis& analysis, std::vector<std::size_t> triplets) {
-    std::ranges::stable_sort(triplets, {}, [&](std::size_t i) { return analysis.tests[i].p; });
+    std::vector<double> p(triplets.size());
+    std::ranges::transform(triplets, p.begin(), [&](std::size_t i) { return analysis.tests[i].p; });
+    std::vector<std::size_t> order = ascending_order(p);
+    for (std::size_t& place : order) place = triplets[place];
+    triplets = std::move(order);
     const double reach = reach_of(analysis, triplets);
     const double top = std::max(height_of(analysis.tests[triplets.front()]), 4.0);
     // Unnamed and named points that are not called, and then those that are.
@@ -84,16 +87,19 @@ Plot volcano(const Cohort& cohort, const Analysis& analysis, std::vector<std::si
         }
     }
     const double x_step = reach > 0 ? 2 * reach / grid_side : 1;
-    std::set<std::tuple<bool, double, double>> taken;
+    const auto side = static_cast<std::size_t>(grid_side) + 1;
+    std::vector<bool> is_taken(2 * side * side);
     for (std::size_t rank = 0; const std::size_t i : triplets) {
         const TripletTest& test = analysis.tests[i];
         const bool is_called = test.called(analysis.fdr);
         const bool is_named =
             rank++ < n_named_anyway || (is_called && layers.back().x.size() < max_named_calls);
         if (std::abs(test.estimate) > reach) continue;
-        const std::tuple place{is_called, std::floor(test.estimate / x_step),
-                               std::floor(height_of(test) / top * grid_side)};
-        if (!taken.insert(place).second && !is_named) continue;
+        const auto column = static_cast<std::size_t>((test.estimate + reach) / x_step);
+        const auto row = static_cast<std::size_t>(height_of(test) / top * grid_side);
+        const std::size_t place = ((is_called ? side : 0) + row) * side + column;
+        if (is_taken[place] && !is_named) continue;
+        is_taken[place] = true;
         Series& series = layers[(is_called ? 2 : 0) + (is_named ? 1 : 0)];
         series.x.push_back(test.estimate);
         series.y.push_back(height_of(test));
