@@ -22,7 +22,7 @@ add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${SPIDE_WERROR}>:-Werror
 include(cmake/compile_time.cmake)
 include(cmake/libraries.cmake)
 foreach(area numerics stats linear data spectra niche simulate model segment analysis pilot io compare spawn work store
-             runner study report)
+             sharing runner study report)
     add_subdirectory(src/${area})
 endforeach()
 foreach(library IN LISTS spide_libraries)

@@ -17,7 +17,8 @@ spide_add_library(core PUBLIC fmt::fmt PRIVATE OpenMP::OpenMP_CXX hwy::hwy
 spide_add_library(io PUBLIC spide::core PRIVATE HDF5::HDF5 OpenSSL::Crypto pugixml::pugixml ZLIB::ZLIB
                   PkgConfig::lzf PkgConfig::utf8proc PkgConfig::xxhash OpenMP::OpenMP_CXX Threads::Threads rt
                   $<BUILD_INTERFACE:Boost::headers>)
-spide_add_library(store PUBLIC spide::io PRIVATE PkgConfig::xxhash Threads::Threads OpenMP::OpenMP_CXX)
+spide_add_library(store PUBLIC spide::io PRIVATE PkgConfig::xxhash Threads::Threads OpenMP::OpenMP_CXX
+                  $<BUILD_INTERFACE:Eigen3::Eigen>)
 spide_add_library(runner PUBLIC spide::store PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
 spide_add_library(study PUBLIC spide::store PRIVATE PkgConfig::xxhash
                   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
@@ -33,6 +34,8 @@ target_precompile_headers(spide_core PRIVATE ${common_headers})
 target_compile_features(spide_core PUBLIC cxx_std_20)
 target_include_directories(spide_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # Eigen may not choose its blocking, and with it the order of its sums, from the cache sizes.
-target_compile_definitions(spide_core PRIVATE EIGEN_NO_CPUID EIGEN_DONT_PARALLELIZE)
+foreach(library spide_core spide_store)
+    target_compile_definitions(${library} PRIVATE EIGEN_NO_CPUID EIGEN_DONT_PARALLELIZE)
+endforeach()
 # Highway's x86 targets are its lowest 15 bits, and each release has more of them. Two are enough.
 target_compile_definitions(spide_core PRIVATE "HWY_DISABLED_TARGETS=(0x7FFF&~(HWY_AVX2|HWY_AVX3))")

@@ -5,8 +5,8 @@ add_custom_target(spide_version BYPRODUCTS ${version_source}
 
 add_compile_options(${lightly_optimised})
 
-add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp output_set.cpp outputs.cpp report_file.cpp
-                             termination_guard.cpp ${version_source})
+add_library(spide_cli STATIC cohort_arguments.cpp command_line.cpp fit.cpp fit_arguments.cpp fit_outputs.cpp
+                             output_set.cpp outputs.cpp progress.cpp report_file.cpp termination_guard.cpp ${version_source})
 # output_set.cpp shares the store's lease, which is not public.
 target_include_directories(spide_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 add_dependencies(spide_cli spide_version)
@@ -21,12 +21,13 @@ add_executable(spide
     status.cpp export.cpp report.cpp merge.cpp stored_scenario.cpp
 )
 target_sources(spide PRIVATE
-    compare.cpp fit.cpp fit_outputs.cpp progress.cpp segment.cpp simulate.cpp simulate_image.cpp)
+    compare.cpp segment.cpp simulate.cpp simulate_image.cpp)
 target_sources(spide PRIVATE plan.cpp)
 target_link_libraries(spide PRIVATE spide_cli)
 
 # All of spide_mpi but its main, which tests and benchmarks replace.
-add_library(spide_mpi_cli STATIC run_study.cpp study_arguments.cpp study_main.cpp)
+add_library(spide_mpi_cli STATIC run_study.cpp shared_fit.cpp study_arguments.cpp study_main.cpp)
+target_include_directories(spide_mpi_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spide_mpi_cli PUBLIC spide_cli spide::runner)
 
 add_executable(spide_mpi spide_mpi.cpp)

@@ -1,175 +1,83 @@
+#include "fit.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <boost/program_options/value_semantic.hpp>
-#include <limits>
+#include <optional>
 
 #include "cohort_arguments.hpp"
 #include "commands.hpp"
+#include "fit_arguments.hpp"
 #include "fit_outputs.hpp"
 #include "progress.hpp"
 #include "spide/analysis/findings.hpp"
 #include "spide/analysis/verdict.hpp"
-#include "spide/error.hpp"
 #include "spide/io/gene_sets.hpp"
 #include "spide/niche/density.hpp"
-#include "spide/study/cohort_settings.hpp"
 #include "version.hpp"
 
 namespace spide::cli {
 namespace {
-
-constexpr std::uint64_t max_null_sets = 100'000;
-constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
-
-std::string method_names() {
-    std::vector<std::string_view> names;
-    for (const Method& method : methods()) names.push_back(method.name);
-    return fmt::to_string(fmt::join(names, ", "));
-}
-
-const Method& choose_method(const std::string& name) {
-    if (const Method* method = find_method(name)) return *method;
-    throw InputError(fmt::format("there is no method {:?}. Give --method one of: {}.", name, method_names()));
-}
-
-struct FitArguments {
-    std::vector<std::filesystem::path> inputs;
-    std::string out;
-    bool force = false;
-    CohortReadOptions read;
-    std::string method;
-    std::string gene_sets;
-    std::vector<std::string> assignments;
-    Seed seed{1};
-    AnalysisOptions analysis;
-    bool checks = false;
-    CheckOptions check;
-};
-
-FitArguments parse_fit(Arguments arguments) {
-    FitArguments parsed;
-    bool tunes_check = false;
-    const auto number = [](const std::function<void(const std::string&)>& read) {
-        return po::value<std::string>()->value_name("N")->notifier(read);
-    };
-    const auto null_sets = [&](std::string_view option, std::size_t& count) {
-        return number([option, &count, &tunes_check](const std::string& text) {
-            count = whole_number(option, text, 0, max_null_sets);
-            tunes_check = true;
-        });
-    };
-    po::options_description options;
-    auto add = options.add_options();
-    add("out", po::value(&parsed.out)->value_name("DIR")->required(),
-        "the folder for the tables and report.html");
-    add("force", po::bool_switch(&parsed.force), "replace the files of an earlier fit");
-    add("method", po::value(&parsed.method)->value_name("NAME")->default_value("ebslopes"),
-        method_names().c_str());
-    add("set", po::value(&parsed.assignments)->value_name("KEY=VALUE"),
-        "an option of the method; may be repeated");
-    add("gene-sets", po::value(&parsed.gene_sets)->value_name("FILE"),
-        "a GMT file of gene sets to test as well");
-    add("fdr", po::value(&parsed.analysis.fdr)->value_name("Q")->default_value(0.05, "0.05"),
-        "the level of the column `called`");
-    add("seed",
-        number([&](const std::string& text) { parsed.seed = {whole_number("--seed", text, 0, any_number)}; }),
-        "picks subsamples of cells, and the null data sets of --check (default 1)");
-    add("slopes-for", number([&](const std::string& text) {
-            parsed.analysis.n_leading =
-                text == "all" ? any_number : whole_number("--slopes-for", text, 1, any_number);
-        }),
-        fmt::format("the number of leading triplets in patient_slopes.csv, or all (default {})",
-                    parsed.analysis.n_leading)
-            .c_str());
-    add("check", po::bool_switch(&parsed.checks),
-        "refit to null data sets made from the cohort, and judge the calibration");
-    add("maps", null_sets("--maps", parsed.check.n_maps),
-        fmt::format("toroidal shifts for --check (default {})", parsed.check.n_maps).c_str());
-    add("permutations", null_sets("--permutations", parsed.check.n_permutations),
-        fmt::format("label permutations for --check (default {})", parsed.check.n_permutations).c_str());
-    add_cohort_options(options, parsed.read);
-    const std::string description =
-        "Tests every (gene, index type, niche type) for a slope on the niche density that differs\n"
-        "between two conditions. INPUT is an .h5ad, a 10x .h5, a matrix folder, or a folder of Xenium,\n"
-        "CosMx or MERSCOPE. Several make one cohort, in which each is a section.\n\n"
-        "Keys of --set (commas separate a list; for one within a name, write 'index=T\\, CD4'):\n" +
-        describe_arm_options();
-    const auto inputs =
-        parse(arguments,
-              {"spide fit INPUT... --out DIR [--method NAME] [--set KEY=VALUE]... [--check]", description,
-               "spide fit cohort.h5ad --out fit --sample-column patient --set sigma=30", 1, any_number},
-              options);
-    parsed.inputs.assign(inputs.begin(), inputs.end());
-
-    if (const double fdr = parsed.analysis.fdr; !(fdr > 0 && fdr < 1))
-        throw InputError(fmt::format("--fdr is {}; give a level between 0 and 1, such as 0.05.", fdr));
-    if (tunes_check && !parsed.checks)
-        throw InputError("--maps and --permutations belong to --check. Add it.");
-    if (parsed.check.n_maps + parsed.check.n_permutations == 0)
-        throw InputError(
-            "--maps and --permutations are both 0, which leaves --check nothing to do. Raise one.");
-    return parsed;
-}
-
-/// A study names parts of the design as options of an arm. Here they have options of their own.
-ArmOptions options_of(const Method& method, const FitArguments& parsed) {
-    ArmOptions arm = parse_arm_options(method.name, parsed.assignments);
-    if (!arm.fit.covariates.empty() || arm.fit.condition != ConditionChoice::given) {
-        throw InputError(
-            "--set covariates and --set condition are for simulation studies. Give --covariates, "
-            "--condition-column, --levels or --trend.");
-    }
-    if (arm.fit.tests.gene_sets && parsed.gene_sets.empty())
-        throw InputError("--set test has gene_sets. Give their file with --gene-sets.");
-    arm.fit.tests.gene_sets = !parsed.gene_sets.empty();
-    return arm;
-}
 
 void print_lines(const std::vector<std::string>& lines) {
     fmt::print("{}\n", fmt::join(lines, "\n"));
     std::fflush(stdout);  // A long check may follow.
 }
 
+/// A run goes on from another's results only if both have the same.
+std::string identity_of(const FitArguments& parsed, Arguments arguments) {
+    std::vector words(arguments.begin(), arguments.end());
+    std::erase(words, "--force");
+    return fmt::format("{} {} {} {}", version, commit, parsed.method->version, command_text("fit", words));
+}
+
+/// `claim` gives the outputs, whose scratch folder a large cohort needs for its counts.
+CohortInput read_input(const FitArguments& parsed, const std::function<OutputSet&()>& claim) {
+    Shelving shelving;
+    if (parsed.method->works_by_type) shelving.new_file = [&] { return claim().scratch() / "counts"; };
+    CohortInput input = read_cohort(parsed.inputs, parsed.read, shelving);
+    print_input_notes(input);
+    if (parsed.arm.fit.tests.gene_sets) {
+        GeneSetInput sets = read_gene_sets(parsed.gene_sets, input.cohort.genes);
+        input.cohort.gene_sets = std::move(sets.sets);
+        fmt::print(stderr, "{}\n", sets.note);
+    }
+    return input;
+}
+
+Analysis watched_analysis(const Cohort& cohort, Procedure procedure, const AnalysisOptions& options, FitFolder& folder) {
+    Progress progress;
+    procedure.fit.on_progress = std::ref(progress);
+    procedure.fit.parts = folder.parts();
+    Analysis analysis = analyse(cohort, procedure, options);
+    progress.finish();
+    return analysis;
+}
+
 }  // namespace
 
-ExitCode fit_command(Arguments arguments) {
+ExitCode run_fit(Arguments arguments, FitCrew crew) {
     FitArguments parsed = parse_fit(arguments);
-    const Method& method = choose_method(parsed.method);
-    const ArmOptions arm = options_of(method, parsed);
-    parsed.read.has_conditions = arm.fit.tests.condition;
-    Procedure procedure{method, arm.fit, arm.test, parsed.seed, arm.names_sigma};
+    const std::filesystem::path unfinished = std::filesystem::path{parsed.out} / ".spide.unfinished";
+    const std::string identity = identity_of(parsed, arguments);
     auto files = cohort_input_files(parsed.inputs, parsed.read);
-    if (arm.fit.tests.gene_sets) files.emplace_back(parsed.gene_sets);
-    const OutputPlan plan = plan_fit_outputs(parsed.out, std::move(files), parsed.force);
+    if (parsed.arm.fit.tests.gene_sets) files.emplace_back(parsed.gene_sets);
+    const OutputPlan plan =
+        plan_fit_outputs(parsed.out, std::move(files), parsed.force || FitFolder::has_outputs(unfinished, identity));
     check_outputs(plan);
     std::optional<OutputSet> claimed;
     const auto claim = [&]() -> OutputSet& { return claimed ? *claimed : claimed.emplace(plan); };
-    Shelving shelving;
-    if (method.works_by_type) shelving.new_file = [&] { return claim().scratch() / "counts"; };
-    CohortInput input = read_cohort(parsed.inputs, parsed.read, shelving);
+    CohortInput input = read_input(parsed, claim);
     Cohort& cohort = input.cohort;
-    print_input_notes(input);
-    if (arm.fit.tests.gene_sets) {
-        GeneSetInput sets = read_gene_sets(parsed.gene_sets, cohort.genes);
-        cohort.gene_sets = std::move(sets.sets);
-        fmt::print(stderr, "{}\n", sets.note);
-    }
-    for (const SampleColumn& column : cohort.sample_columns) {
-        if (column.name != condition_column) procedure.fit.covariates.push_back(column.name);
-    }
+    const Procedure procedure = parsed.procedure_for(cohort);
     check_procedure(cohort, procedure);
     OutputSet& outputs = claim();
-    for (const double sigma : procedure.fit.sigma) {
-        if (method.works_by_type) cohort.known_densities.push_back(narrow_log_densities(cohort, sigma));
-    }
 
-    Progress progress;
-    Procedure watched = procedure;
-    watched.fit.on_progress = std::ref(progress);
-    const Analysis analysis = analyse(cohort, watched, parsed.analysis);
-    progress.finish();
+    for (const double sigma : procedure.fit.sigma) {
+        if (procedure.method.works_by_type) cohort.known_densities.push_back(narrow_log_densities(cohort, sigma));
+    }
+    FitFolder folder(cohort, {.folder = unfinished, .scratch = outputs.scratch(), .identity = identity, .crew = std::move(crew)});
+    const Analysis analysis = watched_analysis(cohort, procedure, parsed.analysis, folder);
     report::FitReport results{input,
                               procedure,
                               analysis,
@@ -185,15 +93,22 @@ ExitCode fit_command(Arguments arguments) {
         fmt::print(stderr, "Warning: {}\n", warning);
 
     if (parsed.checks) {
+        folder.note_outputs();
         parsed.check.on_progress = Progress{};
+        parsed.check.keeper = folder.nulls();
         const Calibration calibration = check_calibration(cohort, procedure, analysis, parsed.check);
         results.calibration = &calibration;
         write_check(outputs, results);
         print_lines(describe(cohort, analysis, calibration));
         print_lines({advice_of(procedure, analysis, calibration)});
     }
+    folder.finish();
     fmt::print("Wrote {} in {}\n", fmt::join(outputs.written(), ", "), parsed.out);
     return ExitCode::done;
+}
+
+ExitCode fit_command(Arguments arguments) {
+    return run_fit(arguments, {});
 }
 
 }  // namespace spide::cli

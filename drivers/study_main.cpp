@@ -9,6 +9,7 @@
 
 #include "outputs.hpp"
 #include "run_study.hpp"
+#include "shared_fit.hpp"
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/numerics/simd.hpp"
@@ -119,13 +120,15 @@ ExitCode replay(const Study& scenario, JobId id, const StudyArguments& arguments
 }  // namespace
 
 int study_main(int argc, char** argv, const StudyJobFunction& compute) {
-    const Briefer briefer = [&](std::string_view briefing) {
+    const Briefer briefer = [&](std::string_view briefing) -> JobFunction {
+        if (JobFunction of_fit = join_fit(briefing)) return of_fit;
         return [&compute, study = Study::from_briefing(briefing)](JobId id) {
             return compute(study, study.job(id));
         };
     };
     return launch(argc, argv, briefer, [&](Crew& crew) {
         return run_main("spide_mpi", argc, argv, [&](Arguments words) {
+            if (!words.empty() && words[0] == "fit") return lead_fit(words.subspan(1), crew);
             const auto arguments = parse_study_arguments(words);
             const auto study = load_study(arguments.scenario, arguments.selection);
             for (const std::string& note : study.notes()) fmt::print(stderr, "{}\n", note);

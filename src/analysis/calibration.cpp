@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "analysis/null_tally.hpp"
 #include "spide/data/count_summary.hpp"
-#include "spide/error.hpp"
-#include "spide/model/labellings.hpp"
-#include "spide/niche/toroidal_shift.hpp"
-#include "spide/numerics/parallel.hpp"
 
 namespace spide {
 namespace {
@@ -27,50 +24,41 @@ std::vector<double> totals_by_type(const Cohort& cohort) {
     return totals;
 }
 
-/// Puts a part of the cohort back at the end of the scope.
-template <class Part>
-class Restore {
+/// Goes through the null data sets of one kind after another.
+class NullRunner {
 public:
-    explicit Restore(Part& part) : part_(part), saved_(part) {}
-    Restore(const Restore&) = delete;
-    Restore& operator=(const Restore&) = delete;
-    ~Restore() { part_ = std::move(saved_); }
+    NullRunner(const NullSets& sets, const CheckOptions& options, std::size_t n_refits)
+        : sets_(&sets), options_(&options), n_refits_(n_refits) {
+        options.on_progress(0, n_refits);
+    }
+
+    /// The first tally gets the main table, and a second one the pooled test's.
+    void run(NullKind kind, std::size_t n_sets, bool may_stop, std::span<NullTally> tallies) {
+        const auto is_settled = [](const NullTally& tally) { return tally.result().verdict() <= CheckVerdict::conservative; };
+        for (std::uint32_t n_done = 0; n_done < n_sets;) {
+            const NullOutcome outcome = outcome_of({kind, n_done++}, n_sets);
+            tallies.front().add(outcome.main);
+            if (tallies.size() > 1) tallies.back().add(outcome.pooled);
+            if (may_stop && n_done > check_round && n_done % check_round == 0 && std::ranges::all_of(tallies, is_settled))
+                n_refits_ -= std::exchange(n_sets, n_done) - n_done;
+            options_->on_progress(++n_all_done_, n_refits_);
+        }
+    }
 
 private:
-    Part& part_;
-    Part saved_;
-};
-
-struct Tests {
-    std::vector<TripletTest> main;
-    std::vector<TripletTest> pooled;  ///< If that is a further table.
-};
-
-/// Gives each sample the condition of its donor in `real`.
-void relabel(const Donors& donors, std::span<const Sample> real,
-             const std::optional<SampleColumn>& real_column, Cohort& cohort) {
-    for (std::size_t i = 0; i < donors.size(); ++i) cohort.samples[i].responder = real[donors[i]].responder;
-    if (!real_column) return;
-    const auto move_values = [&]<class Values>(const Values& values) {
-        auto& column = *std::ranges::find(cohort.sample_columns, condition_column, &SampleColumn::name);
-        std::ranges::transform(donors, std::get<Values>(column.values).begin(),
-                               [&](std::uint32_t donor) { return values[donor]; });
-    };
-    std::visit(move_values, real_column->values);
-}
-
-Tests refit(const Cohort& cohort, const Procedure& procedure) {
-    try {
-        const Fit fit = procedure.method.fit(cohort, procedure.fit, procedure.seed);
-        Tests tests{test_triplets(fit, procedure.test, check_level), {}};
-        if (!fit.further.empty() && fit.further.back().comparison.kind == Comparison::Kind::pooled)
-            tests.pooled = test_triplets(fit.further.back(), {});
-        return tests;
-    } catch (const InputError&) {
-        // The options suited the real data, so the method refuses this null data set. It is counted.
-        return {};
+    [[nodiscard]] NullOutcome outcome_of(NullSet set, std::size_t n_sets) const {
+        if (options_->keeper == nullptr) return sets_->fit(set);
+        if (auto kept = options_->keeper->find(set, n_sets)) return *std::move(kept);
+        NullOutcome outcome = sets_->fit(set);
+        options_->keeper->keep(set, outcome);
+        return outcome;
     }
-}
+
+    const NullSets* sets_;
+    const CheckOptions* options_;
+    std::size_t n_refits_;
+    std::size_t n_all_done_ = 0;
+};
 
 }  // namespace
 
@@ -137,48 +125,27 @@ Calibration check_calibration(Cohort& whole, const Procedure& procedure, const A
     // The pooled test has no labels to permute.
     const bool is_pooled = analysis.fit.comparison.kind == Comparison::Kind::pooled;
     const std::size_t n_permutations = is_pooled ? 0 : options.n_permutations;
-    const SampleColumn* const column = find_sample_column(cohort, condition_column);
-    std::vector<SampleLabel> labels;
-    for (const double value : condition_values(cohort, column))
-        labels.push_back({value, cohort.samples[labels.size()].stratum});
-    const Labellings labellings = other_labellings(
-        labels, n_permutations, {procedure.seed, Purpose::label_permutation}, Shuffle::balanced);
-    const std::size_t n_refits = options.n_maps + labellings.donors.size();
-    std::size_t n_done = 0;
-    options.on_progress(n_done, n_refits);
+    const NullSets sets(cohort, procedure, n_permutations);
+    const Labellings& labellings = sets.labellings();
+    NullRunner runner(sets, options, options.n_maps + labellings.donors.size());
 
     Calibration calibration;
     if (options.n_maps > 0) {
-        const Restore restore(cohort.density_donors);
         NullResult blank{
             .kind = NullKind::toroidal_shift, .is_pooled = is_pooled, .call_limit = shift_call_limit};
         std::vector<NullTally> tallies{{analysis.fit, analysis.tests, totals, blank}};
         blank.is_pooled = true;
         if (!analysis.pooled().empty()) tallies.emplace_back(analysis.fit, analysis.pooled(), totals, blank);
-        for (std::size_t map = 0; map < options.n_maps; ++map) {
-            const auto shifts = balanced_shifts(cohort, {procedure.seed, Purpose::toroidal_shift, map});
-            cohort.density_donors = toroidal_donors(cohort.cells, shifts);
-            const Tests tests = refit(cohort, procedure);
-            tallies.front().add(tests.main);
-            if (tallies.size() > 1) tallies.back().add(tests.pooled);
-            options.on_progress(++n_done, n_refits);
-        }
+        runner.run(NullKind::toroidal_shift, options.n_maps, options.stops_early, tallies);
         for (const NullTally& tally : tallies) calibration.nulls.push_back(tally.result());
     }
     if (n_permutations > 0) {
-        const Restore restore(cohort.samples);
-        const Restore restore_columns(cohort.sample_columns);
-        const std::vector<Sample> real = cohort.samples;
-        const auto real_column = column ? std::optional{*column} : std::nullopt;
         NullTally tally(analysis.fit, analysis.tests, totals,
                         {.kind = NullKind::label_permutation,
                          .is_exhaustive = labellings.are_all,
                          .call_limit = permutation_call_limit});
-        for (const Donors& donors : labellings.donors) {
-            relabel(donors, real, real_column, cohort);
-            tally.add(refit(cohort, procedure).main);
-            options.on_progress(++n_done, n_refits);
-        }
+        // Where the labellings are all that exist, the first few are no random draw.
+        runner.run(NullKind::label_permutation, labellings.donors.size(), options.stops_early && !labellings.are_all, {&tally, 1});
         calibration.nulls.push_back(tally.result());
     }
     return calibration;

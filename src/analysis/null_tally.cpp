@@ -1,11 +1,9 @@
 #include "analysis/null_tally.hpp"
 
 #include <algorithm>
-#include <boost/math/special_functions/erf.hpp>
 #include <cmath>
 #include <utility>
 
-#include "numerics/blocks.hpp"
 #include "spide/stats/summary.hpp"
 
 namespace spide {
@@ -18,18 +16,6 @@ bool is_tested(const TripletTest& test) {
     return test.status == TripletStatus::ok;
 }
 
-bool is_called(const TripletTest& test) {
-    return test.called(check_level);
-}
-
-/// Z² for the normal Z with the same two-sided p-value, so that all degrees of freedom share one scale.
-double z_squared(double p) {
-    using namespace boost::math::policies;
-    const double root =
-        boost::math::erfc_inv(std::clamp(p, 1e-300, 1.0), make_policy(promote_double<false>{}));
-    return 2 * root * root;
-}
-
 void count(Proportion& proportion, bool is_success) {
     proportion.count += is_success ? 1 : 0;
     ++proportion.total;
@@ -39,8 +25,7 @@ void count(Proportion& proportion, bool is_success) {
 
 NullTally::NullTally(const Fit& fit, std::span<const TripletTest> real, std::span<const double> totals,
                      NullResult blank)
-    : fit_(fit),
-      indexes_(index_pairs(fit)),
+    : indexes_(index_pairs(fit)),
       units_(fit.n_genes * indexes_.size()),
       counts_(std::move(blank)) {
     counts_.by_index.resize(indexes_.size());
@@ -59,39 +44,23 @@ NullTally::NullTally(const Fit& fit, std::span<const TripletTest> real, std::spa
     }
 }
 
-void NullTally::add(const std::vector<TripletTest>& tests) {
-    if (std::ranges::none_of(tests, is_tested)) {
+void NullTally::add(const NullTable& table) {
+    using enum NullTable::Outcome;
+    const auto most = std::ranges::max_element(table.indexes);
+    if (most == table.indexes.end() || *most == untested) {
         ++counts_.n_untested;
         return;
     }
     const std::size_t group = counts_.with_calls.total % n_groups;
-    for_blocks(fit_.n_genes, genes_per_block, [&](std::size_t begin, std::size_t end) {
-        for (std::size_t i = begin * indexes_.size(); i < end * indexes_.size(); ++i) {
-            double sum = 0;
-            double n_niches = 0;
-            for (const TripletTest& test :
-                 indexes_[i % indexes_.size()].of(tests, fit_, i / indexes_.size())) {
-                if (!is_tested(test)) continue;
-                sum += z_squared(test.p);
-                ++n_niches;
-            }
-            if (n_niches == 0) continue;
-            units_[i].squares[group] += sum / n_niches;
-            ++units_[i].n_sets[group];
-        }
-    });
-
-    for (std::size_t k = 0; k < indexes_.size(); ++k) {
-        bool has_test = false;
-        bool has_call = false;
-        for (std::size_t gene = 0; gene < fit_.n_genes; ++gene) {
-            const auto own = indexes_[k].of(tests, fit_, gene);
-            has_test = has_test || std::ranges::any_of(own, is_tested);
-            has_call = has_call || std::ranges::any_of(own, is_called);
-        }
-        if (has_test) count(counts_.by_index[k], has_call);
+    for (std::size_t i = 0; i < units_.size(); ++i) {
+        if (std::isnan(table.squares[i])) continue;
+        units_[i].squares[group] += table.squares[i];
+        ++units_[i].n_sets[group];
     }
-    count(counts_.with_calls, std::ranges::any_of(tests, is_called));
+    for (std::size_t k = 0; k < indexes_.size(); ++k) {
+        if (table.indexes[k] != untested) count(counts_.by_index[k], table.indexes[k] == called);
+    }
+    count(counts_.with_calls, *most == called);
 }
 
 double NullTally::spread(std::size_t band, std::size_t left_out) const {

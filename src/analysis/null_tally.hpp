@@ -10,12 +10,11 @@ namespace spide {
 class NullTally {
 public:
     /// `real` has the tests of the real data, and `totals` the counts of each gene in each
-    /// cell type, genes × types. `fit` must outlive the tally.
+    /// cell type, genes × types.
     NullTally(const Fit& fit, std::span<const TripletTest> real, std::span<const double> totals,
               NullResult blank);
 
-    /// `tests` are empty if the data set could not be fitted.
-    void add(const std::vector<TripletTest>& tests);
+    void add(const NullTable& table);
 
     [[nodiscard]] NullResult result() const;
 
@@ -34,7 +33,6 @@ private:
     [[nodiscard]] double spread(std::size_t band, std::size_t left_out) const;
     [[nodiscard]] Criterion judge_band(std::size_t band) const;
 
-    const Fit& fit_;
     std::vector<IndexPairs> indexes_;
     std::vector<Unit> units_;  ///< genes × indexes_
     NullResult counts_;

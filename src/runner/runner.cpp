@@ -91,6 +91,11 @@ void Runner::run(const Workload& workload, std::span<const Job> jobs, StoreWrite
 Records Runner::repeat(const Workload& workload, std::span<const Job> jobs, std::string_view purpose) {
     brief(workload);
     say(fmt::format("Repeating {} job{}, {}", jobs.size(), jobs.size() == 1 ? "" : "s", purpose));
+    return run_unstored(workload, jobs);
+}
+
+Records Runner::run_unstored(const Workload& workload, std::span<const Job> jobs) {
+    brief(workload);
     // Outside their groups they wait for no other results.
     std::vector<Job> ungrouped(jobs.begin(), jobs.end());
     for (Job& job : ungrouped) job.group.reset();

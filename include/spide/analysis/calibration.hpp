@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "spide/analysis/analysis.hpp"
+#include "spide/analysis/null_sets.hpp"
 #include "spide/stats/proportions.hpp"
 
 /// Is a procedure calibrated on this very cohort? It is refitted to data sets made from the cohort in which
@@ -14,19 +14,12 @@
 /// found. docs/fit.md has the criteria.
 namespace spide {
 
-enum class NullKind : std::uint8_t {
-    toroidal_shift,     ///< The densities move against the counts. It tests both kinds of test.
-    label_permutation,  ///< The conditions are shuffled within strata, each evenly over both.
-};
-
 /// From the best to the worst.
 enum class CheckVerdict : std::uint8_t { pass, conservative, inconclusive, fail };
 
 [[nodiscard]] std::string_view name_of(NullKind kind);
 [[nodiscard]] std::string_view name_of(CheckVerdict verdict);
 
-/// The FDR level of the calls that the check counts, whatever that of the analysis.
-inline constexpr double check_level = 0.05;
 inline constexpr std::size_t n_abundance_bands = 5;
 /// Where the size of Z, which is 1 for a calibrated test, must lie.
 inline constexpr Interval spread_limits{0.9, 1.1};
@@ -64,10 +57,16 @@ struct Calibration {
     [[nodiscard]] CheckVerdict verdict() const;
 };
 
+/// A check that may stop early looks at its criteria after every so many data sets, from the second time on.
+inline constexpr std::size_t check_round = 10;
+
 struct CheckOptions {
     /// With fewer, a test that errs on exactly 5% of the data sets is often over the limit by chance.
     std::size_t n_maps = 100;
     std::size_t n_permutations = 100;
+    /// Whether a null ends as soon as it passes or is conservative. One that fails always runs to its end.
+    bool stops_early = false;
+    NullKeeper* keeper = nullptr;
     /// Called before the first refit and after each.
     std::function<void(std::size_t n_done, std::size_t n_refits)> on_progress = [](std::size_t, std::size_t) {
     };

@@ -29,6 +29,8 @@ public:
     /// stands for it in messages.
     void run(const Workload& workload, std::span<const Job> jobs, StoreWriter& store, std::string_view name);
     /// Runs all of `jobs`, and stores nothing. Some records are missing if it was stopped.
+    [[nodiscard]] Records run_unstored(const Workload& workload, std::span<const Job> jobs);
+    /// The same, after a line that says why they are run again.
     [[nodiscard]] Records repeat(const Workload& workload, std::span<const Job> jobs,
                                  std::string_view purpose);
 

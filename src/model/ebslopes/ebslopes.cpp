@@ -20,6 +20,7 @@ IndexPart part_of(IndexFitter& fitter, std::uint32_t type, PartKeeper* keeper) {
 
 Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
     IndexFitter fitter(cohort, options);
+    if (options.parts != nullptr) options.parts->prepare(fitter.index_types());
     IndexPart whole = fitter.blank_part({});
     for (const std::uint32_t type : fitter.index_types()) {
         report_progress(cohort, options, type);

@@ -48,6 +48,8 @@ class PartKeeper {
 public:
     virtual ~PartKeeper() = default;
 
+    /// Hears of all index types before it is asked for any.
+    virtual void prepare(std::span<const std::uint32_t> types) = 0;
     /// Fills in a blank part, if it has that type's.
     [[nodiscard]] virtual bool find(std::uint32_t type, IndexPart& part) = 0;
     /// Whether a part that has just been fitted is worth keeping.
