@@ -1,3 +1,3 @@
 target_sources(spide_core PRIVATE
-    lane_arrays.cpp lane_systems.cpp memory_limit.cpp parallel.cpp random.cpp selection.cpp simd.cpp
+    helpers.cpp lane_arrays.cpp lane_systems.cpp memory_limit.cpp parallel.cpp random.cpp selection.cpp simd.cpp
     symmetric.cpp system_shape.cpp)

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <array>
 
+#include "numerics/stopwatch.hpp"
 #include "spide/error.hpp"
 #include "store/entries.hpp"
 #include "store/file.hpp"
 #include "store/format.hpp"
 #include "store/journal.hpp"
 #include "store/lease.hpp"
-#include "work/stopwatch.hpp"
 
 namespace spide {
 namespace {

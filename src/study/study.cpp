@@ -10,6 +10,7 @@
 #include <set>
 #include <system_error>
 
+#include "numerics/stopwatch.hpp"
 #include "spide/error.hpp"
 #include "study/command/files.hpp"
 #include "study/command/job.hpp"
@@ -18,7 +19,6 @@
 #include "study/sources/cohort_bytes.hpp"
 #include "study/sources/draw.hpp"
 #include "work/bytes.hpp"
-#include "work/stopwatch.hpp"
 
 namespace spide {
 namespace {

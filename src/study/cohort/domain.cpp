@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/text/spelling.hpp"
+#include "numerics/stopwatch.hpp"
 #include "spide/io/excerpt.hpp"
 #include "spide/model/methods.hpp"
 #include "study/cohort/demand.hpp"
@@ -13,7 +14,6 @@
 #include "study/cohort/settings.hpp"
 #include "study/cohort/targets.hpp"
 #include "study/sources/source.hpp"
-#include "work/stopwatch.hpp"
 
 namespace spide::study {
 namespace {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <set>
 
+#include "numerics/stopwatch.hpp"
 #include "study/cohort/estimation.hpp"
 #include "study/tables/family_kind.hpp"
-#include "work/stopwatch.hpp"
 
 namespace spide::study {
 namespace {

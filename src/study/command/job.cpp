@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "numerics/stopwatch.hpp"
 #include "spide/io/cohort_folder.hpp"
 #include "spide/io/csv.hpp"
 #include "spide/io/h5ad.hpp"
@@ -11,7 +12,6 @@
 #include "study/cohort/settings.hpp"
 #include "study/command/output.hpp"
 #include "study/command/run.hpp"
-#include "work/stopwatch.hpp"
 
 namespace spide::study {
 namespace {

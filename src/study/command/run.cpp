@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 #include <xxhash.h>
 
+#include "numerics/stopwatch.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "study/command/environment.hpp"
-#include "work/stopwatch.hpp"
 
 namespace spide::study {
 namespace {
