@@ -11,10 +11,10 @@ target_sources(spide_core PRIVATE
     glm/count_model.cpp glm/design.cpp glm/newton.cpp
     inputs/cell_selection.cpp inputs/measured_fit.cpp inputs/type_selection.cpp inputs/unmeasured.cpp
     mixed/columns.cpp mixed/converged_fit.cpp mixed/dispersion.cpp mixed/dispersion_curve.cpp
-    mixed/gene_totals.cpp mixed/mixed_model.cpp mixed/shared_fit.cpp mixed/shared_step.cpp
+    mixed/fit_memo.cpp mixed/gene_totals.cpp mixed/mixed_model.cpp mixed/shared_fit.cpp mixed/shared_step.cpp
     mixed/standard_errors.cpp mixed/variance_components.cpp
     pass/count_histogram.cpp pass/count_tally.cpp pass/gamma_sums.cpp pass/likelihood.cpp pass/moments.cpp
-    pass/populations.cpp pass/predictors.cpp
+    pass/populations.cpp pass/predictors.cpp pass/shared_weights.cpp
     patients/index_model.cpp patients/labellings.cpp patients/patient_labels.cpp
     slopes/between_patients.cpp slopes/one_step.cpp slopes/scoring_step.cpp slopes/slopes.cpp
     testing/evidence.cpp testing/gates.cpp

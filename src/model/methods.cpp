@@ -17,7 +17,8 @@ namespace {
 enum class Genes { shared, converged };
 
 template <Genes genes, RandomGroup... groups>
-constexpr Method mixed(std::string_view name, int version, double relative_cost) {
+constexpr Method mixed(std::string_view name, int version, double relative_cost,
+                       std::string_view plain_twin = {}) {
     constexpr bool has_random_effects = sizeof...(groups) > 0;
     return {
         .name = name,
@@ -28,7 +29,8 @@ constexpr Method mixed(std::string_view name, int version, double relative_cost)
             [](const Cohort& cohort, const FitOptions& options, Seed seed) {
                 return fit_mixed_model({{groups...}, genes == Genes::converged}, cohort, options, seed);
             },
-        .ignores = {.variance_components = !has_random_effects, .min_cells = true, .depth_and_screen = true}};
+        .ignores = {.variance_components = !has_random_effects, .min_cells = true, .depth_and_screen = true},
+        .plain_twin = plain_twin};
 }
 
 /// Completes a method that gives each patient with so many cells a slope, and compares those within strata.
@@ -58,8 +60,9 @@ constexpr std::array estimators{
            .fewest_cells = [](const FitOptions& options) { return options.min_cells; },
            .estimates_slopes = false},
     mixed<Genes::shared, sample_intercept, population_intercept>("nested-only", 1, 1.2),
-    mixed<Genes::converged, sample_intercept>("converged-only", 1, 1.5),
-    mixed<Genes::converged, sample_intercept, population_intercept>("nested-converged", 1, 1.8),
+    mixed<Genes::converged, sample_intercept>("converged-only", 1, 1.5, "intercept"),
+    mixed<Genes::converged, sample_intercept, population_intercept>("nested-converged", 1, 1.8,
+                                                                    "nested-only"),
     of_patients<slopes_min_cells>({"slopes", 1, 0.1, false, fit_slopes, {}, false}),
     of_patients<ebslopes_constants.min_cells>(
         {"ebslopes", 3, 0.35, false, fit_ebslopes, {.depth_and_screen = true, .design = false}}),

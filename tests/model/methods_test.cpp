@@ -9,6 +9,7 @@
 #include <numeric>
 #include <set>
 
+#include "model/mixed/fit_memo.hpp"
 #include "reference_arm.hpp"
 #include "spide/error.hpp"
 #include "spide/model/evidence.hpp"
@@ -232,6 +233,43 @@ TEST(Methods, EachBandwidthIsFittedAsIfAlone) {
     ASSERT_EQ(fit.bandwidths.size(), 2U);
     fit.bandwidths.erase(fit.bandwidths.begin());
     EXPECT_EQ(bits_of(test_triplets(fit, {})), bits_of(fit_and_test(*find_method("intercept"), cohort)));
+}
+
+TEST(Methods, AMemoChangesNoResultAndServesOnlyTheSameInputs) {
+    const Cohort cohort = small_cohort(*find_method("intercept"));
+    FitMemo memo;
+    const auto reuses_stage = [&](const char* name, FitOptions options) {
+        const auto expected = bits_of(fit_and_test(*find_method(name), cohort, options));
+        const double before = memo.time().stage.reused_seconds;
+        options.memo = &memo;
+        EXPECT_EQ(bits_of(fit_and_test(*find_method(name), cohort, options)), expected) << name;
+        return memo.time().stage.reused_seconds > before;
+    };
+    std::vector<FitOptions> others(7);
+    others[0].sigma = {30, 50};
+    others[1].design = DesignKind::niche_only;
+    others[2].re_prop = 0.9;
+    others[3].re_maxit = 1;
+    others[4].psi_cells = 300;
+    others[5].index = {"A"};
+    others[6].niche = {"B"};
+
+    EXPECT_FALSE(reuses_stage("nested-only", {}));
+    EXPECT_TRUE(reuses_stage("nested-converged", {}));
+    EXPECT_FALSE(reuses_stage("fixed", {}));
+    for (const FitOptions& other : others) {
+        EXPECT_FALSE(reuses_stage("converged-only", {}));
+        EXPECT_TRUE(reuses_stage("intercept", {}));
+        EXPECT_FALSE(reuses_stage("intercept", other));
+    }
+}
+
+TEST(Methods, KeepOneOfBrownsSumsForEveryTwoIndexTypes) {
+    const Method& method = *find_method("fixed");
+
+    const Fit fit = method.fit(small_cohort(method, 4), {}, Seed{});
+
+    EXPECT_EQ(fit.bandwidths[0].brown_covariances.size(), fit.n_genes * 10);
 }
 
 TEST(Methods, TestOnlyTheChosenTypes) {

@@ -201,7 +201,7 @@ TEST(Score, EachCombinerHasTheCallsOfItsOwnTest) {
     for (int gene = 0; gene < 300; ++gene) {
         data.add(marker, none, {3 * stream.normal(), 3 * stream.normal(), stream.normal()});
     }
-    data.fit.bandwidths[0].correlations.assign(3 * data.fit.n_genes, 0.3F);
+    data.fit.bandwidths[0].brown_covariances.assign(3 * data.fit.n_genes, 1);
 
     const std::vector<Table> tables =
         data.tables(R"("combiner": {"grid": {"combine": ["cauchy", "cauchy-one-sided", "brown"]}})");

@@ -39,9 +39,10 @@ struct TripletEstimate {
 /// An estimator's result at one bandwidth.
 struct BandwidthFit {
     std::vector<TripletEstimate> triplets;  ///< genes × Fit::pairs, gene after gene
-    /// For each gene, the correlations of its estimates: pairs (a, b) with b < a, at a(a − 1)/2 + b.
-    /// Empty where the estimator has none.
-    std::vector<float> correlations;
+    /// All that Brown's method needs of the correlations of a gene's estimates: Σ brown_covariance over every
+    /// two tested triplets, one of the k-th index type and one of the l-th. Each gene has a sum for each l ≤
+    /// k, at k(k + 1)/2 + l. Empty where the estimator has none.
+    std::vector<double> brown_covariances;
     std::vector<double> log_likelihood;  ///< Each gene's, to weigh bandwidths by; empty where there is none.
     std::optional<double> sample_tau2;   ///< The variance of the samples' random intercepts.
     /// Genes whose own fit did not converge, and which are tested at the shared fit instead.

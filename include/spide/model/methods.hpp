@@ -44,6 +44,8 @@ struct Method {
     };
     /// Whether an estimate is a difference of slopes of the log mean, and so can be set against the truth.
     bool estimates_slopes = true;
+    /// The method whose shared fit it goes on from, if any. A FitMemo lets the two make that fit once.
+    std::string_view plain_twin{};
 };
 
 [[nodiscard]] std::span<const Method> methods();

@@ -36,6 +36,8 @@ enum class ConditionChoice { given, stage, score };
 /// Hears, on the thread that started a fit, which share of one of its steps is done. A step starts at 0.
 using ProgressListener = std::function<void(std::string_view step, double share)>;
 
+class FitMemo;
+
 /// What changes a fit. The defaults are those of the spiDE study.
 struct FitOptions {
     std::vector<double> sigma{50};  ///< Bandwidths of the niche densities; each is fitted alone.
@@ -53,6 +55,7 @@ struct FitOptions {
     std::vector<std::string> covariates = {};  ///< Names of Cohort::sample_columns.
     bool patient_slopes = false;        ///< Whether to fill Fit::patient_slopes. It changes no other result.
     ProgressListener on_progress = {};  ///< May be empty.
+    FitMemo* memo = nullptr;            ///< Of earlier fits of this cohort and seed. It changes no result.
 };
 
 enum class DfMethod { between, satterthwaite };

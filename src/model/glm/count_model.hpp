@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -7,27 +8,35 @@
 #include "model/pass/count_histogram.hpp"
 #include "model/pass/likelihood.hpp"
 #include "model/pass/moments.hpp"
+#include "numerics/memo.hpp"
 
 namespace spide {
+
+/// One for each tile.
+using Histograms = std::shared_ptr<const std::vector<CountHistogram>>;
+/// By the cells of the rows, for models of one cohort whose sections are together.
+using HistogramMemo = Memo<std::vector<std::uint32_t>, Histograms>;
 
 /// A negative-binomial regression of every gene on one design, over some of a cohort's cells.
 /// The cohort and the covariates must outlive the model.
 class CountModel {
 public:
     CountModel(const Cohort& cohort, const NicheDensities& covariates, Populations populations,
-               std::vector<DesignColumn> columns);
+               std::vector<DesignColumn> columns, HistogramMemo* memo = nullptr);
 
     void set_offsets(std::vector<float> offsets) { populations_.set_offsets(std::move(offsets)); }
 
+    /// The cohort's cells in the given rows of populations().
+    [[nodiscard]] std::vector<std::uint32_t> cells_of(std::span<const std::size_t> rows) const;
     /// The same model over the given rows of populations(), without offsets.
-    [[nodiscard]] CountModel subset(std::span<const std::size_t> rows) const;
+    [[nodiscard]] CountModel subset(std::span<const std::size_t> rows, HistogramMemo* memo = nullptr) const;
 
     [[nodiscard]] const Cohort& cohort() const { return *cohort_; }
     [[nodiscard]] const CountMatrix& counts() const { return cohort_->counts; }
     [[nodiscard]] const Populations& populations() const { return populations_; }
     [[nodiscard]] const NicheDensities& covariates() const { return *covariates_; }
     [[nodiscard]] const Design& design() const { return design_; }
-    [[nodiscard]] const CountHistogram& histogram(std::size_t tile) const { return histograms_[tile]; }
+    [[nodiscard]] const CountHistogram& histogram(std::size_t tile) const { return (*histograms_)[tile]; }
 
     [[nodiscard]] std::size_t n_genes() const { return counts().n_genes(); }
     [[nodiscard]] std::size_t n_tiles() const { return counts().n_tiles(); }
@@ -38,7 +47,7 @@ private:
     const NicheDensities* covariates_;
     Populations populations_;
     Design design_;
-    std::vector<CountHistogram> histograms_;
+    Histograms histograms_;
 };
 
 /// The parameters of one tile of genes.

@@ -37,6 +37,7 @@ Design::Design(std::vector<DesignColumn> columns, const Populations& populations
                    columns_[j].section.value_or(population.section) != population.section ||
                    (columns_[j].response && !samples[population.sample].responder);
         });
+        first_links_.push_back(columns_to_terms_.size());
         for (std::size_t a = 0; a < present.size(); ++a) {
             const std::size_t term = term_of(columns_[present[a]]);
             columns_to_terms_.push_back(link(present[a], h * populations.n_terms() + term));

@@ -47,6 +47,13 @@ public:
         return population_predictors(populations, columns_to_terms_, coefficients);
     }
 
+    /// Those of one population.
+    void predict_population(const Populations& populations, std::span<const Doubles> coefficients,
+                            std::size_t population, std::span<Floats> predictor) const {
+        population_predictors(populations, std::span{columns_to_terms_}.subspan(first_links_[population]),
+                              coefficients, population, predictor);
+    }
+
     /// Wᵀe − Λα, from the populations's Σ e·x. `penalties` is the diagonal of Λ, up to the last penalised
     /// column.
     [[nodiscard]] std::vector<Doubles> gradient(std::span<const Doubles> scores,
@@ -63,6 +70,7 @@ private:
     SystemShape shape_;
 
     std::vector<Link> columns_to_terms_;
+    std::vector<std::size_t> first_links_;  ///< Each population's, in columns_to_terms_.
     std::vector<Link> terms_to_columns_;
     std::vector<Link> products_to_entries_;
 };

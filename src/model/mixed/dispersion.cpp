@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "model/mixed/dispersion_curve.hpp"
+#include "numerics/blocks.hpp"
 #include "spide/error.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/stats/variance_prior.hpp"
@@ -159,22 +160,26 @@ Dispersions estimate_dispersions(const CountModel& model, std::span<const TileFi
     const auto shared = smooth_curves(curves, abundance, span);
     const auto faintest = static_cast<std::size_t>(std::ranges::min_element(abundance) - abundance.begin());
     result.trend.assign(model.n_genes(), best_dispersion(shared[faintest]));
-    for (std::size_t i = 0; i < genes.size(); ++i) result.trend[genes[i]] = best_dispersion(shared[i]);
+    for_blocks(genes.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) result.trend[genes[i]] = best_dispersion(shared[i]);
+    });
 
     const auto df = static_cast<double>(model.n_rows() - 1);
     const VariancePrior prior = fit_variance_prior(pick(mean_deviances(model, fits, result.trend), genes),
                                                    std::vector<double>(genes.size(), df), abundance);
     result.prior_df.assign(model.n_genes(), std::numeric_limits<double>::infinity());
     result.psi = result.trend;
-    for (std::size_t i = 0; i < genes.size(); ++i) {
-        result.prior_df[genes[i]] = prior.df[i];
-        const double weight = prior.df[i] / df;
-        if (weight > 1e6) continue;
-        DispersionCurve moderated;
-        for (std::size_t k = 0; k < moderated.size(); ++k)
-            moderated[k] = curves[i][k] + weight * shared[i][k];
-        result.psi[genes[i]] = best_dispersion(moderated);
-    }
+    for_blocks(genes.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) {
+            result.prior_df[genes[i]] = prior.df[i];
+            const double weight = prior.df[i] / df;
+            if (weight > 1e6) continue;
+            DispersionCurve moderated;
+            for (std::size_t k = 0; k < moderated.size(); ++k)
+                moderated[k] = curves[i][k] + weight * shared[i][k];
+            result.psi[genes[i]] = best_dispersion(moderated);
+        }
+    });
     return result;
 }
 

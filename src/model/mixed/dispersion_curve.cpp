@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/blocks.hpp"
+
 namespace spide {
 namespace {
 
@@ -72,18 +74,28 @@ public:
         return knot;
     }
 
-    /// Appends the knots after the last of `knots`, up to and including `right`.
-    void extend(std::vector<Knot>& knots, const Knot& right, int depth = 0) const {
+    /// From the lowest abundance to the highest, with each gap halved until it is short beside the bandwidths
+    /// at its ends.
+    [[nodiscard]] std::vector<Knot> knots() const {
         // Tied abundances give a bandwidth of 0, which no interval is short enough for.
         constexpr int max_depth = 12;
-        const double left = knots.back().abundance;
-        if (depth < max_depth &&
-            right.abundance - left > 0.8 * std::min(knots.back().bandwidth, right.bandwidth)) {
-            extend(knots, knot_at((left + right.abundance) / 2), depth + 1);
-            extend(knots, right, depth + 1);
-        } else {
-            knots.push_back(right);
+        const auto [lowest, highest] = std::ranges::minmax(abundances_);
+        std::vector<Knot> knots;
+        std::vector<double> wanted{lowest, highest};
+        for (int depth = 0; depth <= max_depth && !wanted.empty(); ++depth) {
+            const std::size_t n_known = knots.size();
+            knots.resize(n_known + wanted.size());
+            parallel_for(wanted.size(), [&](std::size_t i) { knots[n_known + i] = knot_at(wanted[i]); });
+            std::ranges::sort(knots, {}, &Knot::abundance);
+            wanted.clear();
+            for (std::size_t i = 1; i < knots.size(); ++i) {
+                const Knot& left = knots[i - 1];
+                const Knot& right = knots[i];
+                if (right.abundance - left.abundance > 0.8 * std::min(left.bandwidth, right.bandwidth))
+                    wanted.push_back((left.abundance + right.abundance) / 2);
+            }
         }
+        return knots;
     }
 
 private:
@@ -121,21 +133,20 @@ double best_dispersion(const DispersionCurve& curve) {
 
 std::vector<DispersionCurve> smooth_curves(std::span<const DispersionCurve> curves,
                                            std::span<const double> abundances, double span) {
-    const Smoother smoother(curves, abundances, span);
-    const auto [lowest, highest] = std::ranges::minmax(abundances);
-    std::vector<Knot> knots{smoother.knot_at(lowest)};
-    smoother.extend(knots, smoother.knot_at(highest));
+    const std::vector<Knot> knots = Smoother(curves, abundances, span).knots();
 
     std::vector<DispersionCurve> smooth(curves.size());
-    for (std::size_t gene = 0; gene < curves.size(); ++gene) {
-        const auto right =
-            std::ranges::lower_bound(knots.begin() + 1, knots.end(), abundances[gene], {}, &Knot::abundance);
-        const auto left = right - 1;
-        const double width = right->abundance - left->abundance;
-        const double t = width > 0 ? (abundances[gene] - left->abundance) / width : 0;
-        for (std::size_t k = 0; k < n_points; ++k)
-            smooth[gene][k] = left->curve[k] + t * (right->curve[k] - left->curve[k]);
-    }
+    for_blocks(curves.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t gene = begin; gene < end; ++gene) {
+            const auto right = std::ranges::lower_bound(knots.begin() + 1, knots.end(), abundances[gene], {},
+                                                        &Knot::abundance);
+            const auto left = right - 1;
+            const double width = right->abundance - left->abundance;
+            const double t = width > 0 ? (abundances[gene] - left->abundance) / width : 0;
+            for (std::size_t k = 0; k < n_points; ++k)
+                smooth[gene][k] = left->curve[k] + t * (right->curve[k] - left->curve[k]);
+        }
+    });
     return smooth;
 }
 

@@ -13,9 +13,11 @@ struct CellSums {
     std::vector<double> mean_weights;     ///< The mean of w over genes.
 };
 
-/// `caps` holds each gene's greatest η, tile by tile, or is empty for no cap.
-[[nodiscard]] CellSums sum_over_genes(const CountModel& model, std::span<const TileFit> fits,
-                                      std::span<const Floats> caps = {});
+[[nodiscard]] CellSums sum_over_genes(const CountModel& model, std::span<const TileFit> fits);
+
+/// CellSums::mean_weights alone. `caps` holds each gene's greatest η, tile by tile.
+[[nodiscard]] std::vector<double> mean_weights(const CountModel& model, std::span<const TileFit> fits,
+                                               std::span<const Floats> caps);
 
 /// spiDE's cap on each gene's η: its median over the cells plus 4 MAD, or ∞ where no cell is near that.
 [[nodiscard]] std::vector<Floats> predictor_caps(const CountModel& model, std::span<const TileFit> fits);

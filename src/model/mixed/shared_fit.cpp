@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "model/mixed/dispersion.hpp"
+#include "model/mixed/fit_memo.hpp"
 #include "model/mixed/gene_totals.hpp"
 #include "model/mixed/shared_step.hpp"
 #include "spide/numerics/parallel.hpp"
@@ -48,7 +50,7 @@ RoundResult fit_coefficients(const CountModel& model, std::span<const double> pe
     std::vector<double> lengths(model.n_rows(), 1);
     SharedStep step(model, penalties);
     bool was_rejected = false;
-    std::vector<TileFit> proposal = fits;
+    std::vector<TileFit> proposal(fits.size());
     bool moved = false;
     for (int iteration = 0; iteration < max_iterations; ++iteration) {
         const double before = total;
@@ -83,16 +85,25 @@ RoundResult fit_coefficients(const CountModel& model, std::span<const double> pe
 std::vector<TileFit> cold_start(const CountModel& model) {
     TileFit start{std::vector<Doubles>(model.design().n_columns())};
     start.coefficients[model.design().n_random()].fill(1);
-    return {model.n_tiles(), start};
+    std::vector<TileFit> fits(model.n_tiles());
+    parallel_for(fits.size(), [&](std::size_t tile) { fits[tile] = start; });
+    return fits;
 }
 
 std::vector<TileFit> fit_shared(const CountModel& model, std::span<const double> penalties,
                                 const SharedFitOptions& options, Stream stream) {
-    const CountModel subsample = model.subset(stream.choose(model.n_rows(), options.psi_cells));
+    const auto rows = stream.choose(model.n_rows(), options.psi_cells);
+    std::optional<CountModel> subsample;
     std::vector<TileFit> fits = cold_start(model);
+    const auto estimate = [&] {
+        if (!subsample) subsample = model.subset(rows);
+        return estimate_dispersions(*subsample, fits).psi;
+    };
     double total = 0;
     for (std::size_t round = 0; round < options.max_rounds; ++round) {
-        const auto psi = estimate_dispersions(subsample, fits).psi;
+        const auto psi = round == 0 && options.memo
+                             ? options.memo->dispersions.recall(model.cells_of(rows), estimate)
+                             : estimate();
         for (std::size_t gene = 0; gene < psi.size(); ++gene)
             fits[gene / tile_width].psi[gene % tile_width] = psi[gene];
         const RoundResult result = fit_coefficients(model, penalties, fits);

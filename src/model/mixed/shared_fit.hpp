@@ -8,9 +8,12 @@
 
 namespace spide {
 
+class FitMemo;
+
 struct SharedFitOptions {
     std::size_t max_rounds = 25;  ///< Each estimates the dispersions, and then the coefficients.
     std::size_t psi_cells = 500;
+    FitMemo* memo = nullptr;
 };
 
 /// All coefficients 0 but the first fixed one, which is 1.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/pass/shared_weights.hpp"
+#include "numerics/blocks.hpp"
 #include "numerics/lane_sums.hpp"
 #include "spide/numerics/parallel.hpp"
 #include "spide/numerics/selection.hpp"
@@ -12,6 +14,8 @@ namespace {
 
 constexpr double weight_quantile = 0.98;
 constexpr float clamp_in_mads = 4;
+/// For light work, and so that two threads seldom write to one line of the cache.
+constexpr std::size_t tiles_per_task = 4;
 
 std::vector<double> capped(std::vector<double> weights) {
     const double ceiling = quantile(weights, weight_quantile);
@@ -31,30 +35,14 @@ std::vector<Doubles> working_scores(const Populations& populations, const TilePr
     return scores;
 }
 
-void clamp_across_genes(const CountModel& model, std::span<TileFit> fits) {
-    const std::size_t n_columns = model.design().n_columns();
-    std::vector<RobustSpread> spreads(n_columns);
-    parallel_for(n_columns, [&](std::size_t j) {
-        std::vector<float> values(fits.size() * tile_width);
-        for (std::size_t tile = 0; tile < fits.size(); ++tile) {
-            std::ranges::transform(fits[tile].coefficients[j], &values[tile * tile_width],
-                                   [](double value) { return static_cast<float>(value); });
-        }
-        spreads[j] = MedianFinder{}.spread(std::span{values}.first(model.n_genes()));
-    });
-    parallel_for(fits.size(), [&](std::size_t tile) {
-        for (std::size_t j = 0; j < n_columns; ++j) {
-            const double low = spreads[j].median - clamp_in_mads * spreads[j].mad;
-            const double high = spreads[j].median + clamp_in_mads * spreads[j].mad;
-            for (double& value : fits[tile].coefficients[j]) value = std::min(std::max(value, low), high);
-        }
-    });
-}
-
 }  // namespace
 
 SharedStep::SharedStep(const CountModel& model, std::span<const double> penalties)
-    : model_(&model), penalties_(penalties), changes_(model.n_tiles()), halved_parts_(model.n_tiles()) {}
+    : model_(&model),
+      penalties_(penalties),
+      changes_(model.n_tiles()),
+      by_column_(model.n_tiles() * tile_width * model.design().n_columns()),
+      halved_parts_(model.n_tiles()) {}
 
 void SharedStep::start(std::span<const TileFit> fits, std::vector<double> weights,
                        std::span<const double> lengths) {
@@ -107,15 +95,40 @@ void SharedStep::shorten(std::span<const double> lengths) {
     });
 }
 
-void SharedStep::take(std::span<TileFit> proposal) const {
-    parallel_for(fits_.size(), [&](std::size_t tile) {
-        for (std::size_t j = 0; j < changes_[tile].size(); ++j) {
-            proposal[tile].coefficients[j] = make_lanes<double>([&](std::size_t lane) {
-                return fits_[tile].coefficients[j][lane] + changes_[tile][j][lane];
-            });
+Doubles SharedStep::unclamped(std::size_t tile, std::size_t column) const {
+    const Doubles& from = fits_[tile].coefficients[column];
+    const Doubles& change = changes_[tile][column];
+    return make_lanes<double>([&](std::size_t lane) { return from[lane] + change[lane]; });
+}
+
+void SharedStep::take(std::span<TileFit> proposal) {
+    const std::size_t n_columns = model_->design().n_columns();
+    const std::size_t stride = fits_.size() * tile_width;
+    for_blocks(fits_.size(), tiles_per_task, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t tile = begin; tile < end; ++tile) {
+            for (std::size_t j = 0; j < n_columns; ++j) {
+                std::ranges::transform(unclamped(tile, j), &by_column_[j * stride + tile * tile_width],
+                                       [](double value) { return static_cast<float>(value); });
+            }
         }
     });
-    clamp_across_genes(*model_, proposal);
+    std::vector<RobustSpread> spreads(n_columns);
+    parallel_for(n_columns, [&](std::size_t j) {
+        spreads[j] = MedianFinder{}.spread({&by_column_[j * stride], model_->n_genes()});
+    });
+    for_blocks(fits_.size(), tiles_per_task, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t tile = begin; tile < end; ++tile) {
+            proposal[tile].psi = fits_[tile].psi;
+            proposal[tile].coefficients.resize(n_columns);
+            for (std::size_t j = 0; j < n_columns; ++j) {
+                const double low = spreads[j].median - clamp_in_mads * spreads[j].mad;
+                const double high = spreads[j].median + clamp_in_mads * spreads[j].mad;
+                const Doubles values = unclamped(tile, j);
+                proposal[tile].coefficients[j] = make_lanes<double>(
+                    [&](std::size_t lane) { return std::min(std::max(values[lane], low), high); });
+            }
+        }
+    });
 }
 
 }  // namespace spide

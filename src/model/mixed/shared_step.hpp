@@ -21,11 +21,13 @@ public:
     /// Moves to new lengths, each the same as the last or half of it.
     void shorten(std::span<const double> lengths);
 
-    /// The coefficients after the step, each clamped to its median over genes ± 4 MAD.
-    void take(std::span<TileFit> proposal) const;
+    /// The fits after the step, with each coefficient clamped to its median over genes ± 4 MAD.
+    void take(std::span<TileFit> proposal);
 
 private:
     using Columns = std::vector<Doubles>;
+
+    [[nodiscard]] Doubles unclamped(std::size_t tile, std::size_t column) const;
 
     const CountModel* model_;
     std::span<const double> penalties_;
@@ -34,6 +36,7 @@ private:
     std::vector<double> lengths_;
     SharedFactors information_;
     std::vector<Columns> changes_;  ///< For each tile.
+    std::vector<float> by_column_;  ///< Room for every gene's coefficient, column after column.
 
     /// The step is linear in the lengths, and one rejection after another halves nearly the same rows. So
     /// those rows' part of the step is kept, and only rows that join or leave them are swept again.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "spide/numerics/parallel.hpp"
+#include "spide/stats/combination.hpp"
 
 namespace spide {
 namespace {
@@ -37,6 +38,10 @@ public:
           options_(options),
           inverted_(inverted_columns(), model.populations(), model.cohort().samples),
           n_pairs_(pairs.size()) {
+        for (std::size_t i = 0; i < pairs.size(); ++i) {
+            if (i == 0 || pairs[i].index != pairs[i - 1].index) ++n_indexes_;
+            index_of_.push_back(n_indexes_ - 1);
+        }
         for (const DesignColumn& column : model.design().columns()) {
             if (!column.is_triplet()) continue;
             const auto pair = std::ranges::find(pairs, TypePair{column.type.value(), column.niche.value()});
@@ -44,6 +49,8 @@ public:
             has_contrast_.push_back(has_contrast(model.cohort(), model.covariates(), *pair));
         }
     }
+
+    [[nodiscard]] std::size_t n_brown_sums() const { return packed_size(n_indexes_); }
 
     void add_tile(std::size_t tile, const TileFit& fit, BandwidthFit& result) const {
         const TileErrors errors = sum_tile(tile, fit);
@@ -59,7 +66,8 @@ public:
             }
             for (std::size_t a = 0; a < pair_of_.size(); ++a)
                 triplets[pair_of_[a]] = estimate(errors, fit, lane, a);
-            correlate(errors, lane, result.correlations.data() + gene * n_pairs_ * (n_pairs_ - 1) / 2);
+            add_brown_covariances(errors, lane, triplets,
+                                  std::span{result.brown_covariances}.subspan(gene * n_brown_sums()));
         }
     }
 
@@ -111,13 +119,19 @@ private:
                 TripletStatus::ok};
     }
 
-    void correlate(const TileErrors& errors, std::size_t lane, float* correlations) const {
+    void add_brown_covariances(const TileErrors& errors, std::size_t lane,
+                               std::span<const TripletEstimate> triplets, std::span<double> sums) const {
+        const auto is_tested = [&](std::size_t a) {
+            return triplets[pair_of_[a]].status == TripletStatus::ok;
+        };
         for (std::size_t a = 0; a < pair_of_.size(); ++a) {
             for (std::size_t b = 0; b < a; ++b) {
+                if (!is_tested(a) || !is_tested(b)) continue;
                 const double scale =
                     std::sqrt(covariance(errors, lane, a, a) * covariance(errors, lane, b, b));
-                correlations[pair_of_[a] * (pair_of_[a] - 1) / 2 + pair_of_[b]] =
+                const float correlation =
                     scale > 0 ? static_cast<float>(covariance(errors, lane, a, b) / scale) : 0;
+                sums[packed(index_of_[pair_of_[a]], index_of_[pair_of_[b]])] += brown_covariance(correlation);
             }
         }
     }
@@ -126,8 +140,10 @@ private:
     const StandardErrorOptions& options_;
     Design inverted_;
     std::size_t n_pairs_;
-    std::vector<std::size_t> pair_of_;  ///< For each triplet column.
-    std::vector<bool> has_contrast_;    ///< Likewise.
+    std::size_t n_indexes_ = 0;
+    std::vector<std::size_t> index_of_;  ///< For each pair, the place of its index type among those of all.
+    std::vector<std::size_t> pair_of_;   ///< For each triplet column.
+    std::vector<bool> has_contrast_;     ///< Likewise.
 };
 
 }  // namespace
@@ -137,9 +153,9 @@ BandwidthFit standard_errors(const CountModel& model, std::span<const TileFit> f
     BandwidthFit result;
     result.triplets.assign(model.n_genes() * pairs.size(),
                            TripletEstimate::untested(TripletStatus::not_estimable));
-    result.correlations.resize(model.n_genes() * pairs.size() * (pairs.size() - 1) / 2);
     result.log_likelihood.resize(model.n_genes());
     const ErrorCalculator calculator(model, pairs, options);
+    result.brown_covariances.resize(model.n_genes() * calculator.n_brown_sums());
     parallel_for(fits.size(), [&](std::size_t tile) { calculator.add_tile(tile, fits[tile], result); });
     return result;
 }

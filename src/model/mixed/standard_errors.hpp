@@ -22,7 +22,7 @@ struct StandardErrorOptions {
     double df_between = 0;
 };
 
-/// Each gene's triplet estimates with their standard errors and correlations, from its own weights.
+/// Each gene's triplet estimates with their standard errors and Brown's sums, from its own weights.
 /// The design must end with its triplet columns, in the order of `pairs`; a pair without one is not
 /// estimable.
 [[nodiscard]] BandwidthFit standard_errors(const CountModel& model, std::span<const TileFit> fits,

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "model/mixed/fit_memo.hpp"
 #include "model/mixed/gene_totals.hpp"
 #include "model/mixed/shared_fit.hpp"
 #include "spide/numerics/parallel.hpp"
@@ -45,24 +46,10 @@ std::vector<CovarianceColumn> covariance_columns(const CountModel& model, std::s
     return columns;
 }
 
-std::vector<std::size_t> subsample_rows(const Populations& populations, double share, Seed seed) {
-    constexpr std::size_t least_cells = 100;
-    std::vector<std::size_t> rows;
-    for (const Population& population : populations.all()) {
-        const auto wanted =
-            static_cast<std::size_t>(std::ceil(share * static_cast<double>(population.size())));
-        Stream stream{seed, Purpose::variance_cells, population.sample, population.type};
-        for (const std::size_t i : stream.choose(population.size(), std::max(wanted, least_cells))) {
-            rows.push_back(population.begin + i);
-        }
-    }
-    return rows;
-}
-
 /// Each group's mean square of effects for an effective degree of freedom.
 VarianceComponents schall_update(const CountModel& model, std::span<const TileFit> fits,
                                  const VarianceComponents& tau2) {
-    const auto weights = sum_over_genes(model, fits, predictor_caps(model, fits)).mean_weights;
+    const auto weights = mean_weights(model, fits, predictor_caps(model, fits));
     const auto covariance = covariance_columns(model, weights, tau2);
     std::array<double, n_random_groups> effective_df{};
     std::array<double, n_random_groups> squares{};
@@ -117,14 +104,30 @@ std::vector<double> penalties_of(const Design& design, const VarianceComponents&
     return penalties;
 }
 
+std::vector<std::size_t> variance_rows(const Populations& populations, double share, Seed seed) {
+    constexpr std::size_t least_cells = 100;
+    std::vector<std::size_t> rows;
+    for (const Population& population : populations.all()) {
+        const auto wanted =
+            static_cast<std::size_t>(std::ceil(share * static_cast<double>(population.size())));
+        Stream stream{seed, Purpose::variance_cells, population.sample, population.type};
+        for (const std::size_t i : stream.choose(population.size(), std::max(wanted, least_cells))) {
+            rows.push_back(population.begin + i);
+        }
+    }
+    return rows;
+}
+
 VarianceComponents estimate_variance_components(const CountModel& model, const FitOptions& options,
                                                 Seed seed) {
-    const CountModel subsample = model.subset(subsample_rows(model.populations(), options.re_prop, seed));
+    const CountModel subsample = model.subset(variance_rows(model.populations(), options.re_prop, seed),
+                                              options.memo ? &options.memo->histograms : nullptr);
     VarianceComponents tau2;
     tau2.fill(1);
     for (std::size_t pass = 1; pass <= options.re_maxit; ++pass) {
-        const auto fits = fit_shared(subsample, penalties_of(model.design(), tau2), {1, options.psi_cells},
-                                     {seed, Purpose::dispersion_cells, pass});
+        const auto fits =
+            fit_shared(subsample, penalties_of(model.design(), tau2), {1, options.psi_cells, options.memo},
+                       {seed, Purpose::dispersion_cells, pass});
         const auto updated = schall_update(subsample, fits, tau2);
         const auto close = [](double a, double b) { return std::abs(std::log(a / b)) < 1e-3; };
         if (std::ranges::equal(updated, tau2, close)) break;

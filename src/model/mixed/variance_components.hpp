@@ -16,7 +16,10 @@ using VarianceComponents = std::array<double, n_random_groups>;
 /// 1/τ² for each random column.
 [[nodiscard]] std::vector<double> penalties_of(const Design& design, const VarianceComponents& tau2);
 
-/// Schall's (1991) penalised quasi-likelihood iteration from τ² = 1, on a subsample of each population.
+/// A random share of each population's rows, but at least 100 of them.
+[[nodiscard]] std::vector<std::size_t> variance_rows(const Populations& populations, double share, Seed seed);
+
+/// Schall's (1991) penalised quasi-likelihood iteration from τ² = 1, on variance_rows.
 /// As published, every pass starts its fit cold and draws new cells for the dispersions.
 [[nodiscard]] VarianceComponents estimate_variance_components(const CountModel& model,
                                                               const FitOptions& options, Seed seed);

@@ -7,27 +7,12 @@
 #define HWY_TARGET_INCLUDE "model/pass/likelihood.cpp"
 #include <hwy/foreach_target.h>
 
+#include "model/pass/entry-inl.hpp"
 #include "model/pass/predictors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 namespace {
-
-/// The quantities of one entry in each lane. With x = ψμ, `share` is x / (1 + x) and `rest` is 1 / (1 + x).
-struct Entry : Logistic {
-    FloatVec y;
-    FloatVec size;
-    FloatVec log_x;
-
-    [[nodiscard]] HWY_INLINE FloatVec log1p_x() const { return hn::Max(log_x, splat(0.0F)) + bend; }
-    [[nodiscard]] HWY_INLINE FloatVec plus_log_likelihood(FloatVec sum) const {
-        const auto slope = hn::IfNegativeThenElse(log_x, y, hn::Neg(size));
-        return hn::NegMulAdd(y + size, bend, hn::MulAdd(log_x, slope, sum));
-    }
-    [[nodiscard]] HWY_INLINE FloatVec weight() const { return size * share; }
-    [[nodiscard]] HWY_INLINE FloatVec score() const { return hn::MulSub(y, rest, weight()); }
-    [[nodiscard]] HWY_INLINE FloatVec curvature() const { return (y + size) * share * rest; }
-};
 
 /// One chunk's sums for DispersionSums, in one vector of genes.
 struct DispersionTerms {
@@ -41,21 +26,6 @@ struct DispersionTerms {
     FloatVec first;
     FloatVec second;
 };
-
-/// Holds η + `shift` within the genes' limits, which also keep it within the range of exp.
-struct Limits {
-    HWY_INLINE Limits(FloatVec shift, FloatVec max_eta)
-        : least(shift + splat(NegativeBinomial::min_eta)), greatest(shift + max_eta) {}
-
-    HWY_INLINE FloatVec operator()(FloatVec shifted) const { return hn::Clamp(shifted, least, greatest); }
-
-    FloatVec least;
-    FloatVec greatest;
-};
-
-HWY_INLINE Limits widest_limits() {
-    return {splat(0.0F), splat(NegativeBinomial::no_cap[0])};
-}
 
 /// Calls `visit(i, entry)` for each cell, with the vector of genes that starts at `lane`.
 template <class Visit>
@@ -112,32 +82,11 @@ void load_entries(const NegativeBinomial& genes, const ChunkSource& source, Entr
     }
 }
 
-void add_to_cells(const NegativeBinomial& genes, const Entries& data, Floats* log_likelihoods,
-                  Floats* weights) {
-    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        for_each_entry(genes, data, lane, [=](std::size_t i, const Entry& entry) {
-            store(entry.plus_log_likelihood(load(log_likelihoods[i], lane)), log_likelihoods[i], lane);
-            store(hn::MulAdd(entry.size, entry.share, load(weights[i], lane)), weights[i], lane);
-        });
-    }
-}
-
 void means_of(std::span<const Floats> eta, Floats* means) {
     for (std::size_t i = 0; i < eta.size(); ++i) {
         for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
             store(mean_at(load(eta[i], lane)), means[i], lane);
         }
-    }
-}
-
-void working_residuals(const ChunkSource& source, const float* factors, Floats* residuals) {
-    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        predict_rows(source, lane, splat(0.0F), widest_limits(), residuals);
-        for_each_count(
-            source.counts, source.populations, source.chunk, lane, [=](std::size_t row, FloatVec y) {
-                const auto mean = exp(load(residuals[row], lane));
-                store(splat(factors[row]) * (y - mean) / (mean + splat(0.01F)), residuals[row], lane);
-            });
     }
 }
 
@@ -275,8 +224,6 @@ HWY_AFTER_NAMESPACE();
 namespace spide {
 
 HWY_EXPORT(load_entries);
-HWY_EXPORT(add_to_cells);
-HWY_EXPORT(working_residuals);
 HWY_EXPORT(newton_terms);
 HWY_EXPORT(fisher_terms);
 HWY_EXPORT(sandwich_terms);
@@ -294,16 +241,6 @@ NegativeBinomial::NegativeBinomial(const Doubles& psi, const Floats& cap)
 
 void load_entries(const NegativeBinomial& genes, const ChunkSource& source, Entries& entries) {
     HWY_DYNAMIC_DISPATCH(load_entries)(genes, source, entries);
-}
-
-void add_to_cells(const NegativeBinomial& genes, const Entries& data, std::span<Floats> log_likelihoods,
-                  std::span<Floats> weights) {
-    HWY_DYNAMIC_DISPATCH(add_to_cells)(genes, data, log_likelihoods.data(), weights.data());
-}
-
-void working_residuals(const ChunkSource& source, std::span<const float> factors,
-                       std::span<Floats> residuals) {
-    HWY_DYNAMIC_DISPATCH(working_residuals)(source, factors.data(), residuals.data());
 }
 
 void newton_terms(const NegativeBinomial& genes, const Entries& data, std::span<Floats> scores,

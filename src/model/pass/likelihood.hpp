@@ -34,15 +34,6 @@ struct Entries {
 
 void load_entries(const NegativeBinomial& genes, const ChunkSource& source, Entries& entries);
 
-/// Adds each entry's log-likelihood and w to its cell's lanes. A lane with no counts and a size of 0 adds 0.
-void add_to_cells(const NegativeBinomial& genes, const Entries& data, std::span<Floats> log_likelihoods,
-                  std::span<Floats> weights);
-
-/// The shared-weight fit's damped working residual, (y + 0.01) / (μ + 0.01) − 1, times a factor for each
-/// cell.
-void working_residuals(const ChunkSource& source, std::span<const float> factors,
-                       std::span<Floats> residuals);
-
 /// The derivatives, with respect to log ψ, of the log-likelihood less y·log ψ.
 /// CountHistogram::dispersion_derivatives completes them.
 struct DispersionSums {

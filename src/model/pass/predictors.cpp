@@ -10,19 +10,20 @@ HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 
 void population_predictors(const Populations& populations, std::span<const Link> links,
-                           const Doubles* coefficients, Floats* predictors) {
+                           const Doubles* coefficients, std::size_t first, std::span<Floats> predictors) {
     using Sums = std::array<DoubleVec, tile_width / double_step>;
     auto link = links.begin();
+    const std::size_t first_term = first * populations.n_terms();
     const auto linked_sum = [&](std::size_t term) {
         Sums sums;
         sums.fill(splat(0.0));
-        for (; link != links.end() && link->to == term; ++link) {
+        for (; link != links.end() && link->to == first_term + term; ++link) {
             for (std::size_t v = 0; v < sums.size(); ++v)
                 sums[v] = sums[v] + load(coefficients[link->from], v * double_step);
         }
         return sums;
     };
-    for (std::size_t h = 0, term = 0; h < populations.all().size(); ++h) {
+    for (std::size_t h = first, term = 0; term < predictors.size(); ++h) {
         Floats& at_centre = predictors[term];
         Sums intercept = linked_sum(term++);
         for (const double centre : populations.centres(h)) {
@@ -35,6 +36,12 @@ void population_predictors(const Populations& populations, std::span<const Link>
         }
         for (std::size_t v = 0; v < intercept.size(); ++v)
             store_narrowed(intercept[v], at_centre, v * double_step);
+    }
+    // A pass that goes from tile to tile is back for the next population before these have left the cache.
+    for (const std::size_t end = first_term + predictors.size() + populations.n_terms();
+         link != links.end() && link->to < end; ++link) {
+        hwy::Prefetch(coefficients[link->from].data());
+        hwy::Prefetch(coefficients[link->from].data() + tile_width / 2);
     }
 }
 
@@ -99,8 +106,14 @@ HWY_EXPORT(predict_gene);
 std::vector<Floats> population_predictors(const Populations& populations, std::span<const Link> links,
                                           std::span<const Doubles> coefficients) {
     std::vector<Floats> predictors(populations.all().size() * populations.n_terms());
-    HWY_DYNAMIC_DISPATCH(population_predictors)(populations, links, coefficients.data(), predictors.data());
+    population_predictors(populations, links, coefficients, 0, predictors);
     return predictors;
+}
+
+void population_predictors(const Populations& populations, std::span<const Link> links,
+                           std::span<const Doubles> coefficients, std::size_t first,
+                           std::span<Floats> predictors) {
+    HWY_DYNAMIC_DISPATCH(population_predictors)(populations, links, coefficients.data(), first, predictors);
 }
 
 void load_counts(const CountMatrix::Tile& tile, const Populations& populations, const Chunk& chunk,

@@ -30,6 +30,12 @@ struct ChunkSource {
                                                         std::span<const Link> links,
                                                         std::span<const Doubles> coefficients);
 
+/// The same for as many populations from `first` on as `predictors` has room for. The links start with
+/// theirs.
+void population_predictors(const Populations& populations, std::span<const Link> links,
+                           std::span<const Doubles> coefficients, std::size_t first,
+                           std::span<Floats> predictors);
+
 void load_counts(const CountMatrix::Tile& tile, const Populations& populations, const Chunk& chunk,
                  std::span<Floats> y);
 

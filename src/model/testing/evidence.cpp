@@ -6,6 +6,7 @@
 #include <span>
 
 #include "numerics/blocks.hpp"
+#include "numerics/packed.hpp"
 #include "spide/error.hpp"
 #include "spide/stats/combination.hpp"
 #include "spide/stats/tabulated.hpp"
@@ -45,11 +46,13 @@ struct ScoreSum {
     std::size_t n = 0;
     double up = 0;  ///< Or the two-sided score.
     double down = 0;
+    double covariance = 0;  ///< Under Brown, summed over every two of the scores.
 
     void operator+=(const ScoreSum& other) {
         n += other.n;
         up += other.up;
         down += other.down;
+        covariance += other.covariance;
     }
 };
 
@@ -67,44 +70,36 @@ ScoreSum scores_of(const TripletTest& test, Combiner combiner) {
 /// One gene's tests at one bandwidth.
 struct GeneTests {
     std::span<const TripletTest> tests;
-    std::span<const float> correlations;
-
-    /// Over the tested ones among the pairs from `begin` up to `end`.
-    [[nodiscard]] double covariance_sum(std::size_t begin, std::size_t end) const {
-        double sum = 0;
-        for (std::size_t a = begin + 1; a < end; ++a) {
-            if (tests[a].status != TripletStatus::ok) continue;
-            for (std::size_t b = begin; b < a; ++b) {
-                if (tests[b].status == TripletStatus::ok)
-                    sum += brown_covariance(correlations[a * (a - 1) / 2 + b]);
-            }
-        }
-        return sum;
-    }
+    std::span<const double> brown_covariances;  ///< Empty unless the combiner needs them.
 };
 
 void combine_gene(const GeneTests& gene, std::size_t g, Combiner combiner, Evidence& evidence) {
-    const auto store = [&](auto level, std::size_t slot, const ScoreSum& sum, std::size_t begin,
-                           std::size_t end) {
+    const auto store = [&](auto level, std::size_t slot, const ScoreSum& sum) {
         if (sum.n == 0) return;
-        const double covariance = combiner == Combiner::brown ? gene.covariance_sum(begin, end) : 0;
         for (std::size_t direction = 0; direction < evidence.directions.size(); ++direction) {
             const double score = direction == 0 ? sum.up : sum.down;
             (evidence.directions[direction].*level)[slot] =
-                combiner == Combiner::brown ? brown_p(score, sum.n, covariance)
+                combiner == Combiner::brown ? brown_p(score, sum.n, sum.covariance)
                                             : cauchy_p(score / static_cast<double>(sum.n));
         }
     };
     ScoreSum of_gene;
+    std::vector<std::size_t> tested_indexes;
     for (std::size_t k = 0; k < evidence.n_indexes(); ++k) {
-        const std::size_t begin = evidence.index_starts[k];
-        const std::size_t end = evidence.index_starts[k + 1];
         ScoreSum of_index;
-        for (std::size_t pair = begin; pair < end; ++pair) of_index += scores_of(gene.tests[pair], combiner);
-        store(&CombinedP::index, g * evidence.n_indexes() + k, of_index, begin, end);
+        for (std::size_t pair = evidence.index_starts[k]; pair < evidence.index_starts[k + 1]; ++pair)
+            of_index += scores_of(gene.tests[pair], combiner);
+        // A whole index type may have been withdrawn since its sums were made.
+        if (combiner == Combiner::brown && of_index.n > 0) {
+            if (of_index.n > 1) of_index.covariance = gene.brown_covariances[packed(k, k)];
+            for (const std::size_t l : tested_indexes)
+                of_gene.covariance += gene.brown_covariances[packed(k, l)];
+            tested_indexes.push_back(k);
+        }
+        store(&CombinedP::index, g * evidence.n_indexes() + k, of_index);
         of_gene += of_index;
     }
-    store(&CombinedP::gene, g, of_gene, 0, gene.tests.size());
+    store(&CombinedP::gene, g, of_gene);
 }
 
 Evidence evidence_at(const Fit& fit, const BandwidthFit& bandwidth, const TestOptions& options) {
@@ -117,9 +112,9 @@ Evidence evidence_at(const Fit& fit, const BandwidthFit& bandwidth, const TestOp
     evidence.index_starts.push_back(n_pairs);
 
     const bool combines = fit.gate == Gate::three_level;
-    const std::size_t n_correlations =
-        combines && options.combine == Combiner::brown ? n_pairs * (n_pairs - 1) / 2 : 0;
-    if (bandwidth.correlations.size() < fit.n_genes * n_correlations) {
+    const std::size_t n_sums =
+        combines && options.combine == Combiner::brown ? packed_size(evidence.n_indexes()) : 0;
+    if (bandwidth.brown_covariances.size() < fit.n_genes * n_sums) {
         throw InputError(
             "Brown's combination needs correlations, which this method lacks. Use combine=cauchy.");
     }
@@ -137,9 +132,8 @@ Evidence evidence_at(const Fit& fit, const BandwidthFit& bandwidth, const TestOp
                 tests[pair] =
                     test_one(bandwidth.triplets[g * n_pairs + pair], options.df_method, tails[pair]);
             }
-            const auto correlations =
-                std::span{bandwidth.correlations}.subspan(g * n_correlations, n_correlations);
-            if (combines) combine_gene({tests, correlations}, g, options.combine, evidence);
+            const auto sums = std::span{bandwidth.brown_covariances}.subspan(g * n_sums, n_sums);
+            if (combines) combine_gene({tests, sums}, g, options.combine, evidence);
         }
     });
     return evidence;

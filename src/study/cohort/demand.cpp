@@ -88,9 +88,8 @@ Demand cohort_demand(const CohortParameters& parameters, double relative_cost, c
     const double ns_per_gene =
         ns_per_count * n.cells + bandwidths * (relative_cost * fit_ns_per_gene + 1'000 * pairs);
 
-    const double bytes_per_gene =
-        bandwidths * (100 * pairs + 2 * pairs * pairs) + 24 * n.samples * (pairs + 1);
-    const double bytes_per_cell = 100 + 24 * n.types;
+    const double bytes_per_gene = bandwidths * 104 * pairs + (16 + 8 * bandwidths) * n.samples * (pairs + 1);
+    const double bytes_per_cell = 100 + (24 + 8 * bandwidths) * n.types;
     return {1e-4 + 1e-9 * (n.genes * ns_per_gene + 3 * n.cells * neighbours),
             cohort_bytes(parameters) + n.genes * bytes_per_gene + n.cells * bytes_per_cell};
 }

@@ -77,9 +77,9 @@ TEST_P(Stages, SatterthwaiteDfMatchRGivenItsFit) {
     for (const auto* name : {"intercept", "slope", "nicheonly"}) {
         const ReferenceFit reference(reference_arm(name));
         const CountModel& model = reference.model;
-        const auto sums = sum_over_genes(model, reference.fits, predictor_caps(model, reference.fits));
+        const auto weights = mean_weights(model, reference.fits, predictor_caps(model, reference.fits));
 
-        const auto df = satterthwaite_df(model, sums.mean_weights, reference.tau2);
+        const auto df = satterthwaite_df(model, weights, reference.tau2);
 
         const auto expected = reference.design_values("df_satterthwaite");
         for (std::size_t j = model.design().n_random(); j < expected.size(); ++j) {

@@ -5,6 +5,7 @@
 
 #include "model/pass/count_histogram.hpp"
 #include "model/pass/predictors.hpp"
+#include "model/pass/shared_weights.hpp"
 #include "spide/numerics/random.hpp"
 #include "spide/stats/special.hpp"
 #include "support/simd_targets.hpp"
@@ -122,13 +123,49 @@ TEST_P(Likelihood, EntriesEqualTheirFormulas) {
     }
 }
 
+TEST_P(Likelihood, WeightsAloneEqualThoseBesideTheLikelihood) {
+    const NegativeBinomial genes(psi, Floats::all(1));
+    ChunkValues log_likelihoods{};
+    ChunkValues expected{};
+    add_to_cells(genes, source, log_likelihoods, expected);
+
+    ChunkValues weights{};
+    add_weights_to_cells(genes, source, weights);
+
+    EXPECT_EQ(weights, expected);
+}
+
+TEST_P(Likelihood, AChunkWithoutSlopesGivesTheBitsOfAnyOther) {
+    const auto results_with_slope = [&](float slope) {
+        predictor[1].fill(slope);
+        std::vector<ChunkValues> results(3);
+        add_to_cells(NegativeBinomial(psi, Floats::all(5)), source, results[0], results[1]);
+        working_residuals(source, std::vector(n, 0.5F), results[2]);
+        return results;
+    };
+
+    // That is too little to change a predictor.
+    EXPECT_EQ(results_with_slope(0), results_with_slope(1e-30F));
+}
+
+TEST_P(Likelihood, TakingTheCellsSumsEmptiesTheirLanes) {
+    ChunkValues lanes{};
+    for (std::size_t row = 0; row < 3; ++row)
+        lanes[row] = make_lanes<float>([&](std::size_t lane) { return row * lane; });
+    std::array<float, 3> sums{};
+
+    take_cell_sums(lanes, sums);
+
+    EXPECT_EQ(sums, (std::array{0.0F, 120.0F, 240.0F}));
+    EXPECT_EQ(lanes, ChunkValues{});
+}
+
 TEST_P(Likelihood, CellSumsApplyTheCap) {
     ChunkValues log_likelihoods{};
     ChunkValues weights{};
     const NegativeBinomial genes(psi, Floats::all(1));
 
-    load_entries(genes, source, data);
-    add_to_cells(genes, data, log_likelihoods, weights);
+    add_to_cells(genes, source, log_likelihoods, weights);
 
     for (std::size_t lane = 0; lane < tile_width; ++lane) {
         for (std::size_t i = 0; i < n; ++i) {

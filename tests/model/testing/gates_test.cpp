@@ -106,7 +106,7 @@ Fit small_fit(std::vector<TripletEstimate> triplets, std::size_t n_pairs) {
 
 TEST(Testing, UntestedAndBrokenTripletsCountInNoCombinationOrAdjustment) {
     Fit fit = small_fit({with_p(0.01), untested, {1, 0, 1, 1}, untested, untested, untested}, 3);
-    fit.bandwidths[0].correlations.assign(6, std::nanf(""));
+    fit.bandwidths[0].brown_covariances.assign(6, std::nan(""));
 
     for (const Combiner combiner : {Combiner::cauchy, Combiner::cauchy_one_sided, Combiner::brown}) {
         const auto tests = test_triplets(fit, {DfMethod::between, combiner});
@@ -127,13 +127,22 @@ TEST(Testing, OppositeEffectsCancelOnlyUnderOneSidedCauchy) {
 
 TEST(Testing, BrownTakesEachDirectionAndThePairsOwnCorrelations) {
     Fit fit = small_fit({with_p(0.01), with_p(0.01), with_p(-0.2)}, 3);
-    fit.bandwidths[0].correlations = {1, 0, 0};
+    fit.bandwidths[0].brown_covariances = {brown_covariance(1), 0, 0};
 
     const Evidence evidence = gather_evidence(fit, {DfMethod::between, Combiner::brown});
 
     EXPECT_NEAR(evidence.directions[0].index[0], 0.01, 1e-9);
     EXPECT_NEAR(evidence.directions[1].index[1], 0.2, 1e-9);
     EXPECT_NEAR(evidence.directions[0].gene[0], brown_p(-2 * std::log(0.01 * 0.01 * 0.8), 3, 4), 1e-9);
+}
+
+TEST(Testing, BrownLeavesOutTheCovariancesOfAnIndexTypeThatWasWithdrawn) {
+    Fit fit = small_fit({with_p(0.01), with_p(0.02), untested}, 3);
+    fit.bandwidths[0].brown_covariances = {1, 2, 0};
+
+    const Evidence evidence = gather_evidence(fit, {DfMethod::between, Combiner::brown});
+
+    EXPECT_NEAR(evidence.directions[0].gene[0], brown_p(-2 * std::log(0.01 * 0.02), 2, 1), 1e-9);
 }
 
 TEST(Testing, BandwidthsAreWeighedByLikelihoodAndTheSmallestPIsReported) {
