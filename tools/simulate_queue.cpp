@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "command_line.hpp"
 #include "spide/error.hpp"
 #include "spide/runner/queue.hpp"
 #include "spide/store/job_counts.hpp"
+#include "spide/study/shared_work.hpp"
 #include "spide/study/study.hpp"
 #include "spide/work/duration_text.hpp"
 
@@ -29,12 +31,28 @@ constexpr Usage usage{.synopsis = "simulate_queue STORE [--workers N]",
 constexpr double service_seconds = 0.0005;
 constexpr double latency_seconds = 0.013;
 
-using Times = std::map<JobId, double>;
+struct JobTime {
+    double alone = 0;
+    SharedWork shared;
+
+    /// On a worker whose last job was `last`.
+    [[nodiscard]] double after(const Job& last, const Job& job) const {
+        if (!job.bundle || job.bundle != last.bundle) return alone;
+        return alone - shared.bundle_seconds - (job.twins == last.twins ? shared.twin_seconds : 0);
+    }
+};
+
+using Times = std::map<JobId, JobTime>;
 
 Times job_times(const Study& study, const StoreContents& store) {
-    std::map<std::uint32_t, std::vector<double>> measured;
+    const auto time_of = [&](const Job& job) {
+        const Record& record = store.records.at(job.id);
+        const SharedWork shared = shared_work_of(record);
+        return JobTime{record.seconds + shared.reused_seconds, shared};
+    };
+    std::map<std::uint32_t, std::vector<JobTime>> measured;
     for (const auto& job : study.jobs()) {
-        if (store.has_result(job.id)) measured[job.task].push_back(store.records.at(job.id).seconds);
+        if (store.has_result(job.id)) measured[job.task].push_back(time_of(job));
     }
     Times times;
     for (const auto& job : study.jobs()) {
@@ -43,28 +61,40 @@ Times job_times(const Study& study, const StoreContents& store) {
             throw InputError(
                 fmt::format("no replicate of \"{}\" is done. Run --replicates 1 first.", study.label(job)));
         }
-        times[job.id] = store.has_result(job.id) ? store.records.at(job.id).seconds
-                                                 : others[job.replicate % others.size()];
+        times[job.id] = store.has_result(job.id) ? time_of(job) : others[job.replicate % others.size()];
     }
     return times;
 }
 
-double simulated_seconds(const Study& study, const Times& times, std::size_t n_workers) {
+struct SimulatedRun {
+    double wall = 0;
+    double work = 0;
+};
+
+SimulatedRun simulated_run(const Study& study, const Times& times, std::size_t n_workers) {
     std::vector<QueuedJob> jobs;
     for (const auto& job : study.jobs()) jobs.push_back({job});
     JobQueue queue(jobs);
-    std::multimap<double, Assignment> running;
-    for (double now = 0;;) {
-        while (running.size() < n_workers) {
-            const auto next = queue.take();
-            if (!next) break;
-            now += service_seconds;
-            running.emplace(now + latency_seconds + times.at(next->job.id), *next);
-        }
-        if (running.empty()) return now;
+    std::vector<Assignment> last(n_workers);
+    std::vector<std::size_t> idle(n_workers);
+    std::iota(idle.begin(), idle.end(), 0);
+    std::multimap<double, std::size_t> running;
+    for (SimulatedRun run;;) {
+        std::erase_if(idle, [&](std::size_t worker) {
+            const auto next = queue.take(worker);
+            if (!next) return false;
+            const double seconds = times.at(next->job.id).after(last[worker].job, next->job);
+            last[worker] = *next;
+            run.work += seconds;
+            run.wall += service_seconds;
+            running.emplace(run.wall + latency_seconds + seconds, worker);
+            return true;
+        });
+        if (running.empty()) return run;
         const auto ended = running.extract(running.begin());
-        now = std::max(now, ended.key());
-        queue.finished(ended.mapped());
+        run.wall = std::max(run.wall, ended.key());
+        queue.finished(last[ended.mapped()]);
+        idle.push_back(ended.mapped());
     }
 }
 
@@ -78,12 +108,16 @@ ExitCode simulate(Arguments arguments) {
     const auto store = read_store(path);
     const Study study(store.scenario(), path);
     const auto times = job_times(study, store);
-    double work = 0;
-    for (const auto& [job, seconds] : times) work += seconds;
-    const double wall = simulated_seconds(study, times, n_workers);
-    fmt::print("{} jobs ({} measured), {} of work\n{} simulated workers: {}, {:.1f}% busy\n", times.size(),
-               count_jobs(study, store).n_done, duration_text(work), n_workers, duration_text(wall),
-               100 * work / (wall * static_cast<double>(n_workers)));
+    double alone = 0;
+    for (const auto& [job, time] : times) alone += time.alone;
+    const double least = simulated_run(study, times, 1).work;
+    const auto [wall, work] = simulated_run(study, times, n_workers);
+    fmt::print("{} jobs ({} measured): {} of work, or {} if they shared none\n", times.size(),
+               count_jobs(study, store).n_done, duration_text(least), duration_text(alone));
+    // Work that is done twice because a bundle was split does not count as busy.
+    fmt::print("{} simulated workers: {}, {:.1f}% busy, and {:.1f}% on work that another had done\n",
+               n_workers, duration_text(wall), 100 * least / (wall * static_cast<double>(n_workers)),
+               100 * (work - least) / (wall * static_cast<double>(n_workers)));
     return ExitCode::done;
 }
 

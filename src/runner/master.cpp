@@ -71,8 +71,8 @@ private:
     void hand_out() {
         std::vector<std::size_t> workers;
         for (const std::size_t worker : crew_.idle()) {
-            const auto assignment = should_stop() ? std::nullopt : queue_.take();
-            if (!assignment) break;
+            const auto assignment = should_stop() ? std::nullopt : queue_.take(worker);
+            if (!assignment) continue;
             workers.push_back(worker);
             slots_[worker] = {*assignment, crew_.clock()};
             // Counted as interrupted until it ends: after a crash there is no chance to write anything.
@@ -107,7 +107,7 @@ private:
             if (!died) ledger_.set_interruptions(job.id, 0);
         }
         const double seconds = crew_.clock() - slot.since;
-        if (!slot.stuck) patience_.note(job, seconds);
+        if (!slot.stuck) patience_.note(job, seconds + workload_.reused_seconds(record));
         progress_.count(job.cost, seconds, record.error.has_value());
         --n_left_;
         ledger_.ended(job, std::move(record));
@@ -139,6 +139,7 @@ private:
                 continue;
             }
             stuck_worker = worker;
+            queue_.relieve(worker);
             // A job that hangs wherever it runs must not use up one worker after another.
             const bool gives_up = slot.awaited && (silent || stopping_ || given_up_.insert(job.id).second);
             if (!std::exchange(slot.stuck, true) && slot.awaited && ++n_stuck_ <= max_notes) {

@@ -8,32 +8,95 @@ namespace {
 
 constexpr std::uint32_t interruptions_until_alone = 2;
 
+double cost_of(const std::list<QueuedJob>& jobs) {
+    double cost = 0;
+    for (const QueuedJob& job : jobs) cost += job.cost;
+    return cost;
+}
+
+void order_bundle(std::list<QueuedJob>& jobs) {
+    std::map<std::uint32_t, double> longest;
+    for (const QueuedJob& job : jobs) longest[job.twins] = std::max(longest[job.twins], job.cost);
+    const auto place = [&](const QueuedJob& job) {
+        return std::tuple(-longest[job.twins], job.twins, -job.cost);
+    };
+    jobs.sort([&](const QueuedJob& a, const QueuedJob& b) { return place(a) < place(b); });
+}
+
 }  // namespace
 
+void JobQueue::add_lot(Lot lot) {
+    order_bundle(lot);
+    const bool is_clear =
+        std::ranges::all_of(lot, [](const QueuedJob& job) { return job.interruptions == 0; });
+    // Among equals the suspects go first, which soon clears the rest of their task. What a run has left of a
+    // bundle has no equals.
+    const Turn turn = lot.front().failed_before         ? Turn::failed_before
+                      : !is_clear && lot.front().bundle ? Turn::interrupted_bundle
+                                                        : Turn::usual;
+    const Place place{turn, -cost_of(lot), is_clear};
+    shared_.emplace(place, std::move(lot));
+}
+
 void JobQueue::add(std::span<const QueuedJob> jobs) {
+    std::vector<Lot> lots;
+    std::map<std::uint64_t, std::size_t> lot_of_bundle;
     for (const auto& job : jobs) {
         if (job.interruptions > 0) ++suspects_[job.task];
         if (job.interruptions >= interruptions_until_alone) {
             alone_.push_back(job);
             continue;
         }
-        // Among equals the suspects go first, which soon clears the rest of their task.
-        const Turn turn = job.failed_before ? Turn::failed_before : Turn::usual;
-        shared_.emplace(Place{turn, -job.cost, job.interruptions == 0}, job);
+        const std::size_t lot = job.bundle && !job.failed_before
+                                    ? lot_of_bundle.try_emplace(*job.bundle, lots.size()).first->second
+                                    : lots.size();
+        if (lot == lots.size()) lots.emplace_back();
+        lots[lot].push_back(job);
     }
+    for (Lot& lot : lots) add_lot(std::move(lot));
     // A job that takes the whole run down even from its own process must not keep the others waiting.
     std::ranges::stable_sort(alone_, {}, [](const QueuedJob& job) {
         return std::tuple(job.interruptions, job.failed_before, -job.cost);
     });
 }
 
-std::optional<Assignment> JobQueue::take() {
-    if (!shared_.empty()) {
-        const QueuedJob job = shared_.extract(shared_.begin()).mapped();
-        ++n_running_;
-        return Assignment{job, suspects_[job.task] > 0 ? Isolation::own_process : Isolation::none};
+void JobQueue::find_twins(std::size_t worker) {
+    auto from = begun_.find(worker);
+    if (from == begun_.end()) {
+        if (!shared_.empty() && (begun_.empty() || first_turn() != Turn::failed_before)) {
+            from = begun_.emplace(worker, std::move(shared_.extract(shared_.begin()).mapped())).first;
+        } else {
+            from =
+                std::ranges::max_element(begun_, {}, [](const auto& each) { return cost_of(each.second); });
+            if (from == begun_.end()) return;
+        }
     }
-    if (n_running_ > 0 || alone_.empty()) return std::nullopt;
+    Lot& lot = from->second;
+    const auto end =
+        std::ranges::find_if(lot, [&](const QueuedJob& job) { return job.twins != lot.front().twins; });
+    Lot& twins = twins_[worker];
+    twins.splice(twins.end(), lot, lot.begin(), end);
+    if (lot.empty()) begun_.erase(from);
+}
+
+std::optional<QueuedJob> JobQueue::take_shared(std::size_t worker) {
+    if (!shared_.empty() && first_turn() == Turn::put_back)
+        return shared_.extract(shared_.begin()).mapped().front();
+    if (!twins_.contains(worker)) find_twins(worker);
+    const auto twins = twins_.find(worker);
+    if (twins == twins_.end()) return std::nullopt;
+    const QueuedJob job = twins->second.front();
+    twins->second.pop_front();
+    if (twins->second.empty()) twins_.erase(twins);
+    return job;
+}
+
+std::optional<Assignment> JobQueue::take(std::size_t worker) {
+    if (const auto job = take_shared(worker)) {
+        ++n_running_;
+        return Assignment{*job, suspects_[job->task] > 0 ? Isolation::own_process : Isolation::none};
+    }
+    if (n_running_ > 0 || !twins_.empty() || alone_.empty()) return std::nullopt;
     const Assignment next{alone_.front(), Isolation::alone};
     alone_.pop_front();
     ++n_running_;
@@ -57,7 +120,15 @@ bool JobQueue::died(const Assignment& assignment) {
 void JobQueue::put_back(const Assignment& assignment) {
     --n_running_;
     if (assignment.isolation == Isolation::alone) return alone_.push_front(assignment.job);
-    shared_.emplace_hint(shared_.begin(), Place{Turn::put_back, 0, false}, assignment.job);
+    shared_.emplace_hint(shared_.begin(), Place{Turn::put_back, 0, false}, Lot{assignment.job});
+}
+
+void JobQueue::relieve(std::size_t worker) {
+    Lot rest;
+    for (auto* held : {&twins_, &begun_}) {
+        if (auto node = held->extract(worker)) rest.splice(rest.end(), node.mapped());
+    }
+    if (!rest.empty()) add_lot(std::move(rest));
 }
 
 bool JobQueue::withdraw(JobId job) {
@@ -68,7 +139,7 @@ bool JobQueue::withdraw(JobId job) {
         waiting.erase(found);
         return true;
     };
-    return take_out(shared_, [](const auto& entry) { return entry.second; }) ||
+    return take_out(shared_, [](const auto& entry) { return entry.second.front(); }) ||
            take_out(alone_, std::identity{});
 }
 

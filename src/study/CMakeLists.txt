@@ -1,7 +1,8 @@
 target_sources(spide_study PRIVATE
     study.cpp
     cohort/demand.cpp cohort/domain.cpp cohort/kinds.cpp cohort/metrics.cpp cohort/score.cpp
-    cohort/estimation.cpp cohort/job_data.cpp cohort/settings.cpp cohort/targets.cpp
+    cohort/estimation.cpp cohort/job_data.cpp cohort/leftovers.cpp cohort/settings.cpp cohort/shared_work.cpp
+    cohort/targets.cpp
     command/command.cpp command/environment.cpp command/files.cpp command/job.cpp command/name_column.cpp
     command/output.cpp command/placeholders.cpp command/run.cpp
     history/history.cpp history/repeat_check.cpp

@@ -12,6 +12,8 @@
 
 #include "numerics/stopwatch.hpp"
 #include "spide/error.hpp"
+#include "spide/study/shared_work.hpp"
+#include "study/cohort/leftovers.hpp"
 #include "study/command/files.hpp"
 #include "study/command/job.hpp"
 #include "study/plan/identity.hpp"
@@ -62,22 +64,39 @@ Record run_task(const Task& task, const JobContext& job) {
     return record;
 }
 
+/// The jobs of one method, and how much of their cost lies in those that follow another of their bundle, or a
+/// twin.
+struct MethodJobs {
+    std::vector<Job> jobs;
+    double cost = 0;
+    double after_bundle = 0;
+    double after_twin = 0;
+
+    /// What they take on average, if one that runs alone gives this record.
+    [[nodiscard]] double seconds_of(const Record& alone) const {
+        const SharedWork work = shared_work_of(alone);
+        return alone.seconds - (after_bundle * work.bundle_seconds + after_twin * work.twin_seconds) / cost;
+    }
+};
+
 /// Wall seconds for each unit of Job::cost, from a copy of the task that is cut down to run briefly.
-double probe(Task task, double cost) {
+double probe(Task task, double cost, const MethodJobs& method) {
     constexpr double longest_cost = 0.3;
     constexpr double shortest_seconds = 0.05;
     if (cost > longest_cost && !task.source) task.data = task.domain->shrink(task.data, longest_cost / cost);
 
     // The first replicate may do more than the others, and a first short run pays for cold caches.
     constexpr std::size_t replicate = 2;
-    double seconds = run_task(task, {{}, Seed{}, replicate, {}}).seconds;
-    if (seconds < shortest_seconds) {
+    const Record first = run_task(task, {{}, Seed{}, replicate, {}});
+    double seconds = method.seconds_of(first);
+    if (first.seconds < shortest_seconds) {
         const Stopwatch stopwatch;
         std::uint64_t n_runs = 0;
+        seconds = 0;
         do {
-            run_task(task, {{}, Seed{++n_runs}, replicate, {}});
+            seconds += method.seconds_of(run_task(task, {{}, Seed{++n_runs}, replicate, {}}));
         } while (stopwatch.seconds() < shortest_seconds);
-        seconds = stopwatch.seconds() / static_cast<double>(n_runs);
+        seconds /= static_cast<double>(n_runs);
     }
     return seconds / task.domain->demand(task).seconds;
 }
@@ -135,6 +154,7 @@ Study Study::from_briefing(std::string_view bytes) {
     Study study =
         Study(briefing.scenario, "the scenario", {}, std::move(files), briefing.editions).at(briefing.site);
     for (const JobId id : briefing.commands) study.check_programs({&study.job(id), 1});
+    study.leftovers_ = std::make_shared<Leftovers>();
     return study;
 }
 
@@ -270,6 +290,10 @@ std::optional<std::string> Study::objection(const Job& job, const Record& result
     return std::nullopt;
 }
 
+double Study::reused_seconds(const Record& result) const {
+    return shared_work_of(result).reused_seconds;
+}
+
 bool Study::runs_command(const Job& job) const {
     const Task& task = plan_->tasks.at(job.task);
     return task.command != nullptr || task.generator() != nullptr;
@@ -300,31 +324,42 @@ std::vector<CommandJobs> Study::repeatable_commands() const {
 }
 
 Record Study::run(const Job& job) const {
-    Record record = run_task(plan_->tasks.at(job.task), {job.id, data_set(job).seed, job.replicate, site_});
+    const Seed seed = data_set(job).seed;
+    if (leftovers_) leftovers_->keep_for(job.bundle ? std::optional(seed.value) : std::nullopt);
+    Record record =
+        run_task(plan_->tasks.at(job.task), {job.id, seed, job.replicate, site_, leftovers_.get()});
     record.job = job.id;
     return record;
 }
 
 double Study::estimate_seconds(std::span<const Job> jobs) const {
-    std::map<std::string_view, std::vector<Job>> by_method;
-    for (const Job& job : jobs) {
-        if (!runs_command(job)) by_method[plan_->tasks[job.task].method->name].push_back(job);
+    // As in the queue, the longest job of a bundle or of twins does their common work.
+    std::vector<Job> longest_first(jobs.begin(), jobs.end());
+    std::ranges::stable_sort(longest_first, std::greater{}, &Job::cost);
+    std::set<std::uint64_t> bundles;
+    std::set<std::pair<std::uint64_t, std::uint32_t>> twins;
+    std::map<std::string_view, MethodJobs> by_method;
+    for (const Job& job : longest_first) {
+        if (runs_command(job)) continue;
+        MethodJobs& method = by_method[plan_->tasks[job.task].method->name];
+        method.jobs.push_back(job);
+        method.cost += job.cost;
+        if (job.bundle && !bundles.insert(*job.bundle).second) method.after_bundle += job.cost;
+        if (job.bundle && !twins.emplace(*job.bundle, job.twins).second) method.after_twin += job.cost;
     }
 
     // A method's jobs, in order of cost, fall into strata of equal total cost. The middle of each is timed.
     constexpr std::size_t n_strata = 3;
     double seconds = 0;
-    for (auto& [method, group] : by_method) {
-        std::ranges::stable_sort(group, {}, &Job::cost);
-        double stratum_cost = 0;
-        for (const Job& job : group) stratum_cost += job.cost / n_strata;
+    for (const auto& [name, method] : by_method) {
+        const double stratum_cost = method.cost / n_strata;
         double until_next = stratum_cost / 2;
-        for (const Job& job : group) {
+        for (const Job& job : method.jobs) {
             double cost_covered = 0;
             for (until_next -= job.cost; until_next < 0; until_next += stratum_cost) {
                 cost_covered += stratum_cost;
             }
-            if (cost_covered > 0) seconds += cost_covered * probe(plan_->tasks[job.task], job.cost);
+            if (cost_covered > 0) seconds += cost_covered * probe(plan_->tasks[job.task], job.cost, method);
         }
     }
     return seconds;

@@ -5,7 +5,7 @@ namespace spide {
 std::vector<Job> jobs_to_run(const Workload& workload, Shard shard) {
     std::vector<Job> jobs;
     for (const Job& job : workload.jobs()) {
-        const std::uint64_t lot = job.group ? *job.group : job.id.value;
+        const std::uint64_t lot = job.group ? *job.group : job.bundle.value_or(job.id.value);
         const bool in_shard = job.in_every_shard || lot % shard.count == shard.number - 1;
         if (job.selected && in_shard) jobs.push_back(job);
     }

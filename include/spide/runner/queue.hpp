@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <list>
 #include <map>
 #include <optional>
 #include <span>
@@ -30,9 +31,12 @@ struct Assignment {
     Isolation isolation = Isolation::none;
 };
 
-/// Decides which job runs next, and with what care. It knows neither workers nor clocks.
+/// Decides which job runs next, and with what care. It knows no clocks.
 ///
-/// The longest jobs go first, so that the last to finish are short; those that failed before follow.
+/// The longest jobs go first, so that the last to finish are short; those that failed before follow. A bundle
+/// counts as one job, and stays with the worker that began it. A worker that finds nothing else relieves the
+/// one that has most left, but never parts twins.
+///
 /// After a run has died nobody knows which of the jobs in flight, if any, was the cause. So each gets its
 /// own process, as do the other replicates of its task until it has finished. A job that has been
 /// interrupted twice waits until the end and runs alone.
@@ -43,25 +47,39 @@ public:
 
     /// They take their places among those that wait.
     void add(std::span<const QueuedJob> jobs);
-    /// Nothing if no job may start until one of those running has ended, or if none is left.
-    [[nodiscard]] std::optional<Assignment> take();
+    /// Nothing if no job may start on this worker until one of those running has ended, or if none is left.
+    [[nodiscard]] std::optional<Assignment> take(std::size_t worker);
     /// The job ran to its end, with a result or an exception.
     void finished(const Assignment& assignment);
     /// The job's own process died. Returns whether it will run again; if not, it is set aside.
     [[nodiscard]] bool died(const Assignment& assignment);
     /// The job's worker is stuck. It is the next to start.
     void put_back(const Assignment& assignment);
+    /// Leaves the rest of a stuck worker's bundle to the others.
+    void relieve(std::size_t worker);
     /// Takes out a job that was put back, and that has finished after all. Returns whether it was waiting.
     [[nodiscard]] bool withdraw(JobId job);
 
     [[nodiscard]] std::size_t n_running() const { return n_running_; }
 
 private:
-    enum class Turn : std::uint8_t { put_back, usual, failed_before };
+    enum class Turn : std::uint8_t { put_back, interrupted_bundle, usual, failed_before };
     /// The lowest goes first: the turn, minus the cost, and whether it is free of suspicion.
     using Place = std::tuple<Turn, double, bool>;
 
-    std::multimap<Place, QueuedJob> shared_;
+    /// One job, or those of a bundle: the longest first, but each with its twins.
+    using Lot = std::list<QueuedJob>;
+
+    void add_lot(Lot lot);
+    /// Gives the worker its next job and that job's twins, if there is any.
+    void find_twins(std::size_t worker);
+    [[nodiscard]] std::optional<QueuedJob> take_shared(std::size_t worker);
+    [[nodiscard]] Turn first_turn() const { return std::get<Turn>(shared_.begin()->first); }
+
+    std::multimap<Place, Lot> shared_;
+    std::map<std::size_t, Lot>
+        begun_;  ///< By worker: what is left of its bundle, without `twins_`. Never empty.
+    std::map<std::size_t, Lot> twins_;  ///< By worker: those of its last job. Never empty.
     std::deque<QueuedJob> alone_;
     std::map<std::uint32_t, std::size_t> suspects_;  ///< For each task, its jobs that may have crashed.
     std::size_t n_running_ = 0;

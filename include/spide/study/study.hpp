@@ -46,6 +46,7 @@ struct CommandJobs {
 };
 
 namespace study {
+class Leftovers;
 struct Plan;
 struct ScenarioFiles;
 }  // namespace study
@@ -62,7 +63,9 @@ public:
           const std::string& folder = {}, const Versions& versions = {});
     /// The jobs that a store ran, to read their records by.
     Study(const HeldScenario& held, std::string_view source);
-    /// The Briefer of studies. The result can run the same jobs, if this process is of the same build.
+    /// The Briefer of studies. The result can run the same jobs, if this process is of the same build. It
+    /// keeps its last job's cohort and shared fit for the next, so it and its copies must run one job at a
+    /// time.
     [[nodiscard]] static Study from_briefing(std::string_view bytes);
 
     /// The same selection of jobs, of a scenario with at least so many replicates. `editions` replace its
@@ -101,6 +104,7 @@ public:
     /// family.
     [[nodiscard]] std::optional<std::string> objection(const Job& job, const Record& result,
                                                        const Records& records) const override;
+    [[nodiscard]] double reused_seconds(const Record& result) const override;
     /// The names of the families that use the job.
     [[nodiscard]] std::vector<std::string> families(const Job& job) const;
     [[nodiscard]] DataSet data_set(const Job& job) const;
@@ -113,7 +117,7 @@ public:
 
     /// Simulates, fits and scores on this thread's OpenMP team. An exception becomes Record::error.
     [[nodiscard]] Record run(const Job& job) const;
-    /// The wall seconds that `jobs` would take one after another with this thread's OpenMP team, from
+    /// The wall seconds that `jobs` would take bundle after bundle with this thread's OpenMP team, from
     /// timing cut-down copies of a sample of them for a few seconds. Jobs that run a command are left out.
     [[nodiscard]] double estimate_seconds(std::span<const Job> jobs) const;
 
@@ -134,6 +138,7 @@ private:
     friend Study load_study(const std::string& path, const Selection& selection);
 
     std::shared_ptr<const study::Plan> plan_;
+    std::shared_ptr<study::Leftovers> leftovers_;  ///< Null if it keeps nothing between jobs.
     Selection selection_;
     JobSite site_;
     std::string file_;

@@ -29,6 +29,11 @@ struct Job {
     std::optional<double> timeout{};
     /// If set, the results of the group's jobs decide whether it is needed. They all lie in one shard.
     std::optional<std::uint32_t> group{};
+    /// Jobs of one bundle have work in common, which a rank does once if it runs them in a row. No result
+    /// depends on that. They all lie in one shard.
+    std::optional<std::uint64_t> bundle{};
+    /// Jobs of a bundle that have the same number here have most of their work in common.
+    std::uint32_t twins = 0;
 };
 
 /// How many of a task's first replicates are needed, as far as the results so far tell.
@@ -59,6 +64,8 @@ public:
     /// Why the job's new result cannot stand beside `records`, if so. The job then counts as failed.
     [[nodiscard]] virtual std::optional<std::string> objection(const Job& job, const Record& result,
                                                                const Records& records) const = 0;
+    /// How much longer the job would have taken if its rank had not run others of its bundle before it.
+    [[nodiscard]] virtual double reused_seconds(const Record& /*result*/) const { return 0; }
     /// What a store holds beside the records. Records of other jobs are passed over.
     [[nodiscard]] virtual std::vector<Table> tables(const Records& records) const = 0;
 };
@@ -70,7 +77,7 @@ using JobFunction = std::function<Record(JobId)>;
 using Briefer = std::function<JobFunction(std::string_view briefing)>;
 
 /// One of `count` parts of a workload, numbered from 1. A job's part follows from its group, or else
-/// from its hash alone.
+/// from its bundle, or else from its hash.
 struct Shard {
     std::size_t number = 1;
     std::size_t count = 1;

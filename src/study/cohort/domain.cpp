@@ -9,8 +9,10 @@
 #include "numerics/stopwatch.hpp"
 #include "spide/io/excerpt.hpp"
 #include "spide/model/methods.hpp"
+#include "spide/study/shared_work.hpp"
 #include "study/cohort/demand.hpp"
 #include "study/cohort/job_data.hpp"
+#include "study/cohort/leftovers.hpp"
 #include "study/cohort/settings.hpp"
 #include "study/cohort/targets.hpp"
 #include "study/sources/source.hpp"
@@ -143,14 +145,26 @@ Settings shrink(const Settings& data, double share) {
 
 Record run(const Task& task, const JobContext& job) {
     const Method& method = method_of(task);
-    const FitOptions options = fit_fields().build(task.options);
-    const JobData data(task, job, options.sigma);
+    Leftovers own;
+    Leftovers& leftovers = job.leftovers ? *job.leftovers : own;
+    FitOptions options = fit_fields().build(task.options);
+    options.memo = &leftovers.memo();
+    const Leftovers::Drawn& drawn = leftovers.draw(task, job);
+    const JobData data(task, job, drawn.data, options.sigma);
+    const FitMemo::Time before = leftovers.memo().time();
     const Stopwatch stopwatch;
     const Fit fit = method.fit(data.cohort(), options, job.seed);
-    const double fit_seconds = stopwatch.seconds();
+    const double own_seconds = stopwatch.seconds();
+    const MemoTime start = leftovers.memo().time().start - before.start;
+    const MemoTime stage = leftovers.memo().time().stage - before.stage;
+    const double reused_seconds = start.reused_seconds + stage.reused_seconds;
 
     Record record = data.score(fit, method);
-    record.metrics["fit_seconds"] = fit_seconds;
+    // An arm is charged for all that it would do alone.
+    record.metrics["fit_seconds"] = own_seconds + reused_seconds;
+    set_shared_work(record, {.bundle_seconds = drawn.seconds + start.seconds,
+                             .twin_seconds = stage.seconds,
+                             .reused_seconds = reused_seconds + (drawn.reused ? drawn.seconds : 0)});
     return record;
 }
 
@@ -160,8 +174,12 @@ const Domain& cohort_domain() {
     static const Domain domain = [] {
         std::vector<DomainMethod> known;
         for (const Method& method : methods()) {
-            known.push_back(
-                {method.name, method.version, ignored_options(method), {}, method.has_df_methods});
+            known.push_back({method.name,
+                             method.version,
+                             ignored_options(method),
+                             {},
+                             method.has_df_methods,
+                             method.plain_twin});
         }
         return Domain{.name = "cohort",
                       .simulator_version = cohort_simulator_version,
@@ -172,7 +190,8 @@ const Domain& cohort_domain() {
                       .check = check,
                       .demand = demand,
                       .shrink = shrink,
-                      .run = run};
+                      .run = run,
+                      .uses_leftovers = true};
     }();
     return domain;
 }

@@ -6,7 +6,6 @@
 #include "study/cohort/estimation.hpp"
 #include "study/cohort/targets.hpp"
 #include "study/sources/cohort_bytes.hpp"
-#include "study/sources/draw.hpp"
 
 namespace spide::study {
 namespace {
@@ -35,8 +34,9 @@ void write_triplets(const JobContext& job, const SimulatedCohort& data, std::spa
 
 }  // namespace
 
-JobData::JobData(const Task& task, const JobContext& job, std::vector<double> sigma)
-    : task_(task), job_(job), sigma_(std::move(sigma)), data_(draw_cohort(task, job)) {
+JobData::JobData(const Task& task, const JobContext& job, const SimulatedCohort& data,
+                 std::vector<double> sigma)
+    : task_(task), job_(job), sigma_(std::move(sigma)), data_(data) {
     if (task.generator()) digest_ = digest_of(data_);
 }
 

@@ -13,15 +13,14 @@ namespace spide::study {
 /// A job's cohort for its method, and the truth, which it keeps to itself and scores against.
 class JobData {
 public:
-    /// Draws them. `sigma` holds the bandwidths of the method's estimates, and is empty if they are unknown.
-    JobData(const Task& task, const JobContext& job, std::vector<double> sigma);
+    /// `data` must outlive it. `sigma` holds the bandwidths of the method's estimates, and is empty if they
+    /// are unknown.
+    JobData(const Task& task, const JobContext& job, const SimulatedCohort& data, std::vector<double> sigma);
 
     [[nodiscard]] const Cohort& cohort() const { return data_.cohort; }
-    /// Scoring does not need them.
-    void drop_counts() { data_.cohort.counts = {}; }
 
-    /// Both also write the job's triplets, if its site asks for them. A fit that tests gene sets is scored on
-    /// those alone, and writes none.
+    /// Neither needs the counts. Both also write the job's triplets, if its site asks for them. A fit that
+    /// tests gene sets is scored on those alone, and writes none.
     [[nodiscard]] Record score(const Fit& fit, const Method& method) const;
     [[nodiscard]] Record score(std::span<const TypePair> pairs, std::span<const TripletTest> tests) const;
 
@@ -37,7 +36,7 @@ private:
     const Task& task_;
     const JobContext& job_;
     std::vector<double> sigma_;
-    SimulatedCohort data_;
+    const SimulatedCohort& data_;
     std::uint64_t digest_ = 0;
 };
 

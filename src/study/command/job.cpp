@@ -12,6 +12,7 @@
 #include "study/cohort/settings.hpp"
 #include "study/command/output.hpp"
 #include "study/command/run.hpp"
+#include "study/sources/draw.hpp"
 
 namespace spide::study {
 namespace {
@@ -61,13 +62,14 @@ Record run_command_job(const Task& task, const JobContext& job) {
     const fs::path densities = run.folder() / "densities.csv";
     const fs::path output = run.folder() / "output.csv";
     const std::vector<double> sigma = fit_fields().build(task.options).sigma;
-    JobData data(task, job, command.uses_sigma() ? sigma : std::vector<double>{});
+    SimulatedCohort drawn = draw_cohort(task, job);
+    const JobData data(task, job, drawn, command.uses_sigma() ? sigma : std::vector<double>{});
     const Cohort& cohort = data.cohort();
 
     const Stopwatch writing;
     write_input(input, command.input, cohort);
     if (command.uses(placeholder::densities)) write_densities(densities, cohort, sigma.front());
-    data.drop_counts();
+    drawn.cohort.counts = {};
     const double input_seconds = writing.seconds();
 
     const Stopwatch running;

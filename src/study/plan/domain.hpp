@@ -17,6 +17,7 @@ namespace spide::study {
 struct CohortSource;
 struct Command;
 struct Domain;
+class Leftovers;
 
 /// A hash of each file's content, by the name that the scenario gives the file.
 using FileHashes = std::map<std::string, std::string>;
@@ -29,7 +30,8 @@ struct DomainMethod {
     Names ignored_options{};
     /// The method that tables compare it with, if any. The first such arm of its family is its reference.
     std::string_view partner{};
-    bool has_df_methods = false;  ///< Whether the option `df.method` changes its tests.
+    bool has_df_methods = false;    ///< Whether the option `df.method` changes its tests.
+    std::string_view plain_twin{};  ///< See Method::plain_twin.
 };
 
 /// Of the code behind a task. They are this build's, unless the task is read from a store.
@@ -67,6 +69,7 @@ struct JobContext {
     Seed seed;
     std::size_t replicate = 0;  ///< From 1.
     const JobSite& site;
+    Leftovers* leftovers = nullptr;  ///< Of the jobs of its bundle that ran just before it, if they are kept.
 };
 
 /// A kind of data, with its simulator, its methods and its scoring.
@@ -86,6 +89,7 @@ struct Domain {
     Settings (*shrink)(const Settings& data, double share) = nullptr;
     /// Returns the metrics and arrays; the caller fills in the rest.
     Record (*run)(const Task&, const JobContext&) = nullptr;
+    bool uses_leftovers = false;  ///< Whether `run` does.
 };
 
 }  // namespace spide::study

@@ -210,6 +210,24 @@ void assign_option_files(Plan& plan) {
     }
 }
 
+/// For each task, the first of those that make the same shared fit of the same data.
+std::vector<std::uint32_t> first_twins(const Plan& plan) {
+    std::map<std::tuple<DataKey, std::string_view, Settings>, std::uint32_t> known;
+    std::vector<std::uint32_t> firsts;
+    for (std::uint32_t i = 0; const Task& task : plan.tasks) {
+        const std::string_view plain =
+            task.method->plain_twin.empty() ? task.method->name : task.method->plain_twin;
+        firsts.push_back(known.try_emplace({data_key(task), plain, task.options}, i++).first->second);
+    }
+    return firsts;
+}
+
+/// A generator runs for every job, which shows whether it gives all arms the same data. A command gets the
+/// memory that its cohort had.
+bool is_bundled(const Task& task) {
+    return task.domain->uses_leftovers && !task.command && !task.generator();
+}
+
 void make_jobs(Plan& plan) {
     const std::size_t replicates = plan.scenario.replicates;
     if (replicates > max_jobs / plan.tasks.size()) {
@@ -219,13 +237,15 @@ void make_jobs(Plan& plan) {
             replicates, plan.tasks.size(), max_jobs));
     }
     plan.jobs.resize(replicates * plan.tasks.size());
+    const std::vector<std::uint32_t> twins = first_twins(plan);
     for (std::uint32_t task = 0; task < plan.tasks.size(); ++task) {
         const Demand demand = checked_demand(plan.tasks[task], *plan.cases_of_task[task].front());
         const TaskIdentity identity(plan.tasks[task], plan.scenario.seed);
         Job job{.id = {},
                 .cost = demand.seconds,
                 .memory_bytes = static_cast<std::size_t>(demand.bytes),
-                .task = task};
+                .task = task,
+                .twins = twins[task]};
         if (const Command* command = plan.tasks[task].command) {
             job.uses_hdf5 = command->input == InputFormat::h5ad;
             job.timeout = command->timeout;
@@ -234,6 +254,7 @@ void make_jobs(Plan& plan) {
             job.timeout = job.timeout.value_or(0) + generator->timeout;
         for (job.replicate = 1; job.replicate <= replicates; ++job.replicate) {
             job.id = identity.job_id(job.replicate);
+            if (is_bundled(plan.tasks[task])) job.bundle = identity.data_seed(job.replicate).value;
             plan.jobs[plan.job_index(task, job.replicate)] = job;
         }
     }
