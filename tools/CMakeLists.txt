@@ -1,7 +1,12 @@
 find_package(benchmark REQUIRED)
 
 add_executable(benchmark_cohort benchmark_cohort.cpp)
+target_include_directories(benchmark_cohort PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(benchmark_cohort PRIVATE spide::spide benchmark::benchmark)
+
+add_executable(benchmark_zeros benchmark_zeros.cpp)
+target_include_directories(benchmark_zeros PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(benchmark_zeros PRIVATE spide::spide benchmark::benchmark)
 
 add_subdirectory(published)
 

@@ -1,6 +1,7 @@
 // Times the simulator, and each estimator's fit and test, on one thread and on cohorts of many shapes.
 // Names are SHAPE/STEP, for --benchmark_filter. SPIDE_SIMD picks the target. tools/benchmark_peers sets the
-// default shape's times beside those of the R tools.
+// default shape's times beside those of the R tools. serial_percent is the share of the time outside
+// parallel_for, and loops the number of its calls.
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
@@ -11,6 +12,8 @@
 #include <fstream>
 #include <string>
 
+#include "numerics/parallel_time.hpp"
+#include "numerics/stopwatch.hpp"
 #include "spide/model/methods.hpp"
 #include "spide/model/testing.hpp"
 #include "spide/numerics/parallel.hpp"
@@ -79,7 +82,13 @@ double take_peak_megabytes() {
 template <class Work>
 void measure(benchmark::State& state, const CohortParameters& shape, const Work& work) {
     take_peak_megabytes();
+    const ParallelTime before = parallel_time();
+    const Stopwatch stopwatch;
     while (state.KeepRunning()) benchmark::DoNotOptimize(work());
+    const ParallelTime after = parallel_time();
+    state.counters["serial_percent"] = 100 * (1 - (after.seconds - before.seconds) / stopwatch.seconds());
+    state.counters["loops"] = {static_cast<double>(after.n_loops - before.n_loops),
+                               benchmark::Counter::kAvgIterations};
     state.counters["entry"] = {static_cast<double>(shape.n_genes * shape.n_samples * shape.n_per),
                                benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
     state.counters["peak_MB"] = take_peak_megabytes();
