@@ -17,6 +17,6 @@ endfunction()
 include(GoogleTest)
 
 foreach(area numerics stats linear data spectra io niche simulate model analysis pilot segment compare spawn study store
-             runner report end_to_end)
+             sharing runner report end_to_end)
     add_subdirectory(${area})
 endforeach()

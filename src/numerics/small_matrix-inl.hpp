@@ -151,37 +151,6 @@ Matrix<Rows, Columns> zeros(Rows n_rows, Columns n_columns = {}) {
     return make_matrix(n_rows, n_columns, [](std::size_t /*a*/, std::size_t /*b*/) { return splat(0.0); });
 }
 
-template <class Size>
-Vector<Size> load_vector(Size n, std::span<const Doubles> from, std::size_t lane) {
-    return make_vector(n, [&](std::size_t a) { return load(from[a], lane); });
-}
-
-template <class Size>
-Matrix<Size> load_packed(Size n, std::span<const Doubles> from, std::size_t lane) {
-    return make_symmetric(n, [&](std::size_t a, std::size_t b) { return load(from[packed(a, b)], lane); });
-}
-
-template <class Size>
-void store_vector(const Vector<Size>& x, std::span<Doubles> to, std::size_t lane) {
-    for_each_index<Size>(x.n_rows(), [&](std::size_t a) { store(x(a), to[a], lane); });
-}
-
-template <class Size>
-void store_packed(const Matrix<Size>& x, std::span<Doubles> to, std::size_t lane) {
-    for_each_lower(x.n_rows(), [&](std::size_t a, std::size_t b) { store(x(a, b), to[packed(a, b)], lane); });
-}
-
-template <class Rows, class Columns>
-void operator+=(Matrix<Rows, Columns>& x, const Matrix<Rows, Columns>& y) {
-    for_each_entry(x.n_rows(), x.n_columns(), [&](std::size_t a, std::size_t b) { x(a, b) += y(a, b); });
-}
-
-template <class Rows, class Columns>
-Matrix<Rows, Columns> operator+(const Matrix<Rows, Columns>& x, const Matrix<Rows, Columns>& y) {
-    return make_matrix(x.n_rows(), x.n_columns(),
-                       [&](std::size_t a, std::size_t b) { return x(a, b) + y(a, b); });
-}
-
 template <class Rows, class Columns>
 Matrix<Rows, Columns> operator-(const Matrix<Rows, Columns>& x, const Matrix<Rows, Columns>& y) {
     return make_matrix(x.n_rows(), x.n_columns(),
@@ -192,23 +161,6 @@ template <class Rows, class Columns>
 Matrix<Rows, Columns> operator*(const Matrix<Rows, Columns>& x, DoubleVec factor) {
     return make_matrix(x.n_rows(), x.n_columns(),
                        [&](std::size_t a, std::size_t b) { return x(a, b) * factor; });
-}
-
-template <class Rows, class Columns>
-Matrix<Columns, Rows> transposed(const Matrix<Rows, Columns>& x) {
-    return make_matrix(x.n_columns(), x.n_rows(), [&](std::size_t a, std::size_t b) { return x(b, a); });
-}
-
-/// x + xᵀ
-template <class Size>
-Matrix<Size> plus_transposed(const Matrix<Size>& x) {
-    return make_symmetric(x.n_rows(), [&](std::size_t a, std::size_t b) { return x(a, b) + x(b, a); });
-}
-
-/// x xᵀ
-template <class Size>
-Matrix<Size> outer(const Vector<Size>& x) {
-    return make_symmetric(x.n_rows(), [&](std::size_t a, std::size_t b) { return x(a) * x(b); });
 }
 
 template <class Size>
@@ -276,12 +228,6 @@ Matrix<Size, Columns> operator*(const Matrix<Size>& x, const Matrix<Size, Column
 template <class Size>
 Matrix<Size> symmetric_product(const Matrix<Size>& x, const Matrix<Size>& y) {
     return multiply<true>(x, y);
-}
-
-/// Of symmetric matrices: bread · meat · bread.
-template <class Size>
-Matrix<Size> sandwich(const Matrix<Size>& bread, const Matrix<Size>& meat) {
-    return symmetric_product(bread * meat, bread);
 }
 
 /// Of symmetric positive definite matrices. A dependent column gives a row and a column of zeros. It borders

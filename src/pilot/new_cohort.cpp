@@ -202,10 +202,10 @@ private:
         const std::vector<Floats> slopes = draw_slopes(genes, population.sample);
         Floats squares{};
         for (std::size_t i = 0; i < population.size(); ++i) {
-            const float* z = populations_.terms<float>(population.begin + i) + 1;
+            const double* z = populations_.terms(population.begin + i) + 1;
             Floats change{};
             for (const Floats& slope : slopes) {
-                const float density = *z++;
+                const auto density = static_cast<float>(*z++);
 #pragma omp simd
                 for (std::size_t lane = 0; lane < tile_width; ++lane) change[lane] += slope[lane] * density;
             }

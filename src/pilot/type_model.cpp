@@ -21,7 +21,7 @@ std::vector<MatrixXd> density_spreads(const Populations& populations, const std:
         if (kept[sample]) spreads[sample].setZero(n, n);
     }
     for (const Population& population : populations.all()) {
-        const Eigen::Map<const MatrixXd> terms(populations.terms<double>(population.begin), n + 1,
+        const Eigen::Map<const MatrixXd> terms(populations.terms(population.begin), n + 1,
                                                static_cast<Index>(population.size()));
         const MatrixXd centred = terms.bottomRows(n);
         spreads[population.sample] += centred * centred.transpose();

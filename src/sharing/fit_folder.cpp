@@ -84,7 +84,7 @@ class FitFolder::Keeper : public PartKeeper, public NullKeeper {
 public:
     Keeper(const Cohort& cohort, FitFolderOptions options)
         : cohort_(&cohort), options_(std::move(options)) {
-        if (fs::exists(options_.folder) || has_crew()) open();
+        if (fs::exists(options_.folder)) open();
     }
 
     void prepare(std::span<const std::uint32_t> types) override {
@@ -155,7 +155,9 @@ private:
 
     /// Has the crew do those that have no file.
     void hand_out(std::vector<Piece> pieces) {
-        std::erase_if(pieces, [&](Piece piece) { return !has_crew() || fs::exists(results_ / piece.file_name()); });
+        if (!has_crew()) return;
+        if (results_.empty()) open();
+        std::erase_if(pieces, [&](Piece piece) { return fs::exists(results_ / piece.file_name()); });
         if (pieces.empty()) return;
         if (!std::exchange(is_shared_, true)) {
             const std::optional<Cohort> part = measured_part(*cohort_, find_unmeasured(*cohort_));

@@ -22,9 +22,9 @@ void thin(Cohort& cohort, std::uint32_t sample, std::size_t n_kept) {
 
 TEST(Dropout, NeedsCellsAndHalfOfTheSlopes) {
     const std::vector<Sample> samples{{"", false}, {"", false}, {"", true}, {"", true}, {"", true}};
-    const std::vector<Contribution> given{{10, 50}, {99, 100}, {9, 100}, {10, 49}, {10, 100}};
+    const std::vector<Contribution> given{{10, 0.5}, {99, 1}, {9, 1}, {10, 0.49}, {10, 1}};
 
-    const Dropout dropout = find_dropout(samples, 0, given, 10, 100);
+    const Dropout dropout = find_dropout(samples, 0, given, 10);
 
     using enum Participation;
     EXPECT_EQ(dropout.participation, (std::vector{usable, usable, too_few_cells, no_slopes, usable}));
@@ -79,40 +79,36 @@ TEST(Analysis, RanksTheCallsFirst) {
     }
 }
 
-TEST(Analysis, KeepsTheEstimatorsSlopesWithOrWithoutRoomForAll) {
-    FitOptions options;
-    options.patient_slopes = true;
+TEST(Analysis, KeepsTheSlopesOfTheLeadingTripletsAsIfItHadKeptAll) {
     const Cohort cohort = small_cohort(10, 2);
-    for (const char* name : {"ebslopes", "slopes"}) {
-        const Method& method = *find_method(name);
-        const Fit fit = method.fit(cohort, options, {});
-        for (const std::size_t slope_bytes : {0U, 1U << 30U}) {
-            const Analysis analysis =
-                analyse(cohort, {method}, {.n_leading = 50, .slope_bytes = slope_bytes});
+    for (const auto& [name, sigma] : {std::pair{"ebslopes", std::vector{50.0}}, {"ebslopes", {30, 60}}, {"slopes", {50}}}) {
+        const Procedure procedure{*find_method(name), {.sigma = sigma, .index = {}, .niche = {}}};
+        const Analysis all = analyse(cohort, procedure, {.n_leading = 1'000'000});
+        for (const std::size_t n_leading : {1U, 7U, 50U}) {
+            const Analysis some = analyse(cohort, procedure, {.n_leading = n_leading});
 
-            ASSERT_EQ(analysis.slopes.size(), 50 * 10);
-            for (std::size_t i = 0; i < analysis.slopes.size(); ++i) {
-                const SampleSlope& expected = fit.patient_slopes[analysis.leading[i / 10] * 10 + i % 10];
-                ASSERT_EQ(analysis.slopes[i].slope, expected.slope) << name;
-                ASSERT_EQ(analysis.slopes[i].se, expected.se) << name;
-            }
+            ASSERT_EQ(some.leading, std::vector(all.leading.data(), all.leading.data() + n_leading)) << name;
+            ASSERT_EQ(some.slopes.size(), n_leading * 10);
+            EXPECT_EQ(std::memcmp(some.slopes.data(), all.slopes.data(), n_leading * 10 * sizeof(SampleSlope)), 0) << name;
         }
     }
 }
 
-TEST(Analysis, FitsOnceWhereTheMethodHasNoSlopes) {
+TEST(Analysis, FitsOnce) {
     static int n_fits = 0;
-    Method counted = *find_method("twostage");
-    counted.fit = [](const Cohort& cohort, const FitOptions& options, Seed seed) {
-        ++n_fits;
-        return find_method("twostage")->fit(cohort, options, seed);
-    };
-    for (const std::size_t slope_bytes : {0U, 1U << 30U}) {
+    static const Method* method = nullptr;
+    for (const char* name : {"twostage", "slopes", "ebslopes"}) {
+        method = find_method(name);
+        Method counted = *method;
+        counted.fit = [](const Cohort& cohort, const FitOptions& options, Seed seed) {
+            ++n_fits;
+            return method->fit(cohort, options, seed);
+        };
         n_fits = 0;
 
-        const Analysis analysis = analyse(small_cohort(10), {counted}, {.slope_bytes = slope_bytes});
+        const Analysis analysis = analyse(small_cohort(10), {counted}, {});
 
-        EXPECT_TRUE(analysis.slopes.empty());
+        EXPECT_EQ(analysis.slopes.empty(), !method->has_patient_slopes);
         EXPECT_EQ(n_fits, 1);
     }
 }

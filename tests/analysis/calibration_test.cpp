@@ -228,5 +228,33 @@ TEST(Check, DependsOnTheSeedAloneAndLeavesTheCohortAsItWas) {
     for (std::size_t i = 0; i < 8; ++i) EXPECT_EQ(cohort.samples[i].responder, i % 2 == 0);
 }
 
+TEST(Check, EndsEarlyOnlyWhereItPassesAndThenAsAShorterOneWould) {
+    Cohort cohort = small_cohort(12);
+    const Method& method = *find_method("ebslopes");
+    std::size_t n_refits = 0;
+    CheckOptions options{.stops_early = true};
+    options.on_progress = [&](std::size_t /*n_done*/, std::size_t n) { n_refits = n; };
+
+    const Checked early = check(cohort, method, options);
+
+    const std::size_t n_maps = early.calibration.nulls[0].with_calls.total;
+    const std::size_t n_permutations = early.calibration.nulls[1].with_calls.total;
+    EXPECT_LE(early.calibration.verdict(), CheckVerdict::conservative);
+    EXPECT_GE(std::min(n_maps, n_permutations), 20);
+    EXPECT_LT(n_maps, 100);
+    EXPECT_EQ(n_refits, n_maps + n_permutations);
+    EXPECT_EQ(check(cohort, method, {.n_maps = n_maps, .n_permutations = 0}).calibration.nulls[0].spread[4].value,
+              early.calibration.nulls[0].spread[4].value);
+
+    Method reckless = method;
+    reckless.fit = [](const Cohort& data, const FitOptions& own, Seed seed) {
+        Fit fit = find_method("ebslopes")->fit(data, own, seed);
+        std::ranges::fill(fit.q, 0);
+        return fit;
+    };
+    const Checked failed = check(cohort, reckless, {.n_maps = 40, .n_permutations = 0, .stops_early = true});
+    EXPECT_EQ(failed.calibration.nulls[0].with_calls.count, 40);
+}
+
 }  // namespace
 }  // namespace spide

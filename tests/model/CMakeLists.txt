@@ -7,6 +7,7 @@ spide_add_tests(model
     pass/likelihood_test.cpp pass/predictors_test.cpp
     patients/index_model_test.cpp patients/labellings_test.cpp
     slopes/slopes_test.cpp
+    sums/gene_sums_test.cpp
     testing/gates_test.cpp
     twostage/twostage_test.cpp)
 target_link_libraries(test_model PRIVATE Eigen3::Eigen)

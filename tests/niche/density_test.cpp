@@ -46,6 +46,20 @@ std::vector<double> plain_densities(const std::vector<Cell>& cells, double sigma
 class Density : public test::EachTarget {};
 SPIDE_TEST_EACH_TARGET(Density);
 
+TEST_P(Density, NarrowLogsFollowTheDefinitionInDenseSparseAndFarTissue) {
+    Stream stream{{9}, Purpose::positions};
+    for (const auto& [width, offset] : {std::pair{300.0, 0.0}, {3e4, 0}, {3e6, 0}, {900, 1e9}}) {
+        std::vector<Cell> cells(700);
+        for (Cell& cell : cells)
+            cell = {offset + stream.uniform(0, width), stream.uniform(0, 400), 0, stream.bits() % 3};
+
+        const auto found = narrow_log_densities(one_sample(cells), 50);
+
+        for (std::size_t i = 0; const double density : plain_densities(cells, 50, cells.size()))
+            ASSERT_NEAR(found->values[i++], std::log1p(density), 1e-5) << width;
+    }
+}
+
 TEST_P(Density, OnlyATrueCopyOfASectionSharesItsDensities) {
     Stream stream{{4}, Purpose::positions};
     std::vector<Cell> first(60);

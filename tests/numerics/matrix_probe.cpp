@@ -9,10 +9,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 
-template <class Size>
-void store_entries(const Matrix<Size>& x, probe::Entries& to, std::size_t lane) {
-    const std::size_t n = x.n_rows();
-    for (std::size_t i = 0; i < n * n; ++i) store(x(i / n, i % n), to[i], lane);
+template <class Rows, class Columns>
+void store_entries(const Matrix<Rows, Columns>& x, probe::Entries& to, std::size_t lane) {
+    const std::size_t n = x.n_columns();
+    for (std::size_t i = 0; i < to.size(); ++i) store(x(i / n, i % n), to[i], lane);
 }
 
 template <class Size>
@@ -20,18 +20,13 @@ void operate_on_lanes(Size n, const probe::Operands& in, probe::MatrixResults& o
     for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
         const auto x =
             make_matrix(n, n, [&](std::size_t a, std::size_t b) { return load(in.x[a * n + b], lane); });
-        const auto s = load_packed(n, in.s, lane);
-        const auto v = load_vector(n, in.v, lane);
-        const auto symmetric = plus_transposed(x);
-        auto combination = zeros(n, n);
-        combination += x + (s - transposed(x)) * v(0);
+        const auto s = make_symmetric(n, [&](std::size_t a, std::size_t b) { return load(in.s[packed(a, b)], lane); });
+        const auto v = make_vector(n, [&](std::size_t a) { return load(in.v[a], lane); });
 
-        store_entries(combination, out.combination, lane);
+        store_entries((s - x) * v(0), out.combination, lane);
         store_entries(x * s, out.product, lane);
-        store_vector(x * v, out.image, lane);
-        store_packed(symmetric, out.plus_transposed, lane);
-        store_entries(outer(v), out.outer, lane);
-        store_entries(sandwich(s, symmetric), out.sandwich, lane);
+        store_entries(x * v, out.image, lane);
+        store_entries(symmetric_product(s, s), out.square, lane);
         store_entries(inverse(s), out.inverse, lane);
         store(trace(x), out.trace, lane);
         store(inner(x, s), out.inner, lane);
@@ -56,9 +51,7 @@ probe::MatrixResults probe::operate(const Operands& operands, Sizes sizes) {
     MatrixResults results{.combination = square,
                           .product = square,
                           .image = Entries(operands.n),
-                          .plus_transposed = Entries(packed_size(operands.n)),
-                          .outer = square,
-                          .sandwich = square,
+                          .square = square,
                           .inverse = square};
     HWY_DYNAMIC_DISPATCH(probe_matrices)(operands, sizes, results);
     return results;

@@ -20,12 +20,10 @@ struct Operands {
 
 /// Each is n × n unless it says otherwise.
 struct MatrixResults {
-    Entries combination;      ///< 0 + x + (s − xᵀ) · v₀
+    Entries combination;      ///< (s − x) · v₀
     Entries product;          ///< x s
     Entries image;            ///< x v: n × 1
-    Entries plus_transposed;  ///< Of x, and packed.
-    Entries outer;            ///< Of v.
-    Entries sandwich;         ///< s (x + xᵀ) s
+    Entries square;  ///< s s
     Entries inverse;          ///< Of s.
     Doubles trace{};          ///< Of x.
     Doubles inner{};          ///< Of x and s.

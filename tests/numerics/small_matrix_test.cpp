@@ -61,14 +61,10 @@ TEST_P(SmallMatrix, SumsAndProductsOfWholeNumbersAreExact) {
             for (std::size_t i = 0; i < n * n; ++i) {
                 const std::size_t a = i / n;
                 const std::size_t b = i % n;
-                ASSERT_EQ(out.combination[i][lane], x(a, b) + (s(a, b) - x(b, a)) * v(0));
+                ASSERT_EQ(out.combination[i][lane], (s(a, b) - x(a, b)) * v(0));
                 ASSERT_EQ(out.product[i][lane], sum_to(n, [&](std::size_t k) { return x(a, k) * s(k, b); }));
                 ASSERT_EQ(out.image[a][lane], sum_to(n, [&](std::size_t k) { return x(a, k) * v(k); }));
-                ASSERT_EQ(out.plus_transposed[packed(a, b)][lane], x(a, b) + x(b, a));
-                ASSERT_EQ(out.outer[i][lane], v(a) * v(b));
-                ASSERT_EQ(out.sandwich[i][lane], sum_to(n * n, [&](std::size_t k) {
-                              return s(a, k / n) * (x(k / n, k % n) + x(k % n, k / n)) * s(k % n, b);
-                          }));
+                ASSERT_EQ(out.square[i][lane], sum_to(n, [&](std::size_t k) { return s(a, k) * s(k, b); }));
             }
         }
     }

@@ -27,8 +27,9 @@ Fit noise_fit(const Cohort& cohort, const FitOptions& /*options*/, Seed seed) {
         const double se = stream.uniform(0.1, 1);
         const double z = stream.normal() + (i / fit.pairs.size() % 50 == 0 ? 6 : 0);
         fit.bandwidths[0].triplets.push_back({se * z, se, 30, 30});
+        fit.patient_slopes.places.push_back(static_cast<std::uint32_t>(i));
         for (std::size_t sample = 0; sample < cohort.samples.size(); ++sample)
-            fit.patient_slopes.push_back({static_cast<float>(stream.normal()), sample == 0 ? 100.0F : 1.0F});
+            fit.patient_slopes.values.push_back({static_cast<float>(stream.normal()), sample == 0 ? 100.0F : 1.0F});
     }
     fit.further.push_back({.n_genes = fit.n_genes,
                            .pairs = fit.pairs,

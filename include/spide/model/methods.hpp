@@ -46,6 +46,8 @@ struct Method {
     bool estimates_slopes = true;
     /// Whether it works one index type at a time: from a CountShelf, and in parts that a PartKeeper can hold.
     bool works_by_type = false;
+    /// The method whose shared fit it goes on from, if any. A FitMemo lets the two make that fit once.
+    std::string_view plain_twin{};
 };
 
 [[nodiscard]] std::span<const Method> methods();

@@ -43,6 +43,7 @@ struct WantedSlopes {
 };
 
 class PartKeeper;
+class FitMemo;
 
 /// What changes a fit. The defaults are those of the spiDE study.
 struct FitOptions {
@@ -68,6 +69,7 @@ struct FitOptions {
     std::size_t gate_bytes = std::size_t{1} << 30U;
     PartKeeper* parts = nullptr;        ///< Where a Method that has parts looks for them, and leaves them.
     ProgressListener on_progress = {};  ///< May be empty.
+    FitMemo* memo = nullptr;            ///< Of earlier fits of this cohort and seed.
 };
 
 enum class DfMethod { between, satterthwaite };

@@ -34,9 +34,9 @@ Design::Design(std::vector<DesignColumn> columns, const Populations& populations
         present.insert(present.end(), fixed.begin(), fixed.end());
         std::erase_if(present, [&](std::size_t j) {
             return columns_[j].type.value_or(population.type) != population.type ||
-                   columns_[j].section.value_or(population.section) != population.section ||
                    (columns_[j].response && !samples[population.sample].responder);
         });
+        first_links_.push_back(columns_to_terms_.size());
         for (std::size_t a = 0; a < present.size(); ++a) {
             const std::size_t term = term_of(columns_[present[a]]);
             columns_to_terms_.push_back(link(present[a], h * populations.n_terms() + term));
@@ -75,7 +75,7 @@ LaneSystems Design::information(std::span<const Doubles> products, std::span<con
 }
 
 std::vector<Doubles> shared_products(const Populations& populations, std::span<const double> weights) {
-    ProductSums products(populations, Precision::full);
+    ProductSums products(populations);
     ChunkValues lanes;
     for (const Chunk& chunk : populations.chunks()) {
         for (std::size_t i = 0; i < chunk.size; ++i)

@@ -29,7 +29,7 @@ Evaluation evaluate(const GeneProblem& problem, const TileFit& fit) {
     const NegativeBinomial genes(fit.psi);
     Evaluation at;
     std::vector<Doubles> scores(populations.all().size() * populations.n_terms());
-    ProductSums products(populations, problem.precision);
+    ProductSums products(populations);
     ChunkValues residuals;
     ChunkValues curvatures;
     TilePredictor(problem.model, problem.tile, fit.coefficients)

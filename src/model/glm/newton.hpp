@@ -16,7 +16,6 @@ struct GeneProblem {
     const CountModel& model;
     std::size_t tile;
     std::span<const double> penalties;      ///< The ridge on the first so many columns.
-    Precision precision = Precision::full;  ///< Of the information matrix.
 };
 
 struct NewtonOptions {

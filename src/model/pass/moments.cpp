@@ -42,30 +42,18 @@ HWY_INLINE auto centred_scores(const Populations& populations, const Chunk& chun
     return sums;
 }
 
-/// One chunk's weights and centred terms, in single or double precision.
-template <class T>
+/// One chunk's weights and centred terms.
 struct WeightedRows {
-    static constexpr std::size_t step = hn::MaxLanes(hn::CappedTag<T, tile_width>{});
-    using Vector = decltype(splat(T{}));
-
-    [[nodiscard]] HWY_INLINE Vector weight(std::size_t i, std::size_t lane) const {
-        if constexpr (std::is_same_v<T, float>) {
-            return load(weights[i], lane);
-        } else {
-            return load_widened(weights[i], lane);
-        }
-    }
-
     const Floats* weights;
-    const T* terms;
+    const double* terms;
     std::size_t n_rows;
     std::size_t n_terms;
 };
 
 /// Adds the products of `Rows` terms from `first_row` on with `Columns` terms from `first_column` on. A block
 /// on the diagonal has only its lower triangle. In the leftmost, the first column's term is 1.
-template <std::size_t Rows, std::size_t Columns, bool Diagonal, bool Leftmost, class T>
-void add_block(WeightedRows<T> rows, std::size_t first_row, std::size_t first_column, Doubles* products) {
+template <std::size_t Rows, std::size_t Columns, bool Diagonal, bool Leftmost>
+void add_block(WeightedRows rows, std::size_t first_row, std::size_t first_column, Doubles* products) {
     const auto for_each_product = [](const auto& visit) __attribute__((always_inline)) {
 #pragma GCC unroll 4
         for (std::size_t a = 0; a < Rows; ++a) {
@@ -73,13 +61,12 @@ void add_block(WeightedRows<T> rows, std::size_t first_row, std::size_t first_co
             for (std::size_t b = 0; b < (Diagonal ? a + 1 : Columns); ++b) visit(a, b);
         }
     };
-    std::array<Lanes<T>, Rows * Columns> block;
-    for (std::size_t lane = 0; lane < tile_width; lane += rows.step) {
-        std::array<typename WeightedRows<T>::Vector, Rows * Columns> sums;
-        for_each_product([&](std::size_t a, std::size_t b) { sums[a * Columns + b] = splat(T{}); });
-        const T* x = rows.terms;
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+        std::array<DoubleVec, Rows * Columns> sums;
+        for_each_product([&](std::size_t a, std::size_t b) { sums[a * Columns + b] = splat(0.0); });
+        const double* x = rows.terms;
         for (std::size_t i = 0; i < rows.n_rows; ++i, x += rows.n_terms) {
-            const auto weight = rows.weight(i, lane);
+            const auto weight = load_widened(rows.weights[i], lane);
             for_each_product([&](std::size_t a, std::size_t b) {
                 auto& sum = sums[a * Columns + b];
                 const auto weighted =
@@ -89,16 +76,12 @@ void add_block(WeightedRows<T> rows, std::size_t first_row, std::size_t first_co
             });
         }
         for_each_product([&](std::size_t a, std::size_t b) {
-            store(sums[a * Columns + b], block[a * Columns + b], lane);
+            add_to(sums[a * Columns + b], products[packed(first_row + a, first_column + b)], lane);
         });
     }
-    for_each_product([&](std::size_t a, std::size_t b) {
-        add_widened(block[a * Columns + b], products[packed(first_row + a, first_column + b)]);
-    });
 }
 
-template <class T>
-HWY_INLINE void add_blocks(WeightedRows<T> rows, Doubles* products) {
+HWY_INLINE void add_blocks(WeightedRows rows, Doubles* products) {
     for_each_group<group_size>(rows.n_terms, [&](std::size_t first_row, auto size) {
         if (first_row == 0) return add_block<size, size, true, true>(rows, 0, 0, products);
         add_block<size, group_size, false, true>(rows, first_row, 0, products);
@@ -126,15 +109,8 @@ void add_scores(const Populations& populations, const Chunk& chunk, const Floats
     });
 }
 
-void add_products(const Populations& populations, const Chunk& chunk, const Floats* weights,
-                  Precision precision, Doubles* products) {
-    if (precision == Precision::single) {
-        add_blocks<float>({weights, populations.terms<float>(chunk.begin), chunk.size, populations.n_terms()},
-                          products);
-    } else {
-        add_blocks<double>(
-            {weights, populations.terms<double>(chunk.begin), chunk.size, populations.n_terms()}, products);
-    }
+void add_products(const Populations& populations, const Chunk& chunk, const Floats* weights, Doubles* products) {
+    add_blocks({weights, populations.terms(chunk.begin), chunk.size, populations.n_terms()}, products);
 }
 
 void uncentre(const Populations& populations, Doubles* products) {
@@ -174,7 +150,7 @@ void add_scores(const Populations& populations, const Chunk& chunk, const ChunkV
 
 void ProductSums::add(const Chunk& chunk, const ChunkValues& weights) {
     HWY_DYNAMIC_DISPATCH(add_products)
-    (*populations_, chunk, weights.data(), precision_, &sums_[chunk.population * populations_->n_products()]);
+    (*populations_, chunk, weights.data(), &sums_[chunk.population * populations_->n_products()]);
 }
 
 std::vector<Doubles> ProductSums::finish() && {

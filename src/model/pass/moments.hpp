@@ -14,21 +14,12 @@ namespace spide {
 void add_scores(const Populations& populations, const Chunk& chunk, const ChunkValues& residuals,
                 std::span<Doubles> scores);
 
-/// Of the sums within a chunk.
-enum class Precision {
-    /// Twice as fast, but where a few cells carry a sparse gene's weight the matrix can be indefinite by 10⁻⁷
-    /// of its size. So it needs a ridge.
-    single,
-    full,
-};
-
 /// Σ weight · x xᵀ
 class ProductSums {
 public:
     /// The populations must outlive the object.
-    ProductSums(const Populations& populations, Precision precision)
+    explicit ProductSums(const Populations& populations)
         : populations_(&populations),
-          precision_(precision),
           sums_(populations.all().size() * populations.n_products()) {}
 
     void add(const Chunk& chunk, const ChunkValues& weights);
@@ -38,7 +29,6 @@ public:
 
 private:
     const Populations* populations_;
-    Precision precision_;
     std::vector<Doubles> sums_;  ///< Of the centred covariates.
 };
 

@@ -11,8 +11,7 @@ Populations::Populations(const Cohort& cohort, const NicheDensities& covariates,
       cells_(cells.begin(), cells.end()),
       centred_(n_covariates_ * (cells.size() + tile_width)),
       offsets_(cells.size()) {
-    auto& [narrow, wide] = terms_;
-    wide.assign(n_rows() * n_terms(), 1);
+    terms_.assign(n_rows() * n_terms(), 1);
     const auto key = [&](std::uint32_t cell) {
         const Cell& own = cohort.cells[cell];
         return std::array{own.sample, own.type, sections == Sections::apart ? own.section : 0};
@@ -23,8 +22,6 @@ Populations::Populations(const Cohort& cohort, const NicheDensities& covariates,
         while (end < cells_.size() && key(cells_[end]) == own) ++end;
         add_population({own[0], own[1], begin, end, own[2]}, covariates);
     }
-    narrow.resize(wide.size());
-    std::ranges::transform(wide, narrow.begin(), [](double term) { return static_cast<float>(term); });
 }
 
 Populations::Populations(const Cohort& cohort, const NicheDensities& covariates, Sections sections)
@@ -46,7 +43,7 @@ void Populations::add_population(const Population& population, const NicheDensit
         const double centre = centres_.emplace_back(sum / static_cast<double>(population.size()));
         for (std::size_t row = population.begin; row < population.end; ++row) {
             const double centred = covariates.at(cells_[row], k) - centre;
-            std::get<std::vector<double>>(terms_)[row * n_terms() + 1 + k] = centred;
+            terms_[row * n_terms() + 1 + k] = centred;
             centred_[k * (n_rows() + tile_width) + row] = static_cast<float>(centred);
         }
     }

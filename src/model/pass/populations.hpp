@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "numerics/packed.hpp"
@@ -65,10 +64,7 @@ public:
     }
 
     /// 1, then the row's covariates less their means in its population. The next row's follow.
-    template <class T>
-    [[nodiscard]] const T* terms(std::size_t row) const {
-        return std::get<std::vector<T>>(terms_).data() + row * n_terms();
-    }
+    [[nodiscard]] const double* terms(std::size_t row) const { return terms_.data() + row * n_terms(); }
     /// The means of the covariates in a population.
     [[nodiscard]] std::span<const double> centres(std::size_t population) const {
         return std::span{centres_}.subspan(population * n_covariates_, n_covariates_);
@@ -90,7 +86,7 @@ private:
     std::vector<std::uint32_t> cells_;
     std::vector<Population> populations_;
     std::vector<Chunk> chunks_;
-    std::tuple<std::vector<float>, std::vector<double>> terms_;
+    std::vector<double> terms_;
     std::vector<double> centres_;
     std::vector<float> centred_;
     std::vector<float> offsets_;

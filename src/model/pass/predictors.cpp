@@ -10,19 +10,20 @@ HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 
 void population_predictors(const Populations& populations, std::span<const Link> links,
-                           const Doubles* coefficients, Floats* predictors) {
+                           const Doubles* coefficients, std::size_t first, std::span<Floats> predictors) {
     using Sums = std::array<DoubleVec, tile_width / double_step>;
     auto link = links.begin();
+    const std::size_t first_term = first * populations.n_terms();
     const auto linked_sum = [&](std::size_t term) {
         Sums sums;
         sums.fill(splat(0.0));
-        for (; link != links.end() && link->to == term; ++link) {
+        for (; link != links.end() && link->to == first_term + term; ++link) {
             for (std::size_t v = 0; v < sums.size(); ++v)
                 sums[v] = sums[v] + load(coefficients[link->from], v * double_step);
         }
         return sums;
     };
-    for (std::size_t h = 0, term = 0; h < populations.all().size(); ++h) {
+    for (std::size_t h = first, term = 0; term < predictors.size(); ++h) {
         Floats& at_centre = predictors[term];
         Sums intercept = linked_sum(term++);
         for (const double centre : populations.centres(h)) {
@@ -35,6 +36,12 @@ void population_predictors(const Populations& populations, std::span<const Link>
         }
         for (std::size_t v = 0; v < intercept.size(); ++v)
             store_narrowed(intercept[v], at_centre, v * double_step);
+    }
+    // A pass that goes from tile to tile is back for the next population before these have left the cache.
+    for (const std::size_t end = first_term + predictors.size() + populations.n_terms();
+         link != links.end() && link->to < end; ++link) {
+        hwy::Prefetch(coefficients[link->from].data());
+        hwy::Prefetch(coefficients[link->from].data() + tile_width / 2);
     }
 }
 
@@ -50,16 +57,6 @@ void predict(const ChunkSource& source, Floats* eta) {
     for (std::size_t lane = 0; lane < tile_width; lane += float_step)
         predict_rows(
             source, lane, splat(0.0F), [](FloatVec sum) { return sum; }, eta);
-}
-
-void add_weighted_counts(const CountMatrix::Tile& tile, const Populations& populations, const Chunk& chunk,
-                         const Floats& weights, Floats* sums) {
-    for (std::size_t lane = 0; lane < tile_width; lane += float_step) {
-        for_each_count(tile, populations, chunk, lane,
-                       [=, weight = load(weights, lane)](std::size_t row, FloatVec y) {
-                           store(hn::MulAdd(weight, y, load(sums[row], lane)), sums[row], lane);
-                       });
-    }
 }
 
 void predict_gene(const Populations& populations, const Floats* predictor, std::size_t lane, float* eta) {
@@ -93,14 +90,19 @@ namespace spide {
 HWY_EXPORT(population_predictors);
 HWY_EXPORT(load_counts);
 HWY_EXPORT(predict);
-HWY_EXPORT(add_weighted_counts);
 HWY_EXPORT(predict_gene);
 
 std::vector<Floats> population_predictors(const Populations& populations, std::span<const Link> links,
                                           std::span<const Doubles> coefficients) {
     std::vector<Floats> predictors(populations.all().size() * populations.n_terms());
-    HWY_DYNAMIC_DISPATCH(population_predictors)(populations, links, coefficients.data(), predictors.data());
+    population_predictors(populations, links, coefficients, 0, predictors);
     return predictors;
+}
+
+void population_predictors(const Populations& populations, std::span<const Link> links,
+                           std::span<const Doubles> coefficients, std::size_t first,
+                           std::span<Floats> predictors) {
+    HWY_DYNAMIC_DISPATCH(population_predictors)(populations, links, coefficients.data(), first, predictors);
 }
 
 void load_counts(const CountMatrix::Tile& tile, const Populations& populations, const Chunk& chunk,
@@ -110,11 +112,6 @@ void load_counts(const CountMatrix::Tile& tile, const Populations& populations, 
 
 void predict(const ChunkSource& source, std::span<Floats> eta) {
     HWY_DYNAMIC_DISPATCH(predict)(source, eta.data());
-}
-
-void add_weighted_counts(const CountMatrix::Tile& tile, const Populations& populations, const Chunk& chunk,
-                         const Floats& weights, ChunkValues& sums) {
-    HWY_DYNAMIC_DISPATCH(add_weighted_counts)(tile, populations, chunk, weights, sums.data());
 }
 
 void predict_gene(const Populations& populations, std::span<const Floats> predictors, std::size_t lane,

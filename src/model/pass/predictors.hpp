@@ -30,14 +30,16 @@ struct ChunkSource {
                                                         std::span<const Link> links,
                                                         std::span<const Doubles> coefficients);
 
+/// The same for as many populations from `first` on as `predictors` has room for. The links start with
+/// theirs.
+void population_predictors(const Populations& populations, std::span<const Link> links,
+                           std::span<const Doubles> coefficients, std::size_t first,
+                           std::span<Floats> predictors);
+
 void load_counts(const CountMatrix::Tile& tile, const Populations& populations, const Chunk& chunk,
                  std::span<Floats> y);
 
 void predict(const ChunkSource& source, std::span<Floats> eta);
-
-/// sums += weights · y, for each row of the chunk.
-void add_weighted_counts(const CountMatrix::Tile& tile, const Populations& populations, const Chunk& chunk,
-                         const Floats& weights, ChunkValues& sums);
 
 /// η without offsets, for the one gene in `lane` and every row. `eta` needs a tile's width of room after the
 /// last row.

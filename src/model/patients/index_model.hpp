@@ -14,14 +14,6 @@ struct PopulationSums {
     std::size_t n_terms = 0;
     std::vector<Doubles> scores;    ///< Σ e x
     std::vector<Doubles> weighted;  ///< Σ w x xᵀ
-    std::vector<Doubles> squared;   ///< Σ e² x xᵀ
-};
-
-struct IndexOptions {
-    double slope_penalty = 0;  ///< The ridge on the slopes.
-    Precision precision = Precision::full;
-    double last_gain = 0;                    ///< As in NewtonOptions.
-    Sections sections = Sections::together;  ///< If apart, each section of a patient has its own intercept.
 };
 
 /// Each gene's own negative-binomial regression in the cells of one type: an intercept for every patient, so
@@ -30,14 +22,10 @@ struct IndexOptions {
 class IndexModel {
 public:
     /// The cohort and the covariates must outlive the model.
-    IndexModel(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells,
-               const IndexOptions& options);
+    IndexModel(const Cohort& cohort, const NicheDensities& covariates, std::span<const std::uint32_t> cells);
 
     [[nodiscard]] const CountModel& model() const { return model_; }
     [[nodiscard]] const std::vector<Patient>& patients() const { return patients_; }
-
-    /// One for each row. They are 0 at first.
-    void set_log_size_factors(std::vector<float> factors);
 
     /// No slopes, and moment estimates of the rest.
     [[nodiscard]] TileFit start(std::size_t tile) const;
@@ -48,17 +36,9 @@ public:
     [[nodiscard]] PopulationSums sums(std::size_t tile, const TileFit& fit) const;
 
 private:
-    /// Of a population's size factors.
-    struct Exposure {
-        double sum = 0;
-        double squares = 0;
-    };
-
     CountModel model_;
-    IndexOptions options_;
     std::vector<Patient> patients_;
     std::vector<double> penalties_;
-    std::vector<Exposure> exposures_;
 };
 
 }  // namespace spide

@@ -20,16 +20,6 @@ struct PatientMoments {
     Vector<Size> centre;       ///< Σ w z / Σ w
     Vector<Size> score;        ///< Σ e z̃
     Matrix<Size> information;  ///< Σ w z̃ z̃ᵀ
-    Matrix<Size> spread;       ///< Σ e² z̃ z̃ᵀ
-
-    /// Adds another of the patient's populations.
-    void add(const PatientMoments& section) {
-        weight += section.weight;
-        centre += (section.centre - centre) * (section.weight / weight);
-        score += section.score;
-        information += section.information;
-        spread += section.spread;
-    }
 };
 
 /// Σ e z̃, from Σ e x.
@@ -44,24 +34,16 @@ Vector<Size> centred_score(const Doubles* scores, const Vector<Size>& centre, st
 template <class Size>
 PatientMoments<Size> population_moments(const PopulationSums& sums, std::size_t population, Size n,
                                         std::size_t lane) {
-    const auto reader = [&](const std::vector<Doubles>& products) {
-        return [lane, own = &products[population * packed_size(sums.n_terms)]](std::size_t a, std::size_t b) {
-            return load(own[packed(a, b)], lane);
-        };
+    const auto weighted = [lane, own = &sums.weighted[population * packed_size(sums.n_terms)]](std::size_t a, std::size_t b) {
+        return load(own[packed(a, b)], lane);
     };
-    const auto weighted = reader(sums.weighted);
-    const auto squared = reader(sums.squared);
     const auto scale = splat(1.0) / weighted(0, 0);
     auto centre = make_vector(n, [&](std::size_t a) { return weighted(1 + a, 0) * scale; });
     auto score = centred_score(&sums.scores[population * sums.n_terms], centre, lane);
     auto information = make_symmetric(n, [&](std::size_t a, std::size_t b) {
         return hn::NegMulAdd(weighted(1 + a, 0), centre(b), weighted(1 + a, 1 + b));
     });
-    auto spread = make_symmetric(n, [&](std::size_t a, std::size_t b) {
-        return hn::NegMulAdd(centre(a), hn::NegMulAdd(squared(0, 0), centre(b), squared(1 + b, 0)),
-                             hn::NegMulAdd(squared(1 + a, 0), centre(b), squared(1 + a, 1 + b)));
-    });
-    return {weighted(0, 0), std::move(centre), std::move(score), std::move(information), std::move(spread)};
+    return {weighted(0, 0), std::move(centre), std::move(score), std::move(information)};
 }
 
 }  // namespace spide::HWY_NAMESPACE

@@ -12,9 +12,6 @@
 namespace spide {
 namespace {
 
-/// Plain maximum likelihood.
-constexpr IndexOptions exact_fit{.slope_penalty = 0, .precision = Precision::full, .last_gain = 1e-4};
-
 constexpr double largest_coefficient = 20;
 /// With fewer squares a patient's sandwich variance is too rough to use.
 constexpr std::size_t fewest_squares = 5;
@@ -158,7 +155,7 @@ OneStepSlopes one_step_slopes(const Cohort& cohort, const NicheDensities& covari
                           std::floor(cohort.cells[cell].y / square_side)};
     };
     std::ranges::stable_sort(cells, {}, square_of);
-    const IndexModel index(cohort, covariates, cells, exact_fit);
+    const IndexModel index(cohort, covariates, cells);
     const std::vector<Squares> squares = squares_of_patients(index.model().populations(), square_of);
 
     const std::size_t n_genes = cohort.counts.n_genes();

@@ -311,7 +311,7 @@ TEST(EbSlopes, LevelsThatDifferBetweenAPatientsSectionsDoNotLeakIntoSlopes) {
 TEST(EbSlopes, ReportsPatientsSlopesThatDifferAsTheEstimateSays) {
     const auto [cohort, truth] = simulate_cohort(few_genes(3), Seed{27});
     FitOptions options;
-    options.patient_slopes = true;
+    options.patient_slopes.n_leading = 1'000'000;
 
     const Fit fit = fit_ebslopes(cohort, options, Seed{});
 
@@ -323,7 +323,7 @@ TEST(EbSlopes, ReportsPatientsSlopesThatDifferAsTheEstimateSays) {
         if (triplet.se > 0.3) continue;
         double difference = 0;
         for (std::size_t s = 0; s < cohort.samples.size(); ++s) {
-            const SampleSlope own = fit.patient_slopes[g * n_pairs * cohort.samples.size() + s];
+            const SampleSlope own = fit.patient_slopes.values[fit.patient_slopes.places[g * n_pairs] * cohort.samples.size() + s];
             ASSERT_GT(own.se, 0);
             difference += (cohort.samples[s].responder ? own.slope : -own.slope) / 8;
         }

@@ -1,8 +1,8 @@
-#include "model/ebslopes/patient_regression.hpp"
+// Step 3 of docs/ebslopes.md, against generalised least squares in dense double precision.
 
-#include <gtest/gtest.h>
+#include "model/ebslopes/between_patients.hpp"
 
-#include <Eigen/LU>
+#include <cmath>
 
 #include "spide/numerics/random.hpp"
 #include "support/simd_targets.hpp"
@@ -12,191 +12,166 @@ namespace {
 
 using Eigen::Index;
 using Eigen::MatrixXd;
+using Eigen::VectorXd;
 
-/// A column, or the lower triangle of a square matrix.
-std::vector<double> entries_of(const MatrixXd& matrix) {
-    std::vector<double> entries;
-    for (Index a = 0; a < matrix.rows(); ++a) {
-        for (Index b = 0; b < std::min(a + 1, matrix.cols()); ++b) entries.push_back(matrix(a, b));
-    }
-    return entries;
+MatrixXd times(const MatrixXd& x, const MatrixXd& y) {
+    return x * y;
 }
 
-void add_patient(const MatrixXd& slope, const MatrixXd& model_variance, const MatrixXd& variance,
-                 PatientSlopes& slopes) {
-    slopes.n_slopes = static_cast<std::size_t>(slope.rows());
-    for (const MatrixXd& part : {slope, model_variance, variance})
-        std::ranges::transform(entries_of(part), std::back_inserter(slopes.entries), Doubles::all);
-}
-
-constexpr std::size_t lane = 11;
-
-void expect_near(std::span<const Doubles> found, const MatrixXd& expected) {
-    ASSERT_EQ(found.size(), entries_of(expected).size());
-    for (std::size_t i = 0; const double entry : entries_of(expected))
-        EXPECT_NEAR(found[i++][lane], entry, 1e-10 * expected.norm());
-}
-
-void expect_near(const Scatter& found, double observed, double expected, double sensitivity) {
-    EXPECT_NEAR(found.observed[lane], observed, 1e-10 * observed);
-    EXPECT_NEAR(found.expected[lane], expected, 1e-10 * expected);
-    EXPECT_NEAR(found.sensitivity[lane], sensitivity, 1e-10 * sensitivity);
-}
-
-PatientDesign design_of(std::span<const std::uint32_t> strata, const MatrixXd& covariates = {}) {
-    std::vector<Sample> samples;
-    std::vector<Patient> patients;
-    for (const std::uint32_t stratum : strata) {
-        patients.push_back({static_cast<std::uint32_t>(samples.size())});
-        samples.push_back({"", false, stratum});
-    }
-    return {samples, patients, covariates};
-}
-
-class PatientRegression : public test::EachTarget {};
-SPIDE_TEST_EACH_TARGET(PatientRegression);
-
-TEST_P(PatientRegression, EqualsACaseDoneByHand) {
-    const auto scalar = [](double value) { return MatrixXd::Constant(1, 1, value); };
-    PatientSlopes slopes;
-    for (const auto& [slope, variance] : {std::pair{4, 1}, {1, 3}, {1, 1}, {-1, 1}})
-        add_patient(scalar(slope), scalar(variance), scalar(variance), slopes);
-    const PatientDesign design = design_of(std::array<std::uint32_t, 4>{});
-    WeightedPatients patients;
-    Coefficients coefficients;
-    Residuals residuals;
-
-    weigh_patients(slopes, {std::array{1.0}}, patients);
-    regress(patients, design, Eigen::Vector4d(1, 1, 0, 0), coefficients);
-    find_residuals(slopes, patients, design, residuals);
-
-    // The weights are ½, ¼, ½, ½ and the means 3 and 0, or 9/7 together. Cochran's Q is 89/14, on 3 df.
-    EXPECT_NEAR(coefficients.estimates[0][0], 3, 1e-12);
-    EXPECT_NEAR(coefficients.covariance[0][0], 4.0 / 3 + 1, 1e-12);
-    EXPECT_NEAR(residuals.scores[0][0], (4 - 9.0 / 7) / 2, 1e-12);
-    EXPECT_NEAR(residuals.scale[0], 89.0 / 14 / 3, 1e-12);
-}
-
-/// Random patients in four strata, of which the last has a single one, with all their slopes in one vector.
-struct DenseCase {
-    static constexpr std::array<std::uint32_t, 9> strata{0, 0, 0, 1, 1, 2, 1, 2, 3};
-
-    explicit DenseCase(Index n_slopes) : n(n_slopes), between(covariance()), y(normal(9 * n, 1)) {
-        w = v = MatrixXd::Zero(9 * n, 9 * n);
-        for (Index at = 0; at < 9 * n; at += n) {
-            const MatrixXd model = covariance();
-            const MatrixXd own = covariance();
-            add_patient(y.middleRows(at, n), model, own, slopes);
-            w.block(at, at, n, n) = MatrixXd(model + between).inverse();
-            v.block(at, at, n, n) = own + between;
+/// Patients of 40 cells with random densities, but for the second, which has 3.
+struct RandomPatients {
+    RandomPatients(std::span<const std::uint32_t> strata, std::size_t n_types, Stream& stream) {
+        cohort.types.resize(n_types);
+        for (std::uint32_t sample = 0; const std::uint32_t stratum : strata) {
+            cohort.samples.push_back({"", false, stratum});
+            cohort.cells.insert(cohort.cells.end(), sample == 1 ? 3 : 40, {0, 0, sample});
+            ++sample;
         }
-        shared = entries_of(between / lane);
-        weigh_patients(slopes, multiples(), patients);
-    }
-
-    MatrixXd normal(Index rows, Index columns) {
-        return MatrixXd::NullaryExpr(rows, columns, [&] { return stream.normal(); });
-    }
-    MatrixXd covariance() {
-        const MatrixXd root = normal(n, 2 * n);
-        return root * root.transpose();
-    }
-    [[nodiscard]] Between multiples() const { return {shared, make_lanes<double>(std::identity{})}; }
-
-    /// The strata and then the columns, with a coefficient for each slope.
-    [[nodiscard]] MatrixXd x(const MatrixXd& columns) const {
-        MatrixXd all = MatrixXd::Zero(9 * n, (4 + columns.cols()) * n);
-        for (Index i = 0; const std::uint32_t stratum : strata) {
-            all.block(i * n, stratum * n, n, n).setIdentity();
-            for (Index j = 0; j < columns.cols(); ++j)
-                all.block(i * n, (4 + j) * n, n, n).diagonal().setConstant(columns(i, j));
-            ++i;
+        cohort.counts = CountMatrix(1, cohort.cells.size());
+        LogDensities densities;
+        for (std::size_t cell = 0; cell < cohort.cells.size(); ++cell) {
+            cohort.counts.set(0, cell, 1);
+            for (std::size_t k = 0; k < n_types; ++k) densities.values.push_back(static_cast<float>(stream.normal() / static_cast<double>(1 + k % 3)));
         }
-        return all;
-    }
-    [[nodiscard]] MatrixXd solver(const MatrixXd& columns) const {
-        const MatrixXd weighted = x(columns).transpose() * w;
-        return MatrixXd(MatrixXd(weighted * x(columns)).inverse()) * weighted;
-    }
-    [[nodiscard]] MatrixXd residual_maker(const MatrixXd& columns) const {
-        return MatrixXd::Identity(9 * n, 9 * n) - MatrixXd(x(columns) * solver(columns));
+        index = std::make_unique<IndexCounts>(cohort, every_cell(cohort), 3);
+        terms = std::make_unique<IndexTerms>(cohort, *index, densities);
     }
 
-    Stream stream{Seed{1}, Purpose::counts};
-    Index n;
-    MatrixXd between, y, w, v;
-    std::vector<double> shared;
-    PatientSlopes slopes;
-    WeightedPatients patients;
+    /// Scores from true slopes of covariance root · rootᵀ, with an information that differs by gene and patient.
+    [[nodiscard]] PatientSums draw_sums(std::size_t n_genes, const MatrixXd& root, Stream& stream) const {
+        PatientSums sums(n_genes, terms->patients.size(), terms->n_slopes);
+        const auto normals = [&](Index n) { return MatrixXd(MatrixXd::NullaryExpr(n, 1, [&] { return stream.normal(); })); };
+        for (std::size_t gene = 0; gene < n_genes; ++gene) {
+            for (std::size_t i = 0; const PatientSpread& patient : terms->patients) {
+                const double a = stream.uniform(0.2, 2);
+                const MatrixXd score = a * times(patient.spread, times(root, normals(root.cols()))) +
+                                       std::sqrt(a) * times(patient.root, normals(patient.root.cols()));
+                const PatientSum sum = sums.of(gene / tile_width, i++);
+                sum.information[gene % tile_width] = static_cast<float>(a);
+                for (Index k = 0; Floats& own : sum.score) own[gene % tile_width] = static_cast<float>(score(k++));
+            }
+        }
+        return sums;
+    }
+
+    Cohort cohort;
+    std::unique_ptr<IndexCounts> index;
+    std::unique_ptr<IndexTerms> terms;
 };
 
-// Each size that is a constant, and each remainder of the blocks of larger ones.
-constexpr Index largest_size = 9;
-
-TEST_P(PatientRegression, EqualsDenseLeastSquaresWithStrataAndCovariates) {
-    for (Index n = 1; n <= largest_size; ++n) {
-        DenseCase dense(n);
-        const MatrixXd columns = dense.normal(9, 1 + n % 3);
-        const PatientDesign design = design_of(DenseCase::strata, columns);
-        Coefficients coefficients;
-        Residuals residuals;
-
-        regress(dense.patients, design, columns, coefficients);
-        find_residuals(dense.slopes, dense.patients, design, residuals);
-
-        SCOPED_TRACE(n);
-        const MatrixXd solver = dense.solver(columns);
-        const MatrixXd last = solver.bottomRows(n);
-        expect_near(coefficients.estimates, MatrixXd(solver * dense.y).bottomRows(columns.cols() * n));
-        expect_near(coefficients.covariance, last * dense.v * last.transpose());
-        expect_near(coefficients.model_covariance, last * MatrixXd(dense.w.inverse()) * last.transpose());
-        expect_near(residuals.scores, dense.w * dense.residual_maker(columns) * dense.y);
-    }
+/// The means of the strata, if there are any, and then the columns, each ⊗ I.
+MatrixXd design_matrix(const PatientDesign& design, const MatrixXd& columns, Index n) {
+    const auto n_means = static_cast<Index>(design.n_means());
+    MatrixXd plain = MatrixXd::Zero(columns.rows(), n_means + columns.cols());
+    for (Index h = 0; h < n_means; ++h) plain.col(h)(design.strata().data()[h]).setOnes();
+    plain.rightCols(columns.cols()) = columns;
+    return MatrixXd::NullaryExpr(plain.rows() * n, plain.cols() * n, [&](Index a, Index b) { return a % n == b % n ? plain(a / n, b / n) : 0; });
 }
 
-TEST_P(PatientRegression, GivesTheExactMomentsOfResidualsWithinStrata) {
-    for (Index n = 1; n <= largest_size; ++n) {
-        const DenseCase dense(n);
-        const PatientDesign design = design_of(DenseCase::strata);
-        Residuals residuals;
-        BetweenMoments moments;
+void expect_plain_regression(const RandomPatients& patients, const PatientDesign& design, const MatrixXd& columns, Stream& stream) {
+    constexpr std::size_t lane = 11;
+    constexpr float multiplier = 3;
+    const IndexTerms& terms = *patients.terms;
+    const auto n = static_cast<Index>(terms.n_slopes);
+    const MatrixXd root = MatrixXd::NullaryExpr(n, n, [&] { return 0.1 * stream.normal(); });
+    const MatrixXd between = times(root, root.transpose());
+    const PatientSums sums = patients.draw_sums(tile_width, root, stream);
+    const PatientBases bases(terms, between, 1, terms.n_slopes);
+    const RegressionLayout layout(terms, design, columns);
+    PatientRegression regression(bases, layout);
+    regression.fit(sums, 0, Floats::all(multiplier));
+    regression.find_residuals(layout.n_columns - 1);
+    const std::vector<Floats> shares = regression.shares_left();
 
-        find_residuals(dense.slopes, dense.patients, design, residuals);
-        find_moments(dense.patients, residuals, design, dense.multiples(), moments);
+    // W = A · aG and W b = A u, where A = (I + aλGB)⁻¹ needs no inverse of G.
+    MatrixXd weights = MatrixXd::Zero(columns.rows() * n, columns.rows() * n);
+    MatrixXd scores(weights.rows(), 1);
+    for (std::size_t i = 0; i < terms.patients.size(); ++i) {
+        const PatientSum sum = sums.of(0, i);
+        const MatrixXd information = sum.information[lane] * terms.patients[i].spread;
+        const MatrixXd precision = solve_symmetric(multiplier * between, MatrixXd::Identity(n, n));
+        const MatrixXd shrink = times(precision, solve_symmetric(precision + information, MatrixXd::Identity(n, n)));
+        const auto own = Eigen::seqN(static_cast<Index>(i) * n, n);
+        weights(own, own) = times(shrink, information);
+        scores(own, 0) = times(shrink, MatrixXd::NullaryExpr(n, 1, [&](Index k) { return double{sum.score.data()[k][lane]}; }));
+    }
+    const MatrixXd x = design_matrix(design, columns, n);
+    const auto net_of = [&](Index n_columns, const MatrixXd& weighted) -> MatrixXd {
+        const MatrixXd some = x.leftCols(n_columns);
+        return weighted - times(times(weights, some), solve_symmetric(congruent(weights, some), times(some.transpose(), weighted)));
+    };
+    const MatrixXd residuals = net_of(x.cols() - n, scores);
+    const MatrixXd information = congruent(net_of(x.cols() - n, weights), x.rightCols(n));
+    const MatrixXd score = times(x.rightCols(n).transpose(), residuals);
+    const MatrixXd variances = net_of(static_cast<Index>(design.n_means()) * n, weights);
 
-        SCOPED_TRACE(n);
-        const MatrixXd maker = dense.w * dense.residual_maker({});
-        const MatrixXd scores = maker * dense.y;
-        const MatrixXd variance = maker * dense.v * maker.transpose();
-        MatrixXd observed = MatrixXd::Zero(n, n);
-        MatrixXd expected = observed;
-        MatrixXd sensitivity = observed;
-        double scatter_sensitivity = 0;
-        for (Index at = 0; at < 9 * n; at += n) {
-            const MatrixXd own = variance.block(at, at, n, n);
-            const MatrixXd weight = dense.w.block(at, at, n, n);
-            observed += MatrixXd(scores * scores.transpose()).block(at, at, n, n);
-            expected += own;
-            sensitivity += MatrixXd(own * weight + weight * own) / 2;
-            scatter_sensitivity += MatrixXd(own * dense.between * weight * dense.between).trace();
+    // Single precision, and a ridge of 10⁻⁵ on matrices whose condition number is below 100.
+    constexpr double tolerance = 1e-3;
+    for (std::size_t i = 0; const double entry : pack(information))
+        ASSERT_NEAR(regression.last_equations()[i++][lane], entry, tolerance * information.norm());
+    for (Index k = 0; k < n; ++k)
+        ASSERT_NEAR(regression.last_equations().last(terms.n_slopes).data()[k][lane], score(k), tolerance * std::sqrt(information(k, k)));
+    for (Index i = 0; const PatientBasis& basis : bases.patients) {
+        const auto own = Eigen::seqN(n * i++, n);
+        const MatrixXd dual = basis.dual.cast<double>();
+        const MatrixXd expected = times(dual, residuals(own, 0));
+        const MatrixXd left = congruent(variances(own, own), dual.transpose());
+        for (std::size_t j = 0; j < basis.rank(); ++j) {
+            const double weight = regression.weights()[basis.first_band + j][lane];
+            ASSERT_NEAR(regression.residuals()[basis.first + j][lane], expected.data()[j], tolerance * std::sqrt(weight));
+            ASSERT_NEAR(shares[basis.first_band + j][lane], left.diagonal()[static_cast<Index>(j)] / weight, tolerance);
         }
-        EXPECT_NEAR(residuals.scale[lane],
-                    dense.y.cwiseProduct(scores).sum() / MatrixXd(maker * dense.v).trace(), 1e-12);
-        expect_near(moments.excess, observed - expected);
-        expect_near(moments.sensitivity, sensitivity);
-        expect_near(moments.scatter, MatrixXd(dense.between * observed).trace(),
-                    MatrixXd(dense.between * expected).trace(), scatter_sensitivity);
     }
 }
 
-TEST(PatientDesign, DropsACovariateThatTheStrataExplain) {
-    MatrixXd covariates(4, 2);
-    covariates << 0.1, 1, 0.1, 2, 0.7, 3, 0.7, 5;
+class BetweenRegression : public test::EachTarget {
+protected:
+    Stream stream{{3}, Purpose::counts};
+};
+SPIDE_TEST_EACH_TARGET(BetweenRegression);
 
-    const PatientDesign design = design_of(std::array<std::uint32_t, 4>{0, 0, 1, 1}, covariates);
+TEST_P(BetweenRegression, EqualsDenseLeastSquaresForStrataCovariatesAndThePooledTest) {
+    const std::vector<std::uint32_t> strata{0, 0, 0, 1, 1, 0, 2, 2, 1};
+    for (const std::size_t n_types : {1U, 4U, 11U}) {
+        SCOPED_TRACE(n_types);
+        const RandomPatients patients(strata, n_types, stream);
+        const auto design = [&](const MatrixXd& covariates, PatientDesign::Means means) {
+            return PatientDesign(patients.cohort.samples, patients.index->patients, covariates, means);
+        };
+        const VectorXd labels = VectorXd::NullaryExpr(9, [](Index i) { return static_cast<double>(i % 2); });
+        const MatrixXd covariates = MatrixXd::NullaryExpr(9, 2, [&] { return stream.normal(); });
 
-    EXPECT_EQ(design.n_free(), 1);
-    EXPECT_TRUE(design.contrast(covariates.rowwise().sum()).isZero(0));
+        for (const PatientDesign& own : {design({}, PatientDesign::Means::of_strata), design(covariates, PatientDesign::Means::of_strata),
+                                         design({}, PatientDesign::Means::none)})
+            expect_plain_regression(patients, own, own.columns_with(own.contrast(labels)), stream);
+    }
+}
+
+TEST_P(BetweenRegression, RecoversTheCovarianceWithFewTypesOrManyAndInPairs) {
+    for (const auto& [n_types, stratum_size] : {std::pair{3U, 16U}, {3U, 2U}, {14U, 16U}, {14U, 2U}}) {
+        std::vector<std::uint32_t> strata(16);
+        for (std::uint32_t i = 0; i < strata.size(); ++i) strata[i] = i / stratum_size;
+        const RandomPatients patients(strata, n_types, stream);
+        const MatrixXd root = MatrixXd::NullaryExpr(n_types, n_types, [&] { return 0.4 * stream.normal(); }) / std::sqrt(n_types);
+        const MatrixXd truth = times(root, root.transpose());
+        const PatientSums sums = patients.draw_sums(1024, root, stream);
+        const PatientDesign design(patients.cohort.samples, patients.index->patients);
+        const RegressionLayout layout(*patients.terms, design, design.covariates());
+        BetweenPatients between(*patients.terms, 0 * truth, 4);
+
+        fit_between_patients(*patients.terms, sums, layout, 4, between);
+
+        // From 8,000 degrees of freedom or more, in which counting noise is about as large as B.
+        EXPECT_LT((between.covariance - truth).norm(), 0.1 * truth.norm()) << n_types << " types in strata of " << stratum_size;
+        PatientRegression regression(between.bases, layout);
+        double scale = 0;
+        for (std::size_t tile = 0; tile < sums.n_tiles(); ++tile) {
+            regression.fit(sums, tile, Floats::all(1));
+            regression.find_residuals(0);
+            for (const float own : regression.scale()) scale += own / 1024;
+        }
+        EXPECT_NEAR(scale, 1, 0.03) << n_types << " types in strata of " << stratum_size;
+    }
 }
 
 }  // namespace

@@ -85,10 +85,14 @@ public:
             const Matrix alpha = scale_rows(sd_.row(g), alpha_.transpose());
             const Matrix score = cross(contrast_, e_.row(g).transpose()) -
                                  offsets_.row(g).cwiseProduct(sd_.row(g)).transpose();
-            const Matrix variance =
-                congruent(q_[static_cast<std::size_t>(g)], x) + times(alpha, alpha.transpose());
+            const PlainGene& gene = genes_[static_cast<std::size_t>(g)];
+            const ArrayXd traces = gene.model_variances.leftCols(n_).rowwise().sum();
+            const Matrix squares = (c_ - (c_ * traces).sum() / traces.sum()).square();
+            const ArrayXd inflations = cross(gene.variances.rightCols(n_), squares).array() /
+                                       cross(gene.model_variances.rightCols(n_), squares).array();
             result.estimates.row(g) = times(per_score, score).transpose();
-            result.variances.row(g) = factors_[g] * congruent(variance, per_score).diagonal();
+            result.variances.row(g) = factors_[g] * (per_score.diagonal().array() * inflations +
+                                                     times(per_score, alpha).rowwise().squaredNorm().array());
         }
         return result;
     }
@@ -100,13 +104,13 @@ private:
         typical_ = Matrix::Zero(e_.cols(), e_.cols());
         for (Index g = 0; const PlainGene& gene : genes_) {
             const Matrix& w = weights_.emplace_back(block_diagonal(gene.weights));
-            const Matrix v = block_diagonal(gene.variances);
-            const Matrix& q = q_.emplace_back(congruent(v, w));
+            const Matrix by_patient = gene.variances.leftCols(n_).transpose();
+            const Matrix& q = q_.emplace_back(by_patient.reshaped().asDiagonal());
             Matrix b(e_.cols(), 1);
             for (Index i = 0; const Matrix& slope : gene.slopes) b.middleRows(n_ * i++, n_) = slope;
             const Matrix e = times(w, residuals(b, mean_, w));
             e_.row(g) = e.transpose();
-            scale_[g] = cross(b, e)(0) / (times(w, residuals(v, mean_, w)).trace() - gene.idle_variance);
+            scale_[g] = cross(b, e)(0) / gene.expected_squares;
             sensitivity_[g++] = w.trace() / std::sqrt(q.trace());
             typical_ += w / w.trace();
         }
@@ -287,7 +291,7 @@ private:
     double n_pairs_;
     ArrayXd c_;
     Matrix mean_, contrast_;
-    Matrices weights_, q_;
+    Matrices weights_, q_;  ///< The latter has only its diagonal.
     Matrix e_, typical_, white_, covariance_, directions_, blind_, specific_;
     ArrayXd scale_, sensitivity_, factors_;
     double df_ = 0;

@@ -12,8 +12,10 @@ namespace spide::test {
 struct PlainGene {
     std::vector<Eigen::MatrixXd> slopes;     ///< b
     std::vector<Eigen::MatrixXd> weights;    ///< W
-    std::vector<Eigen::MatrixXd> variances;  ///< V, with B
-    double idle_variance = 0;
+    /// For each patient and direction, the variance of a score by the model, and Q, that with the sandwich.
+    Eigen::MatrixXd model_variances;
+    Eigen::MatrixXd variances;
+    double expected_squares = 0;  ///< Of the residuals from the mean.
     double abundance = 0;
     Eigen::ArrayXd ratios;  ///< Its mean in each other type, over that in the index type.
 };

@@ -24,7 +24,7 @@ SlopeContrasts draw_contrasts(std::size_t n_genes, Effect effect, Seed seed) {
         const Effect noise{first, 0.6 * first + 0.8 * stream.normal()};
         for (std::size_t j = 0; j < 2; ++j)
             contrasts.estimates.push_back(shift[j] + noise[j] + (gene % 5 == 0 ? effect[j] : 0));
-        for (const double entry : {1.0, -0.6, -0.6, 1.0}) contrasts.precisions.push_back(entry / 0.64);
+        for (const float entry : {1.0F, -0.6F, 1.0F}) contrasts.precisions.push_back(entry / 0.64F);
         contrasts.abundances.push_back(stream.uniform());
     }
     return contrasts;

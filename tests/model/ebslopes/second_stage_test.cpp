@@ -5,12 +5,11 @@
 #include <cmath>
 
 #include "model/ebslopes/adjustment.hpp"
-#include "model/ebslopes/size_factors.hpp"
+#include "model/ebslopes/constants.hpp"
 #include "model/ebslopes/slope_contrasts.hpp"
-#include "model/inputs/cell_selection.hpp"
 #include "numerics/symmetric.hpp"
 #include "plain_ebslopes.hpp"
-#include "spide/niche/log_densities.hpp"
+#include "spide/niche/density.hpp"
 #include "spide/simulate/cohort.hpp"
 #include "support/simd_targets.hpp"
 
@@ -35,36 +34,52 @@ Eigen::ArrayXd ratios_of(const Cohort& cohort, std::size_t gene) {
     return (sums / n_cells).tail(2) / (sums[0] / n_cells[0]);
 }
 
-std::vector<test::PlainGene> plain_genes(const SlopeModel& model) {
-    std::vector<test::PlainGene> genes(n_genes);
-    const auto abundances = model.abundances();
-    model.for_each_tile([&](std::size_t tile, const PatientSlopes& slopes, const WeightedPatients& patients) {
-        for (std::size_t lane = 0; lane < genes_in_tile(tile, n_genes); ++lane) {
-            const auto in_lane = [&](std::span<const Doubles> entries) {
-                std::vector<double> values;
-                for (const Doubles& entry : entries) values.push_back(entry[lane]);
-                return values;
-            };
-            test::PlainGene& gene = genes[tile * tile_width + lane];
-            const Between between = model.between(tile);
-            for (std::size_t i = 0; i < n_patients; ++i) {
-                gene.slopes.emplace_back(MatrixXd::Map(in_lane(slopes[i].slope).data(), n_slopes, 1));
-                gene.weights.push_back(unpack(in_lane(patients.weight(i)), n_slopes));
-                gene.variances.emplace_back(unpack(in_lane(slopes[i].variance), n_slopes) +
-                                            between.multiplier[lane] * unpack(between.shared, n_slopes));
-            }
-            gene.idle_variance = slopes.idle_variance[lane];
-            gene.ratios = ratios_of(model.index().model().cohort(), tile * tile_width + lane);
-            gene.abundance = abundances[tile * tile_width + lane];
-        }
-    });
-    return genes;
+test::PlainGene plain_gene(const SlopeModel& model, std::size_t number) {
+    const std::size_t lane = number % tile_width;
+    const MatrixXd identity = MatrixXd::Identity(n_slopes, n_slopes);
+    MatrixXd directions(n_slopes, 2 * n_slopes);
+    directions << identity, model.terms().to_estimates().cast<double>();
+    test::PlainGene gene;
+    gene.model_variances = gene.variances = MatrixXd(n_patients, 2 * n_slopes);
+    for (std::size_t i = 0; i < n_patients; ++i) {
+        const PatientSum sum = model.genes().sums.of(number / tile_width, i);
+        const auto in_lane = [&](std::span<const Floats> entries) {
+            Eigen::ArrayXd values(entries.size());
+            std::ranges::transform(entries, values.begin(), [&](const Floats& entry) { return entry[lane]; });
+            return values;
+        };
+        const MatrixXd noise = solve_symmetric(sum.information[lane] * model.terms().patients[i].spread, identity);
+        const MatrixXd between = model.multiplier(number / tile_width)[lane] * model.between().covariance;
+        const MatrixXd& weight = gene.weights.emplace_back(solve_symmetric(noise + between, identity));
+        gene.slopes.emplace_back(noise * in_lane(sum.score).matrix());
+        const Eigen::ArrayXd whole = congruent(weight, directions).diagonal();
+        const Eigen::ArrayXd by_noise = congruent(congruent(noise, weight), directions).diagonal();
+        gene.model_variances.row(static_cast<Index>(i)) = whole;
+        gene.variances.row(static_cast<Index>(i)) = whole + by_noise * in_lane(sum.squares.first(2 * n_slopes));
+        gene.expected_squares += (n_slopes + weight.cwiseProduct(noise).sum() * sum.squares.back()[lane]) * (1 - 1.0 / n_patients);
+    }
+    return gene;
 }
 
-void expect_plain_result(const SlopeModel& model, const IndexScores& index, const Eigen::VectorXd& labels,
-                         const test::PlainResult& expected) {
-    const SlopeContrasts found = slope_contrasts(model, index, labels);
-    const Eigen::VectorXd contrast = model.design().contrast(labels);
+/// Returns the plain result, which it expects the real one to equal.
+test::PlainResult expect_plain_result(const Cohort& cohort, const GeneSums& sums, const Eigen::VectorXd& labels) {
+    const PatientDesign design(cohort.samples, sums.terms->counts->patients);
+    const Eigen::VectorXd contrast = design.contrast(labels);
+    SlopeModel model(sums, design);
+    model.allow_for(contrast);
+    std::vector<test::PlainGene> genes;
+    for (const double abundance : model.abundances()) {
+        const std::size_t number = genes.size();
+        test::PlainGene& gene = genes.emplace_back(plain_gene(model, number));
+        gene.ratios = ratios_of(cohort, number);
+        gene.abundance = abundance;
+    }
+    test::PlainResult expected = test::plain_ebslopes(genes, labels, n_pairs);
+
+    const TypeMeans means = type_means(cohort);
+    const PatientScores scores = patient_scores(model, {means, 0});
+    const IndexScores index{scores, find_programmes(model, scores), {0, 1, 2}, n_pairs};
+    const SlopeContrasts found = slope_contrasts(model, index);
     ContrastScores raw = blank_scores(index.scores);
     score_contrasts(index.scores, {&contrast, 1}, {&raw, 1});
     Adjustment adjustment(n_genes, n_slopes);
@@ -77,11 +92,12 @@ void expect_plain_result(const SlopeModel& model, const IndexScores& index, cons
         EXPECT_NEAR(adjustment.evidence(k), expected.evidence[k], tolerance * (1 + expected.evidence[k]));
         for (std::size_t g = 0; g < n_genes; ++g) {
             const double variance = expected.variances(static_cast<Index>(g), k);
-            ASSERT_NEAR(found.variances[g * n_slopes + k], variance, tolerance * variance);
-            ASSERT_NEAR(found.estimates[g * n_slopes + k], expected.estimates(static_cast<Index>(g), k),
+            EXPECT_NEAR(found.variances[g * n_slopes + k], variance, tolerance * variance);
+            EXPECT_NEAR(found.estimates[g * n_slopes + k], expected.estimates(static_cast<Index>(g), k),
                         tolerance * std::sqrt(variance));
         }
     }
+    return expected;
 }
 
 class SecondStage : public test::EachTarget {};
@@ -101,28 +117,19 @@ TEST_P(SecondStage, EqualsThePlainImplementationForConditionsAndForATrend) {
     parameters.effects.effect = 1.5;
     parameters.effect_module = 3;
     const Cohort cohort = simulate_cohort(parameters, Seed{1}).cohort;
-    const NicheDensities densities = log_densities(cohort, 50);
-    IndexModel cells(cohort, densities, index_cells(cohort, every_cell(cohort), 0, 3),
-                     {.slope_penalty = 0.1});
-    cells.set_log_size_factors(log_size_factors(cells.model()));
-    const PatientDesign design(cohort.samples, cells.patients());
-    std::vector<PatientSlopes> workspace;
-    SlopeModel model(cells, workspace);
-    model.start(design);
-    ASSERT_EQ(model.usable_genes().size(), n_genes);
+    const IndexCounts counts(cohort, cells_by_type(cohort)[0], 3);
+    const IndexTerms terms(cohort, counts, *narrow_log_densities(cohort, 50));
+    const GeneSums sums(terms, ebslopes_constants.fit);
+    ASSERT_EQ(sums.usable_genes().size(), n_genes);
     Eigen::VectorXd real(n_patients);
     for (Index i = 0; const Sample& sample : cohort.samples) real[i++] = sample.responder ? 1 : 0;
     const Eigen::VectorXd trend = Eigen::VectorXd::LinSpaced(n_patients, 0, 1);
 
-    const PatientScores scores = patient_scores(model, TypeMeans(cohort));
-    const IndexScores index{scores, find_programmes(model, scores), {0, 1, 2}, n_pairs};
+    const test::PlainResult of_real = expect_plain_result(cohort, sums, real);
+    expect_plain_result(cohort, sums, trend);
 
-    const auto genes = plain_genes(model);
-    const test::PlainResult of_real = test::plain_ebslopes(genes, real, n_pairs);
     EXPECT_GT(of_real.n_programmes, 1);
     EXPECT_GT(of_real.n_protected, 0);
-    expect_plain_result(model, index, real, of_real);
-    expect_plain_result(model, index, trend, test::plain_ebslopes(genes, trend, n_pairs));
 }
 
 }  // namespace

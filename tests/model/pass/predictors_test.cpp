@@ -113,8 +113,7 @@ TEST_P(Pass, MomentsEqualPlainSums) {
         const Populations populations(c.cohort, c.covariates);
         std::vector<Doubles> scores(populations.all().size() * populations.n_terms());
         std::vector<Doubles> plain(populations.all().size() * populations.n_products());
-        ProductSums full(populations, Precision::full);
-        ProductSums single(populations, Precision::single);
+        ProductSums full(populations);
 
         for (const spide::Chunk& chunk : populations.chunks()) {
             ChunkValues weights;
@@ -122,7 +121,6 @@ TEST_P(Pass, MomentsEqualPlainSums) {
                 lanes = make_lanes<float>([&](std::size_t) { return c.stream.uniform(); });
             add_scores(populations, chunk, weights, scores);
             full.add(chunk, weights);
-            single.add(chunk, weights);
             for (std::size_t i = 0; const auto cell : populations.cells(chunk)) {
                 for (std::size_t a = 0; a < populations.n_terms(); ++a) {
                     for (std::size_t b = 0; b <= a; ++b) {
@@ -137,11 +135,9 @@ TEST_P(Pass, MomentsEqualPlainSums) {
         }
 
         const auto products = std::move(full).finish();
-        const auto rough_products = std::move(single).finish();
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
             for (std::size_t i = 0; i < plain.size(); ++i) {
                 ASSERT_NEAR(products[i][lane] / plain[i][lane], 1, 1e-12);
-                ASSERT_NEAR(rough_products[i][lane] / plain[i][lane], 1, 1e-6);
             }
             for (std::size_t i = 0; i < scores.size(); ++i) {
                 const std::size_t at = i / populations.n_terms() * populations.n_products() +

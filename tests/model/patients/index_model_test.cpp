@@ -26,10 +26,10 @@ TEST(IndexModel, JointStepsReachTheMaximumOfEveryGeneFromFewCellsOrMany) {
         const NicheDensities z = log_densities(cohort, 50);
         std::vector<std::uint32_t> cells(cohort.cells.size());
         std::iota(cells.begin(), cells.end(), 0);
-        const IndexModel index(cohort, z, index_cells(cohort, cells, 0, 3), {0.1, Precision::single, 0.02});
+        const IndexModel index(cohort, z, index_cells(cohort, cells, 0, 3));
         const CountModel& model = index.model();
         std::vector<double> penalties(model.design().n_random(), 1e-3);
-        penalties.resize(model.design().n_columns(), 0.1);
+        penalties.resize(model.design().n_columns());
         const auto objective = [&](std::size_t tile, const TileFit& fit, std::size_t lane) {
             FitSums sums;
             ChunkValues weights;
@@ -46,7 +46,9 @@ TEST(IndexModel, JointStepsReachTheMaximumOfEveryGeneFromFewCellsOrMany) {
         };
 
         for (std::size_t tile = 0; tile < model.n_tiles(); ++tile) {
-            const LaneSet genes = genes_with_counts(model, tile);
+            // With few counts, a gene's likelihood may have no maximum.
+            LaneSet genes;
+            for (std::size_t lane = 0; lane < tile_width; ++lane) genes[lane] = model.histogram(tile).total(lane) >= 20;
             TileFit fit = index.start(tile);
             ASSERT_TRUE(index.converge(tile, genes, fit).none());
 
@@ -57,7 +59,8 @@ TEST(IndexModel, JointStepsReachTheMaximumOfEveryGeneFromFewCellsOrMany) {
                 ASSERT_TRUE(maximise_likelihood({model, tile, penalties}, genes, {}, best).none());
             }
             for (std::size_t lane = 0; lane < genes_in_tile(tile, model.n_genes()); ++lane) {
-                // No more is left to gain than the last step promised.
+                if (!genes[lane]) continue;
+                // No more is left to gain than the last step promised, and the rounding of the sums.
                 EXPECT_NEAR(objective(tile, fit, lane), objective(tile, best, lane), 0.02)
                     << n_per << " cells, gene " << tile * tile_width + lane;
             }

@@ -1,0 +1,1 @@
+spide_add_tests(sharing fit_folder_test.cpp)
