@@ -1,6 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
+#include <gtest/gtest.h>
 
 #include <filesystem>
 #include <memory>
@@ -11,37 +11,54 @@
 
 namespace spide::test {
 
-/// Headless Chromium from the PATH, driven through the DevTools protocol on a pair of pipes.
+/// A headless browser from the PATH, with a window of 1,400 × 900 pixels and a profile of its own.
 class Browser {
 public:
-    /// Null if there is no Chromium.
-    [[nodiscard]] static std::unique_ptr<Browser> start();
+    Browser() = default;
     Browser(const Browser&) = delete;
     Browser& operator=(const Browser&) = delete;
-    ~Browser();
+    virtual ~Browser() = default;
 
     /// Returns once the file's scripts have run.
-    void open(const std::filesystem::path& file);
+    virtual void open(const std::filesystem::path& file) = 0;
     /// As the button does. Returns once the file's scripts have run again.
-    void go_back();
+    virtual void go_back() = 0;
     /// With the mouse, in the middle of the element that `script` gives.
     void click(const std::string& script);
-    void press_tab();
-    /// The value of a script, awaited and turned into text. Throws if the script does.
-    std::string evaluate(const std::string& script);
+    virtual void press_tab() = 0;
+    /// The value of a script, awaited: a string as it is, and anything else as JSON. Throws if the script
+    /// does.
+    virtual std::string evaluate(const std::string& script) = 0;
 
     /// Every exception, and all that was logged, such as a request that the page's policy blocked.
     std::vector<std::string> complaints;
-    /// Every address asked for, but for `data:` and `blob:`.
+    /// Every address asked for, but for the opened file, `data:` and `blob:`. Firefox tells of no files at
+    /// all.
     std::vector<std::string> requests;
 
-private:
-    struct Protocol;
-    Browser() = default;
+protected:
+    void note_request(const std::string& url);
 
     ScratchFolder profile_;
-    pid_t pid_ = 0;
-    std::unique_ptr<Protocol> protocol_;
+
+private:
+    virtual void click_at(double x, double y) = 0;
 };
+
+/// Each gives null if its browser is not installed.
+[[nodiscard]] std::unique_ptr<Browser> start_chromium();
+[[nodiscard]] std::unique_ptr<Browser> start_firefox();
+
+/// Runs a test in each browser, and skips it in one that is not installed.
+class BrowserTest : public testing::TestWithParam<std::string> {
+protected:
+    void SetUp() override;
+
+    std::unique_ptr<Browser> browser;
+};
+
+#define SPIDE_IN_EACH_BROWSER(Suite)                                                  \
+    INSTANTIATE_TEST_SUITE_P(Browsers, Suite, testing::Values("chromium", "firefox"), \
+                             [](const auto& each) { return each.param; })
 
 }  // namespace spide::test

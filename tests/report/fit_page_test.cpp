@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <set>
 
-#include <algorithm>
-
 #include "browser.hpp"
 #include "spide/analysis/findings.hpp"
 #include "studies.hpp"
@@ -61,9 +59,10 @@ CohortInput named_input(const std::string& prefix, std::size_t n_genes, std::uin
     return input;
 }
 
-class FitPage : public testing::Test {
+/// A made-up method, and a folder for its report.
+class NoiseMethod {
 protected:
-    FitPage() {
+    NoiseMethod() {
         method.fit = noise_fit;
         method.has_patient_slopes = true;
     }
@@ -72,6 +71,10 @@ protected:
     const Procedure procedure{method};
     const ScratchFolder folder;
 };
+
+class FitPage : public testing::Test, protected NoiseMethod {};
+class DrawnFitPage : public BrowserTest, protected NoiseMethod {};
+SPIDE_IN_EACH_BROWSER(DrawnFitPage);
 
 TEST_F(FitPage, OpensWithAHeavyLossOfCells) {
     const CohortInput input = named_input("", 20, 3);
@@ -95,9 +98,7 @@ void open_drawn(Browser& browser, const std::filesystem::path& file) {
         drawn())js");
 }
 
-TEST_F(FitPage, IsDrawnOfflineAndKeepsTextAsText) {
-    const auto browser = Browser::start();
-    if (!browser) GTEST_SKIP() << "there is no chromium on the PATH";
+TEST_P(DrawnFitPage, IsDrawnOfflineAndKeepsTextAsText) {
     const std::string markup = "</script><img src=x>";
     CohortInput input = named_input(markup, 100, 3);
     const Analysis analysis = analyse(input.cohort, procedure, {});
@@ -120,12 +121,10 @@ TEST_F(FitPage, IsDrawnOfflineAndKeepsTextAsText) {
     EXPECT_EQ(browser->evaluate(R"(all(".warning")[1].textContent)"),
               warnings_of(input.cohort, analysis).at(0));
     EXPECT_EQ(browser->complaints, std::vector<std::string>{});
-    EXPECT_EQ(browser->requests, std::vector{"file://" + (folder / "report.html").string()});
+    EXPECT_EQ(browser->requests, std::vector<std::string>{});
 }
 
-TEST_F(FitPage, LetsTheReaderFindSortFilterAndPickCalls) {
-    const auto browser = Browser::start();
-    if (!browser) GTEST_SKIP() << "there is no chromium on the PATH";
+TEST_P(DrawnFitPage, LetsTheReaderFindSortFilterAndPickCalls) {
     const CohortInput input = named_input("g", 500, 3);
     const Analysis analysis = analyse(input.cohort, procedure, {});
     const auto n_calls =

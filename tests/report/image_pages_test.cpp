@@ -20,9 +20,10 @@ std::size_t n_panels(const Page& page, std::string_view title) {
     return n;
 }
 
-TEST(ImagePages, AreDrawnOfflineAndKeepTextAsText) {
-    const auto browser = Browser::start();
-    if (!browser) GTEST_SKIP() << "there is no chromium on the PATH";
+using ImagePages = BrowserTest;
+SPIDE_IN_EACH_BROWSER(ImagePages);
+
+TEST_P(ImagePages, AreDrawnOfflineAndKeepTextAsText) {
     const ScratchFolder folder;
     const std::string markup = "</script><img src=x>";
     write_imaging_study(folder.path(), {.n_features = 30, .width = 12, .height = 10, .effect = 60}, Seed{1});

@@ -54,10 +54,26 @@ constexpr const char* clipped = R"(
         return at < low || at > high;
     }))).map((canvas) => canvas.parentNode.querySelector("h3").textContent))";
 
-// One test, since starting Chromium and drawing take most of its time.
-TEST(Page, IsDrawnOfflineAndKeepsTextAsText) {
-    const auto browser = Browser::start();
-    if (!browser) GTEST_SKIP() << "there is no chromium on the PATH";
+using DrawnPage = BrowserTest;
+SPIDE_IN_EACH_BROWSER(DrawnPage);
+
+// The other tests expect no complaints, which says something only if this one passes.
+TEST_P(DrawnPage, ComplaintsHoldExceptionsAndWhatAPolicyBlocks) {
+    const ScratchFolder folder;
+    const auto file = folder.write("faulty.html", R"(<!DOCTYPE html><meta charset="utf-8">
+        <meta http-equiv="Content-Security-Policy" content="img-src 'none'">
+        <script>new Image().src = "data:,"; throw new Error("planted")</script>)");
+
+    browser->open(file);
+    browser->evaluate("new Promise((done) => setTimeout(done, 500))");
+
+    const std::string complaints = testing::PrintToString(browser->complaints);
+    EXPECT_NE(complaints.find("planted"), std::string::npos) << complaints;
+    EXPECT_NE(complaints.find("img-src"), std::string::npos) << complaints;
+}
+
+// One test, since starting a browser and drawing take most of its time.
+TEST_P(DrawnPage, IsDrawnOfflineAndKeepsTextAsText) {
     const ScratchFolder folder;
     const Page page = study_page(finished_store(every_kind), "study.h5", "1.0");
     write_page(page, folder / "study.html");
@@ -101,12 +117,10 @@ TEST(Page, IsDrawnOfflineAndKeepsTextAsText) {
     EXPECT_EQ(browser->evaluate(R"(named("Recall under stress").querySelector(".blank").hidden)"), "false");
 
     EXPECT_EQ(browser->complaints, std::vector<std::string>{});
-    EXPECT_EQ(browser->requests, std::vector{"file://" + (folder / "study.html").string()});
+    EXPECT_EQ(browser->requests, std::vector<std::string>{});
 }
 
-TEST(Page, FollowsTheReadersChoicesAndKeepsTheirPlace) {
-    const auto browser = Browser::start();
-    if (!browser) GTEST_SKIP() << "there is no chromium on the PATH";
+TEST_P(DrawnPage, FollowsTheReadersChoicesAndKeepsTheirPlace) {
     const ScratchFolder folder;
     Page page = study_page(finished_store(R"("families": {"power": {"data": {"S": 8, "n_per": 100},
         "grid": {"beta": [2, 5]}, "arms": ["fixed", "intercept", "twostage"]}})"),
