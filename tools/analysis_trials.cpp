@@ -1,4 +1,4 @@
-// The parts of tools/benchmark_analysis, and the trials of `spide compare` that docs/compare.md reports.
+// The parts of tools/benchmark_analysis, and the trials of `spide compare` that docs/trials.md reports.
 //
 //   analysis_trials model FOLDER            times the mixed model, and writes its input there
 //   analysis_trials write FOLDER N LAYOUT   writes N full-size images, continuous or processed, and sheets

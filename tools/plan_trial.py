@@ -8,7 +8,7 @@ write_h5ad(cohort, path). The cohorts have 30 effects of 0.5 to 1.2 in the pair 
 genes. The true recall is that of `spide fit` on that pair. A plan's effect is in the unit of `estimate`, and
 spillover makes the estimates smaller than what was planted. Where the true fits show a size that is over 5%
 smaller, plans are made for both sizes, and judged on the one shown. It exits with 1 if a target is missed.
-docs/plan.md has its results.
+docs/trials.md has its results.
 """
 
 import argparse

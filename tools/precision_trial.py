@@ -4,7 +4,7 @@
     tools/precision_trial.py [--build DIR] [--studies N]
 
 The truth comes from one long study with another seed. It needs SciPy, and exits with 1 if the intervals of
-any mean cover less than 92%. docs/scenarios.md has its results.
+any mean cover less than 92%. docs/trials.md has its results.
 """
 
 import argparse

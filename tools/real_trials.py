@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Two trials of `spide fit` on other people's data, with synthetic parts added. docs/fit.md describes them.
+"""Two trials of `spide fit` on other people's data, with synthetic parts added. docs/trials.md has them.
 
     tools/real_trials.py [--reference DIR] [--spide PROGRAM] [--keep DIR] [starmap] [pancreas]
 

@@ -32,3 +32,11 @@ add_test(NAME end_to_end.JobScripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/jobs_tes
 target_sources(test_end_to_end PRIVATE launcher_test.cpp plan_test.cpp precision_test.cpp)
 target_sources(spide_stand_in PRIVATE stand_in_mpi.cpp)
 target_link_libraries(spide_stand_in PRIVATE MPI::MPI_CXX)
+
+file(GLOB guides CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/guides/*.md)
+foreach(guide IN LISTS guides)
+    cmake_path(GET guide STEM name)
+    add_test(NAME end_to_end.Guide.${name}
+             COMMAND ${PROJECT_SOURCE_DIR}/tools/run_guide.py ${guide} $<TARGET_FILE_DIR:spide>)
+    set_tests_properties(end_to_end.Guide.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 240)
+endforeach()
