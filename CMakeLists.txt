@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(spide VERSION 0.1.0 LANGUAGES C CXX
+project(spide VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A runner for simulation studies of spatial omics methods")
 
 option(SPIDE_BUILD_TESTS "Build the tests and the benchmarks" ON)
