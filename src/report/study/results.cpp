@@ -155,7 +155,7 @@ std::string axis_label(std::string_view parameter) {
         {"sigma", "Bandwidth, sigma"},
         {"re.prop", "Share of cells used, re.prop"},
         {"fdr", "Nominal FDR"},
-        {"effect", "Treatment effect"},
+        {"effect", "Planted effect"},
     }};
     for (const auto& [name, label] : labels) {
         if (name == parameter) return std::string(label);
