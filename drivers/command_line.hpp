@@ -14,8 +14,8 @@ namespace po = boost::program_options;
 
 enum class ExitCode : int {
     done = 0,
-    failed = 1,     ///< Some job, or the system.
-    bad_input = 2,  ///< An InputError.
+    failed = 1,     ///< A job failed, or the system did.
+    bad_input = 2,  ///< An InputError ended the command.
     stopped = 75,   ///< Stopped early with work left: EX_TEMPFAIL of sysexits.h.
 };
 

@@ -34,17 +34,17 @@ struct SimulateArguments {
     std::string job;
     std::string store;
     std::string sample;
-    std::string real;  ///< --template
+    std::string real;  ///< The cohort that --template names.
     std::string blocks;
     CohortReadOptions read;
-    bool generate = false;  ///< --command
+    bool generate = false;  ///< Whether --command was given.
     bool force = false;
 };
 
 /// What to write.
 struct Request {
     DataSet data;
-    std::function<SimulatedCohort()> draw;  ///< For a cohort.
+    std::function<SimulatedCohort()> draw;  ///< Set if a cohort is wanted, and not an image.
     std::vector<fs::path> inputs;
 };
 

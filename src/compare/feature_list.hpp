@@ -11,7 +11,7 @@ namespace spide::compare {
 
 /// The one list of m/z for all files, and the features on it that the user named.
 struct FeatureList {
-    Binning binning;  ///< As applied.
+    Binning binning;  ///< The binning that was used, with its defaults filled in.
     MzList list;
     std::vector<std::string> names;
     Markers markers{};

@@ -30,7 +30,7 @@ class ImageSet {
 public:
     struct File {
         std::filesystem::path path;
-        std::vector<std::size_t> rows{};  ///< Of the sheet.
+        std::vector<std::size_t> rows{};  ///< The rows of the sheet that name this file.
         std::vector<Checksum> checksums{};
         Polarity polarity = Polarity::undeclared;
         SpectrumType type = SpectrumType::declared;

@@ -212,7 +212,7 @@ private:
     linear::FeatureTable sums_;
     linear::FeatureTable squares_;
     linear::FeatureTable counts_;
-    std::vector<double> divisors_;  ///< Each sample's median.
+    std::vector<double> divisors_;  ///< For each sample, the median of its pixels' divisors.
     std::vector<std::size_t> cell_of_;
     std::mutex mutex_;
 };

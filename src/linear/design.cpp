@@ -70,7 +70,7 @@ std::vector<std::size_t> cells_with(const Design& design, std::size_t Cell::*fix
 struct CellPair {
     std::size_t earlier = 0;
     std::size_t later = 0;
-    std::string name;  ///< "b-a"
+    std::string name;  ///< Such as "treated-control": the later level less the earlier.
 };
 
 std::vector<CellPair> add_pairs(Design& design, bool of_conditions) {

@@ -15,7 +15,7 @@ namespace spide::linear {
 ///     estimate      = weights · y − Σ_k coupling_k · t_k · γ / (1 + γ λ_k)
 ///     variance / σ² = fixed_variance + γ · subject_variance + Σ_k coupling_k² / λ_k · γ / (1 + γ λ_k)
 struct Functional {
-    std::vector<double> weights;  ///< Of least squares, for each unit.
+    std::vector<double> weights;  ///< Each unit's weight in the least-squares estimate.
     std::vector<double> coupling;
     double fixed_variance = 0;
     double subject_variance = 0;
@@ -26,9 +26,9 @@ struct Functional {
 /// X holds the fixed effects and Z the subjects' indicators, each row times the root of its copies.
 struct Projection {
     std::size_t n_units = 0;
-    std::size_t rank = 0;       ///< Of X.
-    bool has_subjects = false;  ///< Whether one has two units, and they are not ignored.
-    double log_det = 0;         ///< Of XᵀX.
+    std::size_t rank = 0;       ///< The rank of X.
+    bool has_subjects = false;  ///< Whether subjects are modelled, and some subject has two units.
+    double log_det = 0;         ///< The log of the determinant of XᵀX.
     /// Orthonormal columns of n_units values: `rank` that span X, then one for each λ, that span the rest of
     /// Z.
     std::vector<double> basis{};

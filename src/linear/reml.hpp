@@ -21,10 +21,10 @@ struct RemlProfile {
     double nu = 0;              ///< ν: the observations less the fixed effects.
 
     struct Point {
-        double squares = 0;    ///< R
-        double fall = 0;       ///< −R′ / R
-        double slope = 0;      ///< D′
-        double curvature = 0;  ///< D″
+        double squares = 0;    ///< The weighted sum of squares, R(γ).
+        double fall = 0;       ///< How fast that falls with γ, relative to its size: −R′ / R.
+        double slope = 0;      ///< The deviance's first derivative, D′(γ).
+        double curvature = 0;  ///< Its second derivative, D″(γ).
     };
 
     [[nodiscard]] Point at(double ratio) const;
@@ -45,7 +45,7 @@ private:
     using Row = std::array<double, n_ratios>;
 
     Row ratios_{};
-    Row trace_{};                ///< Σ_k λ_k / (1 + γ λ_k)
+    Row trace_{};                ///< At each ratio, the slope of D's second term: Σ_k λ_k / (1 + γ λ_k).
     std::vector<Row> shrunken_;  ///< For each k, 1 / (1 + γ λ_k).
 };
 

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 /// What differs between the two versions of cgroups(7).
 struct Hierarchy {
     std::string_view file_system;
-    std::string_view controller;  ///< Version 2 names none.
+    std::string_view controller;  ///< Empty for version 2, which names no controller.
     std::string_view limit_file;
 
     [[nodiscard]] bool is_among(std::string_view controllers) const {

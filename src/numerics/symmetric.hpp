@@ -22,8 +22,8 @@ namespace spide {
 [[nodiscard]] Eigen::MatrixXd whitening_basis(const Eigen::MatrixXd& matrix);
 
 struct Spectrum {
-    Eigen::ArrayXd values;    ///< From the largest down.
-    Eigen::MatrixXd vectors;  ///< One in each column.
+    Eigen::ArrayXd values;    ///< The eigenvalues, from the largest down.
+    Eigen::MatrixXd vectors;  ///< Their eigenvectors, one in each column.
 
     /// The matrix with these vectors and other values.
     [[nodiscard]] Eigen::MatrixXd with_values(const Eigen::ArrayXd& others) const;

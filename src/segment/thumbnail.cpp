@@ -12,7 +12,7 @@ namespace {
 
 /// Along one axis, in steps of the raster.
 struct Extent {
-    std::int64_t first = 0;  ///< A position.
+    std::int64_t first = 0;  ///< Where it starts, as one of the image's own positions.
     std::int64_t length = 0;
     std::int64_t step = 1;
 };

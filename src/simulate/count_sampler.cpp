@@ -46,8 +46,8 @@ struct Batch {
 
     std::array<Lanes<std::uint32_t>, max_size> bits;
     std::array<Floats, max_size> uniform;    ///< Negative in a lane that is left to another sampler.
-    std::array<Floats, max_size> share;      ///< ψμ / (1 + ψμ)
-    std::array<Floats, max_size> zero_mass;  ///< P(0)
+    std::array<Floats, max_size> share;      ///< ψμ / (1 + ψμ): the limit of P(k + 1) / P(k).
+    std::array<Floats, max_size> zero_mass;  ///< The probability of a count of 0.
 };
 
 HWY_INLINE void draw_bits(CountAddress address, std::size_t n_cells, std::size_t lane, Batch& batch) {
@@ -87,8 +87,8 @@ HWY_INLINE void start_walks(const Genes& genes, std::span<const Floats> log_mean
 
 /// One cell's walk up its distribution function.
 struct Walk {
-    FloatVec mass;   ///< P(k)
-    FloatVec below;  ///< P(0) + ... + P(k)
+    FloatVec mass;   ///< The probability of the count k that the walk has reached.
+    FloatVec below;  ///< The probability of a count of at most k.
     UintVec count;
 };
 

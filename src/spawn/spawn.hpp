@@ -47,7 +47,7 @@ inline constexpr int no_stream = -1;
 /// have their default actions.
 struct Launch {
     std::filesystem::path program;
-    std::vector<std::string> arguments;  ///< From the 0th, its name.
+    std::vector<std::string> arguments;  ///< The first is the program's name, as in argv.
     std::vector<std::string> environment = own_environment();
     std::filesystem::path directory{};  ///< Empty for the current one.
     /// What becomes its standard input, output and error.

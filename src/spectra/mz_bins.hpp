@@ -49,7 +49,7 @@ private:
     Binning binning_;
     double total_ = 0;
     Pages<Tally> cells_;
-    Pages<std::uint32_t> bins_;  ///< From 1; 0 for none.
+    Pages<std::uint32_t> bins_;  ///< Each cell's bin, counted from 1; 0 if it has none.
 };
 
 }  // namespace spide

@@ -23,12 +23,12 @@ struct MatrixResults {
     Entries combination;      ///< 0 + x + (s − xᵀ) · v₀
     Entries product;          ///< x s
     Entries image;            ///< x v: n × 1
-    Entries plus_transposed;  ///< Of x, and packed.
-    Entries outer;            ///< Of v.
+    Entries plus_transposed;  ///< x + xᵀ, packed.
+    Entries outer;            ///< The outer product v vᵀ.
     Entries sandwich;         ///< s (x + xᵀ) s
-    Entries inverse;          ///< Of s.
-    Doubles trace{};          ///< Of x.
-    Doubles inner{};          ///< Of x and s.
+    Entries inverse;          ///< The inverse of s.
+    Doubles trace{};          ///< The trace of x.
+    Doubles inner{};          ///< The sum of the products of x's and s's entries.
 
     friend bool operator==(const MatrixResults&, const MatrixResults&) = default;
 };

@@ -15,7 +15,7 @@ struct Cell {
     std::string metric;
     std::string design;
     std::string arm;    ///< The method, with its df method and combiner where the table has them.
-    std::string point;  ///< The other keys.
+    std::string point;  ///< The design point: the table's remaining keys.
     double published = 0;
     double ours = 0;
     double n_ours = 0;

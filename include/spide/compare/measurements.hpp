@@ -39,7 +39,7 @@ struct FileFacts {
 
 struct SampleFacts {
     std::size_t file = 0;
-    std::size_t n_pixels = 0;   ///< Of its ROI.
+    std::size_t n_pixels = 0;   ///< The pixels in the sample's ROI.
     std::size_t n_dropped = 0;  ///< Those of them that had too little to be normalised by.
     Thumbnail picture{};        ///< The ROI, on the markers or else on the total intensity.
 };
@@ -49,14 +49,14 @@ struct Note {
     bool is_warning = false;
 };
 
-/// What is empty for a table of means is marked (images).
+/// From a table of means, `detected`, `files` and `samples` are empty.
 struct Measurements {
     std::vector<ListedFeature> listed{};
     std::vector<std::size_t> modelled{};  ///< Places in `listed`, which are the features of the two tables.
     linear::FeatureTable means{};
-    linear::FeatureTable detected{};     ///< (images) The share of the ROI's pixels.
-    std::vector<FileFacts> files{};      ///< (images)
-    std::vector<SampleFacts> samples{};  ///< (images)
+    linear::FeatureTable detected{};     ///< The share of each ROI's pixels that have the feature.
+    std::vector<FileFacts> files{};      ///< One for each imzML file.
+    std::vector<SampleFacts> samples{};  ///< One for each row of the sheet.
     std::vector<Note> notes{};
 
     [[nodiscard]] const std::string& name(std::size_t feature) const {

@@ -17,8 +17,8 @@ enum class RoiSource { mask, whole, markers };
 /// What each pixel's spectrum is divided by.
 enum class Normalise {
     balanced,  ///< As `median`. Then each sample is scaled so that its typical ion agrees with the others'.
-    median,    ///< Of its values that are not 0.
-    tic,       ///< Their sum.
+    median,    ///< The median of its values that are not 0.
+    tic,       ///< The sum of its values: the total ion current.
     rms,
     standards,  ///< The mean of Options::standards.
     none,

@@ -8,7 +8,7 @@
 
 namespace spide {
 
-/// Creates the folder if need be and writes a cohort (docs/cohorts.md), replacing cohort_folder_files().
+/// Creates the folder if need be and writes a cohort (docs/simulate.md), replacing cohort_folder_files().
 void write_cohort_folder(const std::filesystem::path& folder, const Cohort& cohort);
 
 /// Writes true_effects() at the truth's own bandwidth as a CSV (docs/tissue.md): a row for each gene at

@@ -70,7 +70,7 @@ enum class CohortFormat : std::uint8_t { matrix_folder, h5ad, tenx_h5, xenium, c
 
 /// What was read of one of a cohort's files or folders.
 struct InputRead {
-    std::string name;  ///< By which tables know it.
+    std::string name;  ///< The name by which tables refer to the input.
     CohortFormat format = CohortFormat::matrix_folder;
     std::string matrix = {};  ///< Where the counts were: "matrix.mtx.gz", "X", "layers/counts".
     double pixel_size = 0;    ///< In micrometres, where coordinates were converted.

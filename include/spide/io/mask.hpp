@@ -37,7 +37,8 @@ private:
 
     std::filesystem::path path_;
     const PixelIndex& image_;
-    std::map<std::string, std::vector<Row>, std::less<>> rows_;  ///< By label.
+    std::map<std::string, std::vector<Row>, std::less<>>
+        rows_;  ///< The mask's rows, under their region's label.
 };
 
 /// `x`, `y` and `roi`, which is 1 for the pixels that `roi` lists, ascending. The others get 0, or no row.

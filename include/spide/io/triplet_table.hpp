@@ -7,7 +7,7 @@
 
 namespace spide {
 
-/// Writes triplets.csv (docs/cohorts.md): a row for each test of each table. `fdr` is the level of the
+/// Writes triplets.csv (docs/fit.md): a row for each test of each table. `fdr` is the level of the
 /// `called` column.
 void write_triplet_table(const std::filesystem::path& path, const Cohort& cohort,
                          std::span<const TestedTable> tables, double fdr);

@@ -34,7 +34,7 @@ struct Cell {
 struct Contrast {
     /// "b-a|c" is b less a within c, and "b-a*d-c" a difference of differences.
     std::string name;
-    std::vector<double> weights;  ///< For each cell.
+    std::vector<double> weights;  ///< The weight of each cell's mean in the contrast.
     /// The cell that is subtracted; none for a difference of differences.
     std::optional<std::size_t> reference{};
     bool within_subjects = false;  ///< Whether some subject is in both of its two cells.

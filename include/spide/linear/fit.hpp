@@ -45,7 +45,7 @@ enum class Status {
 /// What has no result is NaN.
 struct FeatureFit {
     Status status = Status::not_estimable;
-    std::size_t n_units = 0;   ///< With a value.
+    std::size_t n_units = 0;   ///< The units in which the feature has a value.
     double var_subject = NAN;  ///< NaN for least squares.
     double var_residual = NAN;
     double reml = NAN;  ///< −2 × the restricted log-likelihood.
@@ -55,7 +55,7 @@ struct ContrastTest {
     Status status = Status::not_estimable;
     double estimate = NAN;
     double se = NAN;
-    double df = NAN;  ///< Satterthwaite's.
+    double df = NAN;  ///< Satterthwaite's degrees of freedom.
     double p = NAN;   ///< Two-sided.
     double q = NAN;   ///< By Benjamini and Hochberg, over the features that have a p in this contrast.
     double reference_mean = NAN;  ///< As fitted, at the mean covariates.

@@ -17,7 +17,7 @@ struct Tissue {
     struct Section {
         std::string name;
         std::size_t group = 0;
-        std::size_t n_cells = 0;  ///< Shown or not.
+        std::size_t n_cells = 0;  ///< All the section's cells, whether drawn or not.
         double step = 0;          ///< In the unit of the coordinates.
         std::vector<std::uint16_t> x{};
         std::vector<std::uint16_t> y{};

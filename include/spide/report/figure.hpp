@@ -38,7 +38,7 @@ struct Axis {
 struct Scale {
     enum class Kind {
         sequential,
-        diverging,  ///< About 0.
+        diverging,  ///< One hue on each side of 0.
         mask,       ///< 0 is white, 1 is grey, and 2 or more has the colour of the panel's arm.
         classes,    ///< A colour for each whole number from 1.
     };
@@ -76,7 +76,7 @@ struct Series {
     std::vector<double> y{};
     std::vector<double> x_error{};  ///< One standard error.
     std::vector<double> y_error{};
-    std::vector<double> n{};  ///< Replicates.
+    std::vector<double> n{};  ///< The number of replicates behind each point.
     std::vector<double> values{};
     std::vector<std::string> labels{};
 };
@@ -92,7 +92,7 @@ struct Plot {
     Axis y{};
     std::vector<Series> series{};
     std::optional<Guide> guide{};
-    Scale scale{};  ///< For Ink::scale.
+    Scale scale{};  ///< The colours of series that use Ink::scale.
 };
 
 /// Both axes have names. The first row is at the top.

@@ -13,9 +13,9 @@ struct FitReport {
     const Procedure& procedure;
     const Analysis& analysis;
     const Calibration* calibration = nullptr;  ///< Null if there was no check.
-    std::string name = {};                     ///< Of the input.
-    std::string command = {};                  ///< As it was typed.
-    std::string version = {};                  ///< This program's.
+    std::string name = {};                     ///< The input's name.
+    std::string command = {};                  ///< The command line, as it was typed.
+    std::string version = {};                  ///< The version of spide.
 };
 
 /// The report of `spide fit`. Its size is bounded whatever the cohort's. docs/fit.md lists what it shows.

@@ -13,8 +13,8 @@ namespace spide::report {
 
 struct Invocation {
     std::string input;
-    std::string command;  ///< As it was typed.
-    std::string version;  ///< This program's.
+    std::string command;  ///< The command line, as it was typed.
+    std::string version;  ///< The version of spide.
 };
 
 [[nodiscard]] Page compare_page(const compare::Results& results, const Invocation& invocation);

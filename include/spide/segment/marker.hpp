@@ -11,8 +11,8 @@ namespace spide {
 
 /// Features, named beforehand, that mark a region. At least one list is not empty.
 struct Markers {
-    std::vector<std::size_t> raised;   ///< Higher in the region.
-    std::vector<std::size_t> lowered;  ///< Lower in it.
+    std::vector<std::size_t> raised;   ///< The features that are higher in the region.
+    std::vector<std::size_t> lowered;  ///< The features that are lower in the region.
 };
 
 /// The mean of the raised markers less the mean of the lowered ones. `value` gives a feature's.

@@ -15,7 +15,7 @@ struct Thumbnail {
     std::vector<std::int64_t> x;
     std::vector<std::int64_t> y;
     std::vector<float> values{};   ///< Row after row; NaN where there is no pixel.
-    std::vector<bool> outlined{};  ///< Likewise, or empty.
+    std::vector<bool> outlined{};  ///< In the order of `values`; empty if there is no outline.
 };
 
 /// Which cell of a thumbnail each pixel falls in.

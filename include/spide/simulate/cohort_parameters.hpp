@@ -20,7 +20,7 @@ enum class Layout {
 /// Counts are negative binomial with
 ///   log μ = log baseline + u + ℓ + [type A] · [responder] · (beta · ρ · [planted] + beta_ct · [flat]).
 struct CohortParameters {
-    std::size_t n_samples = 24;  ///< `S`
+    std::size_t n_samples = 24;  ///< Called `S` in scenarios.
     std::size_t n_per = 300;     ///< Cells in each sample.
     double field_size = 500;     ///< Side of the square that holds a sample.
     /// A, B and C, then bystanders that share with A and C the cells that are not B. The multiniche
@@ -36,7 +36,7 @@ struct CohortParameters {
     double second_niche_gain = 0.7;
 
     std::size_t n_genes = 10'000;
-    std::size_t n_markers = 500;  ///< For each type.
+    std::size_t n_markers = 500;  ///< Marker genes of each type.
     std::size_t n_housekeeping = 1'500;
     std::size_t n_planted = 300;  ///< For each category: A's markers, housekeeping, background.
     std::size_t n_flat = 100;     ///< For each category, after the planted; only where beta_ct is not 0.

@@ -13,7 +13,7 @@ struct EffectParameters {
     double effect = 0;         ///< Their mean size, in the unit of `estimate`.
     double effect_spread = 0;  ///< Sizes are uniform within effect · (1 ± effect_spread).
     double effect_down = 0;    ///< The chance that an effect has the opposite sign.
-    double effect_sigma = 50;  ///< The bandwidth of z.
+    double effect_sigma = 50;  ///< The bandwidth of the densities that effects follow.
     /// Responsive genes come from this share of the genes, the brightest in the index type, or from as many
     /// as there are effects. In real counts most of the others are too faint to show any.
     double effect_pool = 1.0 / 3;

@@ -27,8 +27,8 @@ public:
     [[nodiscard]] LogF mirrored() const { return {2 * b_, 2 * a_}; }
 
 private:
-    double a_;  ///< df1 / 2
-    double b_;  ///< df2 / 2
+    double a_;  ///< Half the numerator's degrees of freedom.
+    double b_;  ///< Half the denominator's degrees of freedom.
     double log_constant_;
 };
 

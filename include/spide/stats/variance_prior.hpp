@@ -7,8 +7,8 @@ namespace spide {
 
 /// A scaled inverse χ² prior for each gene's variance.
 struct VariancePrior {
-    std::vector<double> variance;  ///< s₀²
-    std::vector<double> df;        ///< d_g: lower for outliers, and possibly infinite.
+    std::vector<double> variance;  ///< Each gene's prior variance, s₀².
+    std::vector<double> df;        ///< Each gene's prior df: lower for outliers, and possibly infinite.
 };
 
 /// The robust empirical-Bayes fit of Phipson et al. (2016, Ann. Appl. Stat. 10:946) to sample variances

@@ -33,7 +33,7 @@ using Versions = std::map<std::string, std::int32_t>;
 
 /// A scenario as it was run. The text and the versions give its jobs' ids, under any later build.
 struct HeldScenario {
-    std::string text;  ///< Resolved.
+    std::string text;  ///< Its JSON, with the defaults filled in.
     Versions versions{};
     std::string file{};              ///< The absolute path that it was last read from; empty if unknown.
     bool replicates_raised = false;  ///< Whether its number of replicates is that of --replicates.
@@ -48,7 +48,7 @@ struct StoreContents {
     /// All that it has held, in the order of their first use. Users count them from 1.
     std::vector<HeldScenario> scenarios;
     std::size_t current = 0;  ///< The one that the tables follow.
-    Records records;          ///< Of any scenario.
+    Records records;          ///< The records of all scenarios, not only the current one.
     Interruptions interruptions;
     std::vector<StudyRun> runs;
     std::vector<Table> tables;    ///< As of the last save.

@@ -20,7 +20,7 @@ struct JobId {
 
 /// What a job was, in words, so that a record can be understood without the program that made it.
 struct JobOrigin {
-    std::string source;  ///< Of its data.
+    std::string source;  ///< Where the job's data came from.
     std::string data;    ///< Empty if the origin is unknown.
     std::string arm;
     std::string options;

@@ -19,9 +19,9 @@ namespace spide {
 struct Job {
     JobId id;
     double cost = 0;  ///< Roughly its seconds on one core; good for ordering, not for a forecast.
-    std::size_t memory_bytes = 0;  ///< An estimate of its peak.
+    std::size_t memory_bytes = 0;  ///< An estimate of the most that the job holds at once.
     std::uint32_t task = 0;        ///< As its workload numbers them, from 0.
-    std::uint32_t replicate = 0;   ///< From 1.
+    std::uint32_t replicate = 0;   ///< Counted from 1.
     bool selected = true;          ///< Whether this run is to do it.
     bool in_every_shard = false;   ///< So that a merge can tell whether the shards agree.
     bool uses_hdf5 = false;        ///< Which only one thread of a process may do at a time.

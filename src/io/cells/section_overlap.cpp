@@ -76,9 +76,9 @@ public:
 private:
     Box whole_;
     std::vector<Part> parts_;
-    std::map<std::uint32_t, std::size_t> places_;  ///< Of each label in `parts_`.
-    std::uint32_t label_ = LabelList::missing;     ///< Of the last cell.
-    std::size_t place_ = 0;                        ///< Likewise.
+    std::map<std::uint32_t, std::size_t> places_;  ///< For each label, its part's place in `parts_`.
+    std::uint32_t label_ = LabelList::missing;     ///< The label of the cell that was added last.
+    std::size_t place_ = 0;                        ///< That label's place in `parts_`.
     bool is_stacked_ = true;
 };
 

@@ -95,7 +95,7 @@ private:
 
     std::shared_ptr<const DamageGuard> guard_;
     std::filesystem::path file_;
-    bool has_checksums_ = false;  ///< Of its metadata.
+    bool has_checksums_ = false;  ///< Whether the file's metadata carry checksums.
     std::uintmax_t file_bytes_ = 0;
     std::string name_;
     Kind kind_ = Kind::group;

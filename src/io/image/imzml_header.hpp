@@ -20,7 +20,7 @@ enum class Polarity { undeclared, positive, negative };
 struct ExternalArray {
     std::uint64_t offset = 0;
     std::uint64_t n_values = 0;
-    std::uint64_t n_bytes = 0;  ///< As stored.
+    std::uint64_t n_bytes = 0;  ///< Its size in the file, after any compression.
     NumberType type = NumberType::float32;
     bool zlib = false;
 
@@ -34,7 +34,7 @@ struct SpectrumArrays {
 };
 
 struct Checksum {
-    const char* algorithm = nullptr;  ///< As Digest takes it.
+    const char* algorithm = nullptr;  ///< The name that Digest knows it by.
     std::string digits;
 };
 

@@ -36,7 +36,7 @@ private:
     std::optional<PeakOptions> peaks_;
 
     std::optional<ExternalArray> axis_;  ///< Where mz_ came from.
-    std::vector<double> stored_mz_;      ///< In the file's order.
+    std::vector<double> stored_mz_;      ///< The m/z values in the file's order.
     std::vector<double> next_mz_;
     std::vector<std::size_t> order_;  ///< Of the stored points; empty if they ascend.
     std::vector<double> mz_;

@@ -11,8 +11,8 @@ namespace spide {
 
 /// A fact that a column can hold.
 struct Role {
-    std::string_view what;    ///< "cell types"
-    std::string_view option;  ///< "--type-column"
+    std::string_view what;    ///< Its name in messages, such as "cell types".
+    std::string_view option;  ///< The option that names its column, such as "--type-column".
     std::string CohortColumns::*column;
     /// The names that are tried by default. The first is that of a cohort folder.
     std::span<const std::string_view> usual_names;

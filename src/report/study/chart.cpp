@@ -308,7 +308,7 @@ private:
     std::vector<std::string> outer_keys_;  ///< Those of the scope that get panels.
     std::vector<std::size_t> rows_;
     std::map<std::vector<std::size_t>, Facet> facets_;
-    std::size_t n_facets_ = 0;  ///< Before the limit.
+    std::size_t n_facets_ = 0;  ///< How many there were before any were cut for max_panels.
 };
 
 }  // namespace

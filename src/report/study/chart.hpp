@@ -18,9 +18,9 @@ struct Measure {
     std::optional<Guide> guide{};
     bool is_error_rate = false;  ///< Then the guide is a level that it should not exceed.
     bool log = false;
-    std::vector<double> includes{0};  ///< As in Axis, like the next.
+    std::vector<double> includes{0};  ///< This and `cap` mean what they do in Axis.
     std::optional<double> cap{};
-    RowTest shown{};  ///< If empty, every row is.
+    RowTest shown{};  ///< Which rows are shown; all of them if this is empty.
 };
 
 /// Asks for a figure of a table's rows, with a colour for each arm. Whatever else the scope varies gets

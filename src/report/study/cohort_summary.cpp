@@ -47,7 +47,7 @@ private:
 };
 
 struct TileSums {
-    std::vector<Doubles> counts;  ///< For each compartment.
+    std::vector<Doubles> counts;  ///< The sum of each gene's counts, for each compartment.
     std::vector<Doubles> squares;
     std::array<Lanes<std::uint32_t>, CohortSummary::n_count_bins> histogram{};
 };

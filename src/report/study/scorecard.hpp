@@ -13,7 +13,7 @@ struct Score {
     std::string_view table;
     std::string_view metric;
     std::string_view heading;
-    std::optional<double> nominal{};  ///< Set for an error rate.
+    std::optional<double> nominal{};  ///< The level that an error rate should keep; none for others.
 };
 
 /// Each arm's error rates and recall over the design points: a column for each family and score, but one for
@@ -27,7 +27,7 @@ public:
         std::string group;  ///< The family's name.
         Score score;
         std::size_t n_points = 0;
-        std::map<Line, Average> averages{};  ///< None is empty.
+        std::map<Line, Average> averages{};  ///< Only the lines that have a value.
     };
 
     Scorecard(const Results& results, const std::vector<Score>& scores);
