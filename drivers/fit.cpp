@@ -45,7 +45,8 @@ CohortInput read_input(const FitArguments& parsed, const std::function<OutputSet
     return input;
 }
 
-Analysis watched_analysis(const Cohort& cohort, Procedure procedure, const AnalysisOptions& options, FitFolder& folder) {
+Analysis watched_analysis(const Cohort& cohort, Procedure procedure, const AnalysisOptions& options,
+                          FitFolder& folder) {
     Progress progress;
     procedure.fit.on_progress = std::ref(progress);
     procedure.fit.parts = folder.parts();
@@ -62,8 +63,8 @@ ExitCode run_fit(Arguments arguments, FitCrew crew) {
     const std::string identity = identity_of(parsed, arguments);
     auto files = cohort_input_files(parsed.inputs, parsed.read);
     if (parsed.arm.fit.tests.gene_sets) files.emplace_back(parsed.gene_sets);
-    const OutputPlan plan =
-        plan_fit_outputs(parsed.out, std::move(files), parsed.force || FitFolder::has_outputs(unfinished, identity));
+    const OutputPlan plan = plan_fit_outputs(parsed.out, std::move(files),
+                                             parsed.force || FitFolder::has_outputs(unfinished, identity));
     check_outputs(plan);
     std::optional<OutputSet> claimed;
     const auto claim = [&]() -> OutputSet& { return claimed ? *claimed : claimed.emplace(plan); };
@@ -74,9 +75,12 @@ ExitCode run_fit(Arguments arguments, FitCrew crew) {
     OutputSet& outputs = claim();
 
     for (const double sigma : procedure.fit.sigma) {
-        if (procedure.method.works_by_type) cohort.known_densities.push_back(narrow_log_densities(cohort, sigma));
+        if (procedure.method.works_by_type)
+            cohort.known_densities.push_back(narrow_log_densities(cohort, sigma));
     }
-    FitFolder folder(cohort, {.folder = unfinished, .scratch = outputs.scratch(), .identity = identity, .crew = std::move(crew)});
+    FitFolder folder(
+        cohort,
+        {.folder = unfinished, .scratch = outputs.scratch(), .identity = identity, .crew = std::move(crew)});
     const Analysis analysis = watched_analysis(cohort, procedure, parsed.analysis, folder);
     report::FitReport results{input,
                               procedure,

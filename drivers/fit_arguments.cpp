@@ -27,7 +27,8 @@ const Method& choose_method(const std::string& name) {
 }
 
 /// A study names parts of the design as options of an arm. Here they have options of their own.
-ArmOptions options_of(const Method& method, const std::vector<std::string>& assignments, const std::string& gene_sets) {
+ArmOptions options_of(const Method& method, const std::vector<std::string>& assignments,
+                      const std::string& gene_sets) {
     ArmOptions arm = parse_arm_options(method.name, assignments);
     if (!arm.fit.covariates.empty() || arm.fit.condition != ConditionChoice::given) {
         throw InputError(
@@ -69,10 +70,8 @@ FitArguments parse_fit(Arguments arguments) {
     add("out", po::value(&parsed.out)->value_name("DIR")->required(),
         "the folder for the tables and report.html");
     add("force", po::bool_switch(&parsed.force), "replace the files of an earlier fit");
-    add("method", po::value(&method)->value_name("NAME")->default_value("ebslopes"),
-        method_names().c_str());
-    add("set", po::value(&assignments)->value_name("KEY=VALUE"),
-        "an option of the method; may be repeated");
+    add("method", po::value(&method)->value_name("NAME")->default_value("ebslopes"), method_names().c_str());
+    add("set", po::value(&assignments)->value_name("KEY=VALUE"), "an option of the method; may be repeated");
     add("gene-sets", po::value(&parsed.gene_sets)->value_name("FILE"),
         "a GMT file of gene sets to test as well");
     add("fdr", po::value(&parsed.analysis.fdr)->value_name("Q")->default_value(0.05, "0.05"),
@@ -90,9 +89,12 @@ FitArguments parse_fit(Arguments arguments) {
     add("check", po::bool_switch(&parsed.checks),
         "refit to null data sets made from the cohort, and judge the calibration");
     add("maps", null_sets("--maps", parsed.check.n_maps),
-        fmt::format("toroidal shifts for --check (default: as needed, up to {})", parsed.check.n_maps).c_str());
+        fmt::format("toroidal shifts for --check (default: as needed, up to {})", parsed.check.n_maps)
+            .c_str());
     add("permutations", null_sets("--permutations", parsed.check.n_permutations),
-        fmt::format("label permutations for --check (default: as needed, up to {})", parsed.check.n_permutations).c_str());
+        fmt::format("label permutations for --check (default: as needed, up to {})",
+                    parsed.check.n_permutations)
+            .c_str());
     add_cohort_options(options, parsed.read);
     const std::string description =
         "Tests every (gene, index type, niche type) for a slope on the niche density that differs\n"

@@ -18,7 +18,9 @@ struct FitBriefing {
     std::string results_folder;
     std::vector<std::string> words;
 
-    static void fields(auto& self, auto& visit) { visit(self.cohort_folder, self.results_folder, self.words); }
+    static void fields(auto& self, auto& visit) {
+        visit(self.cohort_folder, self.results_folder, self.words);
+    }
 };
 
 }  // namespace
@@ -30,7 +32,8 @@ ExitCode lead_fit(Arguments arguments, Crew& crew) {
     Runner runner(crew, std::move(options));
     const auto run = [&](const Workload& workload) { return runner.run_unstored(workload, workload.jobs()); };
     const auto briefing = [&](const std::filesystem::path& cohort, const std::filesystem::path& results) {
-        return std::string{fit_tag} + encode(FitBriefing{cohort, results, {arguments.begin(), arguments.end()}});
+        return std::string{fit_tag} +
+               encode(FitBriefing{cohort, results, {arguments.begin(), arguments.end()}});
     };
     try {
         return run_fit(arguments, {runner.n_ranks(), run, briefing});

@@ -13,6 +13,7 @@ namespace {
 constexpr Usage usage{.synopsis = "[mpirun -n RANKS] spide_mpi SCENARIO [OPTIONS]",
                       .description =
                           "Runs the simulation study that SCENARIO describes. The same command resumes it.\n"
+                          "spide_mpi fit INPUT... is spide fit over the ranks; see spide fit --help.\n"
                           "Exit codes: 0 done, 1 failed, 2 bad input, 75 stopped early with work left.",
                       .example = "mpirun -n 8 spide_mpi scenarios/all.json --family power --replicates 10",
                       .min_operands = 1,

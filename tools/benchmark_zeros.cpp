@@ -96,8 +96,8 @@ void describe_zeros(const SparseFit& fit) {
         for (std::size_t gene = 0; gene < own.size(); gene += gene_step) {
             std::vector<double> eta;
             for (std::size_t row = population.begin; row < population.end; ++row, ++n_entries) {
-                const double mean =
-                    std::exp(eta.emplace_back(predictor_of(own[gene], terms_of(fit.populations, row).data())));
+                const double mean = std::exp(
+                    eta.emplace_back(predictor_of(own[gene], terms_of(fit.populations, row).data())));
                 if (!std::ranges::binary_search(fit.counted_genes[row], gene))
                     residuals.push_back(-mean / (mean + 0.01));
             }

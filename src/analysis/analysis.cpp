@@ -102,7 +102,7 @@ Analysis analyse(const Cohort& cohort, const Procedure& procedure, const Analysi
     std::vector contributions(cohort.types.size(), std::vector<Contribution>(n_samples));
     for (const Cell& cell : cohort.cells) ++contributions[cell.type][cell.sample].n_cells;
     for (const IndexPairs& index : index_pairs(analysis.fit)) {
-        for (std::size_t i = 0; Contribution& given : contributions[index.type]) {
+        for (std::size_t i = 0; Contribution & given : contributions[index.type]) {
             given.has_counts = analysis.unmeasured.has_counts[index.type][i];
             if (!slopes.shares.empty()) given.share_of_slopes = slopes.shares[index.type * n_samples + i];
             ++i;

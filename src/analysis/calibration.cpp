@@ -34,12 +34,15 @@ public:
 
     /// The first tally gets the main table, and a second one the pooled test's.
     void run(NullKind kind, std::size_t n_sets, bool may_stop, std::span<NullTally> tallies) {
-        const auto is_settled = [](const NullTally& tally) { return tally.result().verdict() <= CheckVerdict::conservative; };
+        const auto is_settled = [](const NullTally& tally) {
+            return tally.result().verdict() <= CheckVerdict::conservative;
+        };
         for (std::uint32_t n_done = 0; n_done < n_sets;) {
             const NullOutcome outcome = outcome_of({kind, n_done++}, n_sets);
             tallies.front().add(outcome.main);
             if (tallies.size() > 1) tallies.back().add(outcome.pooled);
-            if (may_stop && n_done > check_round && n_done % check_round == 0 && std::ranges::all_of(tallies, is_settled))
+            if (may_stop && n_done > check_round && n_done % check_round == 0 &&
+                std::ranges::all_of(tallies, is_settled))
                 n_refits_ -= std::exchange(n_sets, n_done) - n_done;
             options_->on_progress(++n_all_done_, n_refits_);
         }
@@ -145,7 +148,8 @@ Calibration check_calibration(Cohort& whole, const Procedure& procedure, const A
                          .is_exhaustive = labellings.are_all,
                          .call_limit = permutation_call_limit});
         // Where the labellings are all that exist, the first few are no random draw.
-        runner.run(NullKind::label_permutation, labellings.donors.size(), options.stops_early && !labellings.are_all, {&tally, 1});
+        runner.run(NullKind::label_permutation, labellings.donors.size(),
+                   options.stops_early && !labellings.are_all, {&tally, 1});
         calibration.nulls.push_back(tally.result());
     }
     return calibration;

@@ -28,10 +28,10 @@ Dropout find_dropout(std::span<const Sample> samples, std::uint32_t type,
     dropout.type = type;
     for (std::size_t sample = 0; sample < samples.size(); ++sample) {
         const Contribution& given = contributions[sample];
-        const Participation participation = given.n_cells < fewest_cells    ? Participation::too_few_cells
-                                            : !given.has_counts             ? Participation::no_counts
+        const Participation participation = given.n_cells < fewest_cells  ? Participation::too_few_cells
+                                            : !given.has_counts           ? Participation::no_counts
                                             : given.share_of_slopes < 0.5 ? Participation::no_slopes
-                                                                            : Participation::usable;
+                                                                          : Participation::usable;
         dropout.n_cells.push_back(given.n_cells);
         dropout.participation.push_back(participation);
         Proportion& usable = samples[sample].responder ? dropout.tested : dropout.reference;

@@ -49,7 +49,8 @@ double z_squared(double p) {
 NullTable null_table(const Fit& fit, const std::vector<TripletTest>& tests) {
     using enum NullTable::Outcome;
     const std::vector<IndexPairs> indexes = index_pairs(fit);
-    NullTable table{std::vector(indexes.size(), untested), std::vector<float>(fit.n_genes * indexes.size(), NAN)};
+    NullTable table{std::vector(indexes.size(), untested),
+                    std::vector<float>(fit.n_genes * indexes.size(), NAN)};
     parallel_for(indexes.size(), [&](std::size_t k) {
         NullTable::Outcome outcome = untested;
         for (std::size_t gene = 0; gene < fit.n_genes; ++gene) {
@@ -88,7 +89,8 @@ NullSets::NullSets(Cohort& cohort, const Procedure& procedure, std::size_t n_per
     std::vector<SampleLabel> labels;
     for (const double value : condition_values(cohort, find_sample_column(cohort, condition_column)))
         labels.push_back({value, cohort.samples[labels.size()].stratum});
-    labellings_ = other_labellings(labels, n_permutations, {procedure.seed, Purpose::label_permutation}, Shuffle::balanced);
+    labellings_ = other_labellings(labels, n_permutations, {procedure.seed, Purpose::label_permutation},
+                                   Shuffle::balanced);
 }
 
 NullOutcome NullSets::fit(NullSet set) const {
@@ -102,7 +104,8 @@ NullOutcome NullSets::fit(NullSet set) const {
     const Restore restore(cohort.samples);
     const Restore restore_columns(cohort.sample_columns);
     const SampleColumn* const column = find_sample_column(cohort, condition_column);
-    relabel(labellings_.donors[set.number], std::vector(cohort.samples), column ? std::optional{*column} : std::nullopt, cohort);
+    relabel(labellings_.donors[set.number], std::vector(cohort.samples),
+            column ? std::optional{*column} : std::nullopt, cohort);
     return refit(cohort, *procedure_);
 }
 

@@ -25,9 +25,7 @@ void count(Proportion& proportion, bool is_success) {
 
 NullTally::NullTally(const Fit& fit, std::span<const TripletTest> real, std::span<const double> totals,
                      NullResult blank)
-    : indexes_(index_pairs(fit)),
-      units_(fit.n_genes * indexes_.size()),
-      counts_(std::move(blank)) {
+    : indexes_(index_pairs(fit)), units_(fit.n_genes * indexes_.size()), counts_(std::move(blank)) {
     counts_.by_index.resize(indexes_.size());
     const std::size_t n_types = totals.size() / fit.n_genes;
     for (std::size_t k = 0; k < indexes_.size(); ++k) {

@@ -74,8 +74,8 @@ void CountSummary::add(const Cohort& cohort, std::span<const std::uint32_t> cell
         std::uint8_t* const seen = is_seen[cell.sample].data();
         const std::uint32_t* count = counts.counts.data() + counts.starts[row];
         std::uint64_t depth = 0;
-        for (const std::uint32_t gene :
-             std::span{counts.genes.data() + counts.starts[row], counts.genes.data() + counts.starts[row + 1]}) {
+        for (const std::uint32_t gene : std::span{counts.genes.data() + counts.starts[row],
+                                                  counts.genes.data() + counts.starts[row + 1]}) {
             of_type[gene] += *count;
             depth += *count++;
             ++detected[gene];

@@ -77,9 +77,9 @@ void shelve_sources(std::span<PlacedSource> sources, const fs::path& file, Cohor
         for (const PlacedSource& source : sources) {
             const auto found = std::ranges::find(source.cells, cell);
             if (found == source.cells.end() || (source.allows_repeats && sum <= max_count)) continue;
-            throw InputError(fmt::format("{}: the gene {:?} has two counts in cell {}. Keep one entry for it.",
-                                         source.path.string(), cohort.genes[gene],
-                                         found - source.cells.begin() + 1));
+            throw InputError(
+                fmt::format("{}: the gene {:?} has two counts in cell {}. Keep one entry for it.",
+                            source.path.string(), cohort.genes[gene], found - source.cells.begin() + 1));
         }
     });
 }
@@ -114,9 +114,11 @@ CohortInput read_cohort(std::span<const fs::path> paths, const CohortReadOptions
 
     std::vector<PlacedSource> placed;
     for (std::size_t i = 0, first = 0; i < sources.size(); first += sizes[i++])
-        placed.push_back({paths[i], &sources[i], genes.places[i], std::span{places}.subspan(first, sizes[i])});
+        placed.push_back(
+            {paths[i], &sources[i], genes.places[i], std::span{places}.subspan(first, sizes[i])});
     const std::size_t n_genes = input.cohort.genes.size();
-    if (shelving.new_file && n_genes * kept.size() >= shelving.least_entries && n_genes <= ShelfWriter::max_genes) {
+    if (shelving.new_file && n_genes * kept.size() >= shelving.least_entries &&
+        n_genes <= ShelfWriter::max_genes) {
         shelve_sources(placed, shelving.new_file(), input.cohort);
     } else {
         input.cohort.counts = empty_counts(paths.front(), n_genes, kept.size());

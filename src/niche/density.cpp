@@ -37,7 +37,8 @@ void add_kernels(std::span<const Source> sources, const Doubles& x, const Double
     }
 }
 
-/// The same in single precision, where the positions count from (left, bottom). Every source counts, however far.
+/// The same in single precision, where the positions count from (left, bottom). Every source counts, however
+/// far.
 void add_narrow_kernels(std::span<const Source> sources, double left, double bottom, const Floats& x,
                         const Floats& y, Floats* sums) {
     for (const Source& source : sources) {
@@ -116,7 +117,8 @@ std::vector<Group> groups_of(std::span<const Source> section) {
     for (std::size_t begin = 0, end = 0; begin < section.size(); begin = end) {
         const double band = band_of(section[begin].y);
         while (end < std::min(section.size(), begin + tile_width) && band_of(section[end].y) == band &&
- section[end].x - section[begin].x < 100) ++end;
+               section[end].x - section[begin].x < 100)
+            ++end;
         groups.push_back({section, section.subspan(begin, end - begin)});
     }
     return groups;
@@ -139,7 +141,8 @@ bool is_crowded(std::span<const Group> groups) {
     if (n_cells <= most_sources_per_cell) return false;
     std::size_t n_pairs = 0;
     for (const Group& group : groups) {
-        for_sources_in_reach(group, kernel_reach, [&](auto sources) { n_pairs += sources.size() * group.targets.size(); });
+        for_sources_in_reach(group, kernel_reach,
+                             [&](auto sources) { n_pairs += sources.size() * group.targets.size(); });
     }
     return n_pairs > most_sources_per_cell * n_cells;
 }

@@ -59,7 +59,7 @@ void add_patches(std::span<const Source> section, std::vector<Patch>& patches) {
 }
 
 void sum_on_grid(const Patch& patch, std::size_t n_types,
- const std::function<void(std::size_t, std::size_t, double)>& take) {
+                 const std::function<void(std::size_t, std::size_t, double)>& take) {
     std::vector<double> grid(n_types * grid_side * grid_side);
     const auto nodes = [&](std::size_t type, const Window& x, const Window& y, std::size_t row) {
         return &grid[(type * grid_side + y.first + row) * grid_side + x.first];

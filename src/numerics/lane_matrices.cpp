@@ -23,7 +23,8 @@ HWY_INLINE void multiply_rows(const SharedMatrix matrix, const Floats* vector, F
         for_each_group<sums_in_flight>(matrix.n_rows, [&](std::size_t row, auto size) {
             std::array<FloatVec, size> sums;
 #pragma GCC unroll 10
-            for (std::size_t i = 0; i < size.value; ++i) sums[i] = Adds ? load(product[row + i], lane) : splat(0.0F);
+            for (std::size_t i = 0; i < size.value; ++i)
+                sums[i] = Adds ? load(product[row + i], lane) : splat(0.0F);
             const float* column = matrix.data + row * matrix.row_step;
             for (std::size_t j = 0; j < matrix.n_columns; ++j, column += matrix.column_step) {
                 const auto entry = load(vector[j], lane);
@@ -136,7 +137,8 @@ void invert_factored(Floats* matrix, std::size_t n, Floats* scratch) {
                         sums[i] = hn::MulAdd(entry, load(row[first + i], lane), sums[i]);
                 }
 #pragma GCC unroll 6
-                for (std::size_t i = 0; i < size.value; ++i) store(sums[i], matrix[packed_size(a) + first + i], lane);
+                for (std::size_t i = 0; i < size.value; ++i)
+                    store(sums[i], matrix[packed_size(a) + first + i], lane);
             });
         }
     }

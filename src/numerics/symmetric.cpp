@@ -69,8 +69,11 @@ Spectrum leading_spectrum(const SymmetricProduct& times, VectorXd start, std::si
         if (is_last || (size >= least_steps && size % steps_between_looks == 0)) {
             const Spectrum small = spectrum_of(projected.topLeftCorner(size, size));
             const Index n = is_last ? 0 : n_wanted(small.values);
-            const auto errors = [&] { return next.norm() * small.vectors.row(size - 1).head(n).transpose().array().abs(); };
-            if (is_last || (size >= least_steps + 2 * n && (errors() <= tolerance * small.values.head(n)).all()))
+            const auto errors = [&] {
+                return next.norm() * small.vectors.row(size - 1).head(n).transpose().array().abs();
+            };
+            if (is_last ||
+                (size >= least_steps + 2 * n && (errors() <= tolerance * small.values.head(n)).all()))
                 return {small.values, basis.leftCols(size) * small.vectors};
         }
         basis.col(size) = next.normalized();

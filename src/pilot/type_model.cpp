@@ -80,7 +80,8 @@ void deflate_dispersions(const IndexCounts& index, TypeModel& learned) {
 
 std::vector<bool> fitted_samples(const Cohort& cohort, std::uint32_t type) {
     std::vector<bool> is_fitted(cohort.samples.size());
-    for (const Patient& patient : IndexCounts(cohort, cells_by_type(cohort)[type], fewest_pilot_cells(cohort)).patients)
+    for (const Patient& patient :
+         IndexCounts(cohort, cells_by_type(cohort)[type], fewest_pilot_cells(cohort)).patients)
         is_fitted[patient.sample] = true;
     return is_fitted;
 }

@@ -133,8 +133,9 @@ MatrixXd programme_directions(const WhiteSlopes& white, SlopeVariation& variatio
         (white.values.colwise().squaredNorm().transpose().array() / white.df.max(1)).max(1);
     const MatrixXd levelled = white.values * (scales * n_genes).rsqrt().matrix().asDiagonal();
     const MatrixXd covariance = levelled * levelled.transpose();
-    const Spectrum spectrum = leading_spectrum([&](const VectorXd& vector) -> VectorXd { return covariance * vector; }, covariance.diagonal(),
- 3 * ebslopes_constants.max_programmes, [](const ArrayXd& values) { return values.size(); });
+    const Spectrum spectrum = leading_spectrum(
+        [&](const VectorXd& vector) -> VectorXd { return covariance * vector; }, covariance.diagonal(),
+        3 * ebslopes_constants.max_programmes, [](const ArrayXd& values) { return values.size(); });
     const double df = white.df.sum() / n_genes;
     const Index most = std::min({static_cast<Index>(ebslopes_constants.max_programmes),
                                  spectrum.values.size(), static_cast<Index>(df / 2)});

@@ -43,12 +43,14 @@ void code_table(auto& code, auto& table) {
     code(fit.q, fit.patient_slopes.places, fit.patient_slopes.shares);
     for (auto& column : fit.own_columns) code(column.values);
     code_each(code, fit.patient_slopes.values, [&](auto& own) { code(own.slope, own.se); });
-    if (fit.programmes) code_each(code, *fit.programmes, [&](auto& programme) { code_programme(code, programme); });
+    if (fit.programmes)
+        code_each(code, *fit.programmes, [&](auto& programme) { code_programme(code, programme); });
     code_each(code, fit.gene_sets, [&](auto& test) {
         code_estimate(code, test.estimate);
         code(test.n_genes, test.p, test.q, test.sigma);
     });
-    code_each(code, table.candidates, [&](auto& own) { code(own.row, own.lead_row, own.local_fdr, own.finding); });
+    code_each(code, table.candidates,
+              [&](auto& own) { code(own.row, own.lead_row, own.local_fdr, own.finding); });
     for (auto& contrast : table.contrasts) {
         Eigen::Index size = contrast.size();
         code(size);
@@ -85,8 +87,10 @@ void code_column(ByteReader& read, SampleColumn& column) {
 
 void code_cohort(auto& code, auto& cohort) {
     code(cohort.genes, cohort.types, cohort.reference_condition, cohort.tested_condition);
-    code_each(code, cohort.cells, [&](auto& cell) { code(cell.x, cell.y, cell.sample, cell.type, cell.section); });
-    code_each(code, cohort.samples, [&](auto& sample) { code(sample.name, sample.responder, sample.stratum); });
+    code_each(code, cohort.cells,
+              [&](auto& cell) { code(cell.x, cell.y, cell.sample, cell.type, cell.section); });
+    code_each(code, cohort.samples,
+              [&](auto& sample) { code(sample.name, sample.responder, sample.stratum); });
     code_each(code, cohort.sample_columns, [&](auto& column) { code_column(code, column); });
     code_each(code, cohort.gene_sets, [&](auto& set) { code(set.name, set.genes); });
 }
@@ -153,7 +157,8 @@ void save_cohort(const Cohort& cohort, const fs::path& folder) {
     std::vector<double> sigmas;
     for (const auto& known : cohort.known_densities) {
         const std::span values{known->values};
-        save_bytes(densities_file(folder, sigmas.size()), {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+        save_bytes(densities_file(folder, sigmas.size()),
+                   {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
         sigmas.push_back(known->sigma);
     }
     write(fs::absolute(shelf->file).string(), sigmas);

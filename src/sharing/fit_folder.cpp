@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "numerics/stopwatch.hpp"
 #include "sharing/codes.hpp"
 #include "sharing/pieces.hpp"
 #include "spide/data/sparse_counts.hpp"
 #include "spide/io/output_file.hpp"
 #include "store/file.hpp"
-#include "numerics/stopwatch.hpp"
 
 namespace spide {
 namespace {
@@ -82,8 +82,7 @@ private:
 
 class FitFolder::Keeper : public PartKeeper, public NullKeeper {
 public:
-    Keeper(const Cohort& cohort, FitFolderOptions options)
-        : cohort_(&cohort), options_(std::move(options)) {
+    Keeper(const Cohort& cohort, FitFolderOptions options) : cohort_(&cohort), options_(std::move(options)) {
         if (fs::exists(options_.folder)) open();
     }
 
@@ -100,7 +99,9 @@ public:
     [[nodiscard]] bool wants_parts() const override {
         return !results_.empty() || stopwatch_.seconds() >= options_.quiet_seconds;
     }
-    void keep(std::uint32_t type, const IndexPart& part) override { save({{}, type}, sharing::part_to_bytes(part)); }
+    void keep(std::uint32_t type, const IndexPart& part) override {
+        save({{}, type}, sharing::part_to_bytes(part));
+    }
 
     std::optional<NullOutcome> find(NullSet set, std::size_t end) override {
         auto bytes = load({set.kind, set.number});
@@ -138,9 +139,11 @@ private:
         results_ = fs::absolute(options_.folder / digest_of_fit(*cohort_, options_.identity));
         fs::create_directories(results_);
         for (const fs::path& entry : fs::directory_iterator(options_.folder)) {
-            if (entry.filename() != results_.filename() && entry.filename() != outputs_note) fs::remove_all(entry);
+            if (entry.filename() != results_.filename() && entry.filename() != outputs_note)
+                fs::remove_all(entry);
         }
-        if (!FitFolder::has_outputs(options_.folder, options_.identity)) fs::remove(options_.folder / outputs_note);
+        if (!FitFolder::has_outputs(options_.folder, options_.identity))
+            fs::remove(options_.folder / outputs_note);
         if (has_outputs_) note_outputs();
     }
 
@@ -163,14 +166,17 @@ private:
             const std::optional<Cohort> part = measured_part(*cohort_, find_unmeasured(*cohort_));
             sharing::save_cohort(part ? *part : *cohort_, options_.scratch);
         }
-        const PieceWorkload workload(*cohort_, pieces, options_.crew.briefing(fs::absolute(options_.scratch), results_));
+        const PieceWorkload workload(*cohort_, pieces,
+                                     options_.crew.briefing(fs::absolute(options_.scratch), results_));
         const Records records = options_.crew.run(workload);
         for (const Job& job : workload.jobs()) {
             const auto record = records.find(job.id);
-            if (record == records.end()) throw FitStopped("Stopped with work left. The same command goes on from here.");
+            if (record == records.end())
+                throw FitStopped("Stopped with work left. The same command goes on from here.");
             if (const auto& error = record->second.error) {
-                throw std::runtime_error(fmt::format("{} failed: {}. Mend the cause; the same command then goes on from here.",
-                                                     workload.label(job), *error));
+                throw std::runtime_error(
+                    fmt::format("{} failed: {}. Mend the cause; the same command then goes on from here.",
+                                workload.label(job), *error));
             }
         }
     }
@@ -202,7 +208,8 @@ void FitFolder::note_outputs() {
 
 bool FitFolder::has_outputs(const fs::path& folder, std::string_view identity) {
     std::error_code unknown;
-    return fs::is_regular_file(folder / outputs_note, unknown) && read_if_exists(folder / outputs_note) == identity;
+    return fs::is_regular_file(folder / outputs_note, unknown) &&
+           read_if_exists(folder / outputs_note) == identity;
 }
 
 void FitFolder::finish() {

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "numerics/stopwatch.hpp"
 #include "sharing/codes.hpp"
 #include "sharing/pieces.hpp"
 #include "spide/data/count_shelf.hpp"
 #include "spide/error.hpp"
 #include "spide/sharing/fit_folder.hpp"
-#include "numerics/stopwatch.hpp"
 
 namespace spide {
 namespace {
@@ -46,10 +46,11 @@ JobFunction fit_job_function(const std::filesystem::path& cohort_folder,
                              const std::filesystem::path& results_folder, const ProcedureMaker& procedure_for,
                              const AnalysisOptions& analysis, std::size_t n_permutations) {
     if (!std::filesystem::exists(cohort_folder)) {
-        throw InputError(fmt::format("it cannot see {}. Give --out a folder that all hosts share.", cohort_folder.string()));
+        throw InputError(fmt::format("it cannot see {}. Give --out a folder that all hosts share.",
+                                     cohort_folder.string()));
     }
-    const auto worker =
-        std::make_shared<FitWorker>(sharing::load_cohort(cohort_folder), procedure_for, analysis, n_permutations);
+    const auto worker = std::make_shared<FitWorker>(sharing::load_cohort(cohort_folder), procedure_for,
+                                                    analysis, n_permutations);
     return [worker, results_folder](JobId id) {
         const Stopwatch stopwatch;
         const sharing::Piece piece = sharing::Piece::of(id);

@@ -81,7 +81,8 @@ TEST(Analysis, RanksTheCallsFirst) {
 
 TEST(Analysis, KeepsTheSlopesOfTheLeadingTripletsAsIfItHadKeptAll) {
     const Cohort cohort = small_cohort(10, 2);
-    for (const auto& [name, sigma] : {std::pair{"ebslopes", std::vector{50.0}}, {"ebslopes", {30, 60}}, {"slopes", {50}}}) {
+    for (const auto& [name, sigma] :
+         {std::pair{"ebslopes", std::vector{50.0}}, {"ebslopes", {30, 60}}, {"slopes", {50}}}) {
         const Procedure procedure{*find_method(name), {.sigma = sigma, .index = {}, .niche = {}}};
         const Analysis all = analyse(cohort, procedure, {.n_leading = 1'000'000});
         for (const std::size_t n_leading : {1U, 7U, 50U}) {
@@ -89,7 +90,9 @@ TEST(Analysis, KeepsTheSlopesOfTheLeadingTripletsAsIfItHadKeptAll) {
 
             ASSERT_EQ(some.leading, std::vector(all.leading.data(), all.leading.data() + n_leading)) << name;
             ASSERT_EQ(some.slopes.size(), n_leading * 10);
-            EXPECT_EQ(std::memcmp(some.slopes.data(), all.slopes.data(), n_leading * 10 * sizeof(SampleSlope)), 0) << name;
+            EXPECT_EQ(
+                std::memcmp(some.slopes.data(), all.slopes.data(), n_leading * 10 * sizeof(SampleSlope)), 0)
+                << name;
         }
     }
 }

@@ -243,8 +243,9 @@ TEST(Check, EndsEarlyOnlyWhereItPassesAndThenAsAShorterOneWould) {
     EXPECT_GE(std::min(n_maps, n_permutations), 20);
     EXPECT_LT(n_maps, 100);
     EXPECT_EQ(n_refits, n_maps + n_permutations);
-    EXPECT_EQ(check(cohort, method, {.n_maps = n_maps, .n_permutations = 0}).calibration.nulls[0].spread[4].value,
-              early.calibration.nulls[0].spread[4].value);
+    EXPECT_EQ(
+        check(cohort, method, {.n_maps = n_maps, .n_permutations = 0}).calibration.nulls[0].spread[4].value,
+        early.calibration.nulls[0].spread[4].value);
 
     Method reckless = method;
     reckless.fit = [](const Cohort& data, const FitOptions& own, Seed seed) {

@@ -15,13 +15,19 @@ constexpr std::size_t n_genes = 77;
 /// Of three samples and four types, one of them without cells. Counts come in every width, and at the borders
 /// of the shelf's byte.
 Cohort random_cohort(std::size_t n_cells, Stream& stream) {
-    Cohort cohort{CountMatrix(n_genes, n_cells), std::vector<std::string>(n_genes), {}, std::vector<Sample>(3), {"A", "B", "C", "D"}};
+    Cohort cohort{CountMatrix(n_genes, n_cells),
+                  std::vector<std::string>(n_genes),
+                  {},
+                  std::vector<Sample>(3),
+                  {"A", "B", "C", "D"}};
     constexpr std::array<std::uint32_t, 5> large{254, 255, 256, 70'000, 4'000'000'000};
     for (std::size_t cell = 0; cell < n_cells; ++cell) {
         cohort.cells.push_back({0, 0, stream.bits() % 3, stream.bits() % 3});
         for (std::size_t gene = 0; gene < n_genes && cell % 9 != 0; ++gene) {
             if (stream.uniform() < 0.7) continue;
-            cohort.counts.set(gene, cell, gene % 40 == 7 ? large.at(stream.below(gene < 40 ? 3 : 5)) : 1 + stream.bits() % 3);
+            cohort.counts.set(
+                gene, cell,
+                gene % 40 == 7 ? large.at(stream.below(gene < 40 ? 3 : 5)) : 1 + stream.bits() % 3);
         }
     }
     return cohort;
@@ -43,7 +49,8 @@ void expect_counts_of(const Cohort& cohort, const CountMatrix& dense) {
             plain.starts.push_back(plain.genes.size());
         }
         const SparseCounts found = sparse_counts(cohort, some);
-        EXPECT_EQ(std::tie(found.starts, found.genes, found.counts), std::tie(plain.starts, plain.genes, plain.counts));
+        EXPECT_EQ(std::tie(found.starts, found.genes, found.counts),
+                  std::tie(plain.starts, plain.genes, plain.counts));
     }
     for (std::size_t i = 0; i < n_genes * cohort.cells.size(); ++i) {
         const std::size_t gene = i % n_genes;
@@ -116,7 +123,8 @@ TEST_P(Shelf, APartLacksItsOtherCellsAndItsMutedGenes) {
     Cohort part{CountMatrix(n_genes, cells.size()), whole.genes, {}, whole.samples, whole.types};
     for (const std::uint32_t cell : cells) {
         for (std::size_t gene = 0; gene < n_genes; ++gene) {
-            if (std::ranges::count(muted, gene) == 0) part.counts.set(gene, part.cells.size(), whole.counts.at(gene, cell));
+            if (std::ranges::count(muted, gene) == 0)
+                part.counts.set(gene, part.cells.size(), whole.counts.at(gene, cell));
         }
         part.cells.push_back(whole.cells[cell]);
     }

@@ -13,8 +13,11 @@ namespace fs = std::filesystem;
 class SharedFit : public TinyStudy {
 protected:
     void SetUp() override {
-        ASSERT_TRUE(exits(run(spide + Words{"simulate", "--out", "cohort", "--set", "S=12", "--set", "n_per=200", "--set", "n_types=4",
-                                            "--set", "n_genes=120", "--set", "n_housekeeping=60", "--set", "n_markers=5", "--set", "n_planted=5"}), 0));
+        ASSERT_TRUE(
+            exits(run(spide + Words{"simulate", "--out", "cohort", "--set", "S=12", "--set", "n_per=200",
+                                    "--set", "n_types=4", "--set", "n_genes=120", "--set",
+                                    "n_housekeeping=60", "--set", "n_markers=5", "--set", "n_planted=5"}),
+                  0));
     }
 
     /// All that the folder holds, which it then removes.

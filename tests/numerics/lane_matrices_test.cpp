@@ -13,7 +13,8 @@ constexpr std::size_t largest_size = 23;
 
 std::vector<Floats> whole_numbers(std::size_t n, Stream& stream) {
     std::vector<Floats> values(n);
-    for (Floats& value : values) value = make_lanes<float>([&](std::size_t) { return std::round(stream.uniform(-9, 9)); });
+    for (Floats& value : values)
+        value = make_lanes<float>([&](std::size_t) { return std::round(stream.uniform(-9, 9)); });
     return values;
 }
 
@@ -56,7 +57,8 @@ TEST_P(LaneMatrices, ProductsOfWholeNumbersAreExact) {
                 expected[0] += entries[b * n + a] * x[b][lane];
                 expected[1] += entries[a * n + b] * x[b][lane];
                 expected[2] += symmetric[packed(a, b)][lane] * x[b][lane];
-                ASSERT_EQ(squares[packed(a, b)][lane], symmetric[packed(a, b)][lane] + x[a][lane] * x[b][lane]);
+                ASSERT_EQ(squares[packed(a, b)][lane],
+                          symmetric[packed(a, b)][lane] + x[a][lane] * x[b][lane]);
             }
             ASSERT_EQ((std::array{product[a][lane], sum[a][lane], image[a][lane]}), expected) << "size " << n;
         }
@@ -82,7 +84,8 @@ TEST_P(LaneMatrices, TheInverseInvertsAndEliminationInStepsGivesItToo) {
             const std::size_t a = i / tile_width / n;
             const std::size_t b = i / tile_width % n;
             double product = 0;
-            for (std::size_t k = 0; k < n; ++k) product += matrix[packed(a, k)][lane] * inverse[packed(k, b)][lane];
+            for (std::size_t k = 0; k < n; ++k)
+                product += matrix[packed(a, k)][lane] * inverse[packed(k, b)][lane];
             // The condition number is below 4, so this is a few roundings for each term.
             ASSERT_NEAR(product, a == b ? 1 : 0, 2e-6) << "size " << n;
         }

@@ -20,7 +20,8 @@ void operate_on_lanes(Size n, const probe::Operands& in, probe::MatrixResults& o
     for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
         const auto x =
             make_matrix(n, n, [&](std::size_t a, std::size_t b) { return load(in.x[a * n + b], lane); });
-        const auto s = make_symmetric(n, [&](std::size_t a, std::size_t b) { return load(in.s[packed(a, b)], lane); });
+        const auto s =
+            make_symmetric(n, [&](std::size_t a, std::size_t b) { return load(in.s[packed(a, b)], lane); });
         const auto v = make_vector(n, [&](std::size_t a) { return load(in.v[a], lane); });
 
         store_entries((s - x) * v(0), out.combination, lane);

@@ -20,13 +20,13 @@ struct Operands {
 
 /// Each is n × n unless it says otherwise.
 struct MatrixResults {
-    Entries combination;      ///< (s − x) · v₀
-    Entries product;          ///< x s
-    Entries image;            ///< x v: n × 1
-    Entries square;  ///< s s
-    Entries inverse;          ///< Of s.
-    Doubles trace{};          ///< Of x.
-    Doubles inner{};          ///< Of x and s.
+    Entries combination;  ///< (s − x) · v₀
+    Entries product;      ///< x s
+    Entries image;        ///< x v: n × 1
+    Entries square;       ///< s s
+    Entries inverse;      ///< The inverse of s.
+    Doubles trace{};      ///< The trace of x.
+    Doubles inner{};      ///< The sum of the products of x's and s's entries.
 
     friend bool operator==(const MatrixResults&, const MatrixResults&) = default;
 };

@@ -17,8 +17,13 @@ class FitInFolder : public testing::Test {
 protected:
     /// With programmes, gene sets, three stages, a covariate, a sample without counts and an unmeasured gene.
     FitInFolder() {
-        CohortParameters parameters{.n_samples = 15, .n_per = 200, .n_genes = 210, .n_markers = 2,
-                                    .n_housekeeping = 150, .n_planted = 10, .beta = 4};
+        CohortParameters parameters{.n_samples = 15,
+                                    .n_per = 200,
+                                    .n_genes = 210,
+                                    .n_markers = 2,
+                                    .n_housekeeping = 150,
+                                    .n_planted = 10,
+                                    .beta = 4};
         parameters.module_sd = 0.3;
         parameters.n_stages = 3;
         cohort = simulate_cohort(parameters, Seed{4}).cohort;
@@ -39,7 +44,8 @@ protected:
         if (kept != nullptr) own.fit.parts = kept->parts();
         const Analysis analysis = analyse(data, own, options);
         const Calibration calibration = check_calibration(
-            changed, procedure, analysis, {.n_maps = 1, .n_permutations = 2, .keeper = kept != nullptr ? kept->nulls() : nullptr});
+            changed, procedure, analysis,
+            {.n_maps = 1, .n_permutations = 2, .keeper = kept != nullptr ? kept->nulls() : nullptr});
         write_triplet_table(folder / "0", data, analysis.tables(), 0.05);
         write_patient_slopes(folder / "1", data, analysis);
         write_programmes(folder / "2", data, analysis);
@@ -55,7 +61,8 @@ protected:
     /// A crew whose jobs run here, last one first. It stops after `n_allowed` of them.
     FitFolderOptions with_crew(std::string identity = "a") {
         const auto briefing = [this](const fs::path& from, const fs::path& to) {
-            compute = fit_job_function(from, to, [this](const Cohort&) { return procedure; }, options, 2);
+            compute = fit_job_function(
+                from, to, [this](const Cohort&) { return procedure; }, options, 2);
             return std::string{};
         };
         const auto run = [this](const Workload& workload) {
@@ -108,7 +115,8 @@ TEST_F(FitInFolder, ACrewTakesUpWhatOneProcessLeftAndADamagedFileIsMadeAgain) {
     const std::string expected = results(cohort, &alone);
 
     for (const fs::path& file : fs::recursive_directory_iterator(folder / "unfinished")) {
-        if (file.filename() == "index-1" || file.filename() == "label_permutation-0") fs::resize_file(file, fs::file_size(file) / 2);
+        if (file.filename() == "index-1" || file.filename() == "label_permutation-0")
+            fs::resize_file(file, fs::file_size(file) / 2);
     }
 
     EXPECT_EQ(n_jobs_for(cohort, "a", expected), 0);
@@ -123,7 +131,8 @@ TEST_F(FitInFolder, NothingIsTakenUpOnceACountOrTheCommandHasChanged) {
     // No total changes, by gene, type or sample.
     std::vector<std::uint32_t> cells = cells_by_type(cohort)[0];
     cohort.counts.set(70, cells[0], cohort.counts.at(70, cells[0]) + 1);
-    const auto other = std::ranges::find_if(cells.begin() + 1, cells.end(), [&](std::uint32_t cell) { return cohort.counts.at(70, cell) > 1; });
+    const auto other = std::ranges::find_if(
+        cells.begin() + 1, cells.end(), [&](std::uint32_t cell) { return cohort.counts.at(70, cell) > 1; });
     cohort.counts.set(70, *other, cohort.counts.at(70, *other) - 1);
     const std::string expected = results(cohort);
 

@@ -60,7 +60,8 @@ class NullKeeper {
 public:
     virtual ~NullKeeper() = default;
 
-    /// The outcome of a set, if it is to be had. Those after it, up to the number `end`, may be asked for next.
+    /// The outcome of a set, if it is to be had. Those after it, up to the number `end`, may be asked for
+    /// next.
     [[nodiscard]] virtual std::optional<NullOutcome> find(NullSet set, std::size_t end) = 0;
     virtual void keep(NullSet set, const NullOutcome& outcome) = 0;
 };

@@ -66,7 +66,8 @@ struct Cohort {
     std::vector<std::uint32_t> density_donors = {};
     std::vector<SampleColumn> sample_columns = {};
     std::vector<GeneSet> gene_sets = {};
-    /// Where the counts are, if they are not in memory. Only a Method that works_by_type is given such a cohort.
+    /// Where the counts are, if they are not in memory. Only a Method that works_by_type is given such a
+    /// cohort.
     std::shared_ptr<const CountShelf> shelf = {};
     /// Those that have been computed in advance, for several fits to share.
     std::vector<std::shared_ptr<const LogDensities>> known_densities = {};

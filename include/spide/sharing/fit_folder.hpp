@@ -9,8 +9,9 @@
 #include "spide/analysis/calibration.hpp"
 #include "spide/work/workload.hpp"
 
-/// A fit and its check as jobs: one for each index type and each null data set. Each leaves a file in a folder
-/// that all processes see, so the jobs can run on any rank, and a run that was killed can go on from them.
+/// A fit and its check as jobs: one for each index type and each null data set. Each leaves a file in a
+/// folder that all processes see, so the jobs can run on any rank, and a run that was killed can go on from
+/// them.
 namespace spide {
 
 /// Other processes that can take jobs.
@@ -51,7 +52,8 @@ public:
 
     /// Notes that the files of the fit are written, though the run goes on.
     void note_outputs();
-    /// Whether a run of this identity has noted that, and did not finish. Its files are then its own to replace.
+    /// Whether a run of this identity has noted that, and did not finish. Its files are then its own to
+    /// replace.
     [[nodiscard]] static bool has_outputs(const std::filesystem::path& folder, std::string_view identity);
     /// Removes the folder.
     void finish();
@@ -67,7 +69,7 @@ using ProcedureMaker = std::function<Procedure(const Cohort&)>;
 /// Readies a process for the jobs of a FitCrew. Throws InputError if it cannot see the folders.
 [[nodiscard]] JobFunction fit_job_function(const std::filesystem::path& cohort_folder,
                                            const std::filesystem::path& results_folder,
-                                           const ProcedureMaker& procedure_for, const AnalysisOptions& analysis,
-                                           std::size_t n_permutations);
+                                           const ProcedureMaker& procedure_for,
+                                           const AnalysisOptions& analysis, std::size_t n_permutations);
 
 }  // namespace spide

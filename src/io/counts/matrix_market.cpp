@@ -7,9 +7,9 @@
 #include <charconv>
 #include <sstream>
 
-#include "spide/data/sparse_counts.hpp"
 #include "io/text/read_ahead.hpp"
 #include "io/text/spelling.hpp"
+#include "spide/data/sparse_counts.hpp"
 #include "spide/io/excerpt.hpp"
 #include "spide/io/output_file.hpp"
 

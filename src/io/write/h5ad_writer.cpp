@@ -6,9 +6,9 @@
 #include <span>
 #include <system_error>
 
-#include "spide/data/sparse_counts.hpp"
 #include "io/hdf5/calls.hpp"
 #include "io/write/label_columns.hpp"
+#include "spide/data/sparse_counts.hpp"
 #include "spide/io/h5ad.hpp"
 #include "spide/io/output_file.hpp"
 
@@ -149,7 +149,8 @@ void write_counts(const H5::Group& root, const Cohort& cohort, std::span<const s
     const std::vector<std::uint32_t> cells = every_cell(cohort);
     const std::size_t run = cells_in_run(counts);
     for (std::size_t first = 0; first < counts.n_cells(); first += run) {
-        const SparseCounts sparse = sparse_counts(counts, std::span{cells}.subspan(first, std::min(run, cells.size() - first)));
+        const SparseCounts sparse =
+            sparse_counts(counts, std::span{cells}.subspan(first, std::min(run, cells.size() - first)));
         write_part(indices, offsets[first], sparse.genes);
         write_part(data, offsets[first], sparse.counts);
     }

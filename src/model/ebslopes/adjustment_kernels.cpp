@@ -96,8 +96,8 @@ struct PatientColumns {
 /// the contrasts' c and c² for each of them, `stride` apart.
 template <std::size_t Size>
 HWY_INLINE void score_genes(const PatientScores& scores, const PatientColumns* patients,
-                            const std::array<float, 2>* values, std::size_t stride, std::size_t slope, Genes genes,
-                            ContrastScores* results) {
+                            const std::array<float, 2>* values, std::size_t stride, std::size_t slope,
+                            Genes genes, ContrastScores* results) {
     std::array<FloatVec, Size> score;
     std::array<FloatVec, Size> variance;
     std::array<Floats, Size> explained{};
@@ -109,7 +109,8 @@ HWY_INLINE void score_genes(const PatientScores& scores, const PatientColumns* p
         std::array<FloatVec, Size> mean;
 #pragma GCC unroll 8
         for (std::size_t c = 0; c < Size; ++c) mean[c] = splat(0.0F);
-        for (const PatientColumns* const end = patients + stratum.size(); patients != end; ++patients, values += stride) {
+        for (const PatientColumns* const end = patients + stratum.size(); patients != end;
+             ++patients, values += stride) {
             hwy::Prefetch(patients->scores + ahead);
             hwy::Prefetch(patients->variances + ahead);
             const auto own_score = load(patients->scores[genes.tile], genes.lane);
@@ -166,7 +167,8 @@ void score_contrasts(const PatientScores& scores, std::span<const Eigen::VectorX
         });
         for_all_genes(scores.usable, [&](Genes genes) {
             for_each_group<float_step == tile_width ? 8 : 4>(contrasts.size(), [&](std::size_t c, auto size) {
-                score_genes<size>(scores, patients.data(), &values[c], contrasts.size(), slope, genes, &results[c]);
+                score_genes<size>(scores, patients.data(), &values[c], contrasts.size(), slope, genes,
+                                  &results[c]);
             });
         });
     }

@@ -14,7 +14,7 @@ using Eigen::VectorXd;
 
 /// Sums over genes.
 struct BetweenMoments {
-    VectorXd observed;     ///< Σ e eᵀ, packed.
+    VectorXd observed;  ///< Σ e eᵀ, packed.
     /// For each band. A direction's residual has the variance noise + Λ · sensitivity.
     VectorXd noise;
     VectorXd sensitivity;
@@ -26,7 +26,8 @@ VectorXd totals_of(std::span<const Floats> values) {
     return totals;
 }
 
-BetweenMoments moments_of(const PatientSums& sums, const RegressionLayout& layout, const PatientBases& bases) {
+BetweenMoments moments_of(const PatientSums& sums, const RegressionLayout& layout,
+                          const PatientBases& bases) {
     std::vector<BetweenMoments> tiles(sums.n_tiles());
     std::vector<std::optional<PatientRegression>> workspaces(thread_count());
     parallel_for(tiles.size(), [&](std::size_t tile, std::size_t thread) {
@@ -84,10 +85,11 @@ std::optional<MatrixXd> next_covariance(const MatrixXd& between, const MatrixXd&
 }  // namespace
 
 BetweenPatients::BetweenPatients(const IndexTerms& terms, MatrixXd between, double information)
-    : covariance(std::move(between)), bases(terms, covariance, information, ebslopes_constants.weight_bands) {}
+    : covariance(std::move(between)),
+      bases(terms, covariance, information, ebslopes_constants.weight_bands) {}
 
-void fit_between_patients(const IndexTerms& terms, const PatientSums& sums, const RegressionLayout& layout, double information,
-                          BetweenPatients& between) {
+void fit_between_patients(const IndexTerms& terms, const PatientSums& sums, const RegressionLayout& layout,
+                          double information, BetweenPatients& between) {
     constexpr int max_steps = 12;
     const double left = layout.share_left(layout.n_columns);
     for (int step = 0; step < max_steps; ++step) {
@@ -97,7 +99,8 @@ void fit_between_patients(const IndexTerms& terms, const PatientSums& sums, cons
             const PatientBasis& basis = between.bases.patients[i];
             const auto own = Eigen::seqN(basis.first_band, basis.bands.size());
             VectorXd variances = basis.between;
-            for (auto b = static_cast<Eigen::Index>(basis.first_band); const PatientBasis::Band& band : basis.bands) {
+            for (auto b = static_cast<Eigen::Index>(basis.first_band);
+                 const PatientBasis::Band& band : basis.bands) {
                 for (double& variance : std::span{variances.data() + band.begin, variances.data() + band.end})
                     variance = left * (moments.noise[b] + variance * moments.sensitivity[b]);
                 ++b;

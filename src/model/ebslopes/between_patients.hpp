@@ -15,7 +15,7 @@ struct BetweenPatients {
 
 /// Moves B to where Σ e eᵀ over the patients and the genes of `sums` is nearest its expectation. The scores e
 /// are those of the residuals from all of the layout's columns.
-void fit_between_patients(const IndexTerms& terms, const PatientSums& sums, const RegressionLayout& layout, double information,
-                          BetweenPatients& between);
+void fit_between_patients(const IndexTerms& terms, const PatientSums& sums, const RegressionLayout& layout,
+                          double information, BetweenPatients& between);
 
 }  // namespace spide

@@ -24,14 +24,14 @@ Fit fit_ebslopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/)
     IndexPart whole = fitter.blank_part({});
     for (const std::uint32_t type : fitter.index_types()) {
         report_progress(cohort, options, type);
-        for (std::size_t family = 0; FamilyResults& results : part_of(fitter, type, options.parts))
+        for (std::size_t family = 0; FamilyResults & results : part_of(fitter, type, options.parts))
             whole[family++].absorb(std::move(results), cohort.samples.size());
     }
 
     Fit fit = call_family(std::move(whole[0]), fitter.labellings(0), options.on_progress);
     if (whole.size() > 1) {
-        const Fit& pooled =
-            fit.further.emplace_back(call_family(std::move(whole[1]), fitter.labellings(1), options.on_progress));
+        const Fit& pooled = fit.further.emplace_back(
+            call_family(std::move(whole[1]), fitter.labellings(1), options.on_progress));
         fit.warnings.insert(fit.warnings.end(), pooled.warnings.begin(), pooled.warnings.end());
     }
     fit.warnings.insert(fit.warnings.end(), fitter.warnings().begin(), fitter.warnings().end());

@@ -21,6 +21,7 @@ struct FamilyResults {
 
 /// Sets q over all of them, and chooses the bandwidths. Several levels give the table of any difference, with
 /// theirs as Fit::further. `labellings` has a list for each question.
-[[nodiscard]] Fit call_family(FamilyResults family, std::span<const LabellingList> labellings, const ProgressListener& on_progress);
+[[nodiscard]] Fit call_family(FamilyResults family, std::span<const LabellingList> labellings,
+                              const ProgressListener& on_progress);
 
 }  // namespace spide

@@ -39,11 +39,13 @@ private:
         std::optional<Adjustment> adjustment;
     };
 
-    void fill(std::size_t number, std::size_t start, std::span<std::vector<double>> rows, Workspace& workspace) const {
+    void fill(std::size_t number, std::size_t start, std::span<std::vector<double>> rows,
+              Workspace& workspace) const {
         const GatedIndex& gated = indexes_[number];
         if (!gated.blind) {
             const std::size_t n = gated.pairs.size();
-            for (std::vector<double>& row : rows) std::copy_n(&gated.evidence[start++ * n], n, &row[starts_[number]]);
+            for (std::vector<double>& row : rows)
+                std::copy_n(&gated.evidence[start++ * n], n, &row[starts_[number]]);
             return;
         }
         const IndexScores& index = *gated.blind;

@@ -50,7 +50,8 @@ HWY_INLINE void add_dot_products(ColumnSpan left, std::span<const Floats> weight
         for (std::size_t t = 0; t < weights.size(); ++t) {
             std::array<FloatVec, Height> weighted;
 #pragma GCC unroll 4
-            for (std::size_t i = 0; i < Height; ++i) weighted[i] = load(rows[i][t], lane) * load(weights[t], lane);
+            for (std::size_t i = 0; i < Height; ++i)
+                weighted[i] = load(rows[i][t], lane) * load(weights[t], lane);
 #pragma GCC unroll 5
             for (std::size_t j = 0; j < Width; ++j) {
                 const auto other = load(columns[j][t], lane);
@@ -62,7 +63,8 @@ HWY_INLINE void add_dot_products(ColumnSpan left, std::span<const Floats> weight
 #pragma GCC unroll 20
         for (std::size_t i = 0; i < Height * Width; ++i) store(parts[i], lanes[i], lane);
     }
-    for (std::size_t i = 0; i < lanes.size(); ++i) sums[i / Width * row_size + i % Width] += halving_sum(lanes[i]);
+    for (std::size_t i = 0; i < lanes.size(); ++i)
+        sums[i / Width * row_size + i % Width] += halving_sum(lanes[i]);
 }
 
 /// One strip of `Width` columns of the result.
@@ -110,10 +112,11 @@ void add_cross_products(ColumnSpan left, const GeneColumn& weights, ColumnSpan r
     for (std::size_t first = 0; first < weights.n_tiles(); first += chunk_tiles) {
         const std::span own{&weights.tile(first), std::min(chunk_tiles, weights.n_tiles() - first)};
         for_each_group<is_wide ? 4 : 3>(left.size(), [&](std::size_t i, auto height) {
-            for_each_group<is_wide ? 5 : 3>(is_symmetric ? i + height : right.size(), [&](std::size_t j, auto width) {
-                add_dot_products<height, width>(left.subspan(i), own, right.subspan(j), first,
-                                                sums + i * right.size() + j, right.size());
-            });
+            for_each_group<is_wide ? 5 : 3>(
+                is_symmetric ? i + height : right.size(), [&](std::size_t j, auto width) {
+                    add_dot_products<height, width>(left.subspan(i), own, right.subspan(j), first,
+                                                    sums + i * right.size() + j, right.size());
+                });
         });
     }
 }

@@ -32,13 +32,15 @@ std::vector<NicheTerms> patients_terms(const IndexScores& index) {
         invert(covariance.data(), n, scratch.data());
         for (std::size_t j = 0; const std::size_t k : index.niches) {
             terms[j++].precision.tile(tile) =
-                scores.usable.tile(tile) / (covariance[packed(k, k)] * scores.contrast[tile].inflations[n + k]);
+                scores.usable.tile(tile) /
+                (covariance[packed(k, k)] * scores.contrast[tile].inflations[n + k]);
         }
         std::vector<Floats> score(n);
         for (std::size_t i = 0; i < scores.design.n_patients(); ++i) {
             for (std::size_t k = 0; k < n; ++k) score[k] = scores.scores[i * n + k].tile(tile);
             multiply(covariance.data(), score, scratch.data());
-            for (std::size_t j = 0; const std::size_t k : index.niches) terms[j++].of_patients[i].tile(tile) = scratch[k];
+            for (std::size_t j = 0; const std::size_t k : index.niches)
+                terms[j++].of_patients[i].tile(tile) = scratch[k];
         }
     });
     return terms;

@@ -25,7 +25,8 @@ TripletStatus status_of(const IndexTerms& terms, std::uint32_t niche, const Ques
 }
 
 /// Returns the pairs that can be tested, and gives the others their reasons. Without terms there are none.
-std::vector<std::size_t> testable_pairs(const IndexTerms* terms, const Question& question, ResultTable& table) {
+std::vector<std::size_t> testable_pairs(const IndexTerms* terms, const Question& question,
+                                        ResultTable& table) {
     const bool has_patients = terms != nullptr && question.can_be_asked_of(terms->counts->patients);
     std::vector<std::size_t> pairs;
     for (std::size_t pair = 0; pair < table.fit.pairs.size(); ++pair) {
@@ -42,7 +43,8 @@ std::vector<std::size_t> testable_pairs(const IndexTerms* terms, const Question&
 
 const FitOptions& checked(const Cohort& cohort, const FitOptions& options) {
     if (options.tests.gene_sets && cohort.gene_sets.empty())
-        throw InputError("test has gene_sets, but the cohort has none. Give --gene-sets, or simulate modules.");
+        throw InputError(
+            "test has gene_sets, but the cohort has none. Give --gene-sets, or simulate modules.");
     return options;
 }
 
@@ -92,17 +94,20 @@ IndexPart IndexFitter::blank_part(std::optional<std::uint32_t> type) const {
 
 IndexPart IndexFitter::fit_part(std::uint32_t type) {
     IndexPart part = blank_part(type);
-    const IndexCounts counts(*cohort_, std::move(cells_by_type(*cohort_)[type]), ebslopes_constants.min_cells);
+    const IndexCounts counts(*cohort_, std::move(cells_by_type(*cohort_)[type]),
+                             ebslopes_constants.min_cells);
     const Spillover spillover(means_, type);
     for (std::size_t bandwidth = 0; bandwidth < densities_.size(); ++bandwidth) {
-        if (!densities_[bandwidth]) densities_[bandwidth] = narrow_log_densities(*cohort_, options_->sigma[bandwidth]);
+        if (!densities_[bandwidth])
+            densities_[bandwidth] = narrow_log_densities(*cohort_, options_->sigma[bandwidth]);
         std::optional<IndexTerms> terms;
         if (!counts.patients.empty()) terms.emplace(*cohort_, counts, *densities_[bandwidth]);
         std::optional<GeneSums> genes;
         for (std::size_t family = 0; family < part.size(); ++family) {
             for (std::size_t number = 0; const Question& question : questions_.families[family]) {
                 GatedIndex place{number, bandwidth};
-                place.pairs = testable_pairs(terms ? &*terms : nullptr, question, part[family].tables[number++][bandwidth]);
+                place.pairs = testable_pairs(terms ? &*terms : nullptr, question,
+                                             part[family].tables[number++][bandwidth]);
                 if (!terms || place.pairs.empty()) continue;
                 if (!genes) genes.emplace(*terms, ebslopes_constants.fit);
                 answer(*genes, spillover, family, std::move(place), part[family]);
@@ -119,8 +124,8 @@ void IndexFitter::settle(IndexPart& part) const {
 }
 
 /// Runs the second stage for the real labelling, and leaves what the gate needs for the others.
-void IndexFitter::answer(const GeneSums& genes, const Spillover& spillover, std::size_t family, GatedIndex place,
-                         FamilyResults& results) const {
+void IndexFitter::answer(const GeneSums& genes, const Spillover& spillover, std::size_t family,
+                         GatedIndex place, FamilyResults& results) const {
     const Question& question = questions_.families[family][place.question];
     ResultTable& table = results.tables[place.question][place.bandwidth];
     table.leave_unusable(genes, place.pairs);

@@ -18,7 +18,8 @@ auto directions_of(const PatientBasis::Band& band) {
 }
 
 /// Joins neighbours by Ward's rule, on the log of the variance that they give. `between` must descend.
-std::vector<PatientBasis::Band> cut_bands(const Eigen::ArrayXd& between, double information, std::size_t most) {
+std::vector<PatientBasis::Band> cut_bands(const Eigen::ArrayXd& between, double information,
+                                          std::size_t most) {
     std::vector<PatientBasis::Band> bands;
     std::vector<double> logs;
     for (const double value : between) {
@@ -31,12 +32,14 @@ std::vector<PatientBasis::Band> cut_bands(const Eigen::ArrayXd& between, double 
         };
         std::size_t best = 0;
         for (std::size_t i = 1; i + 1 < bands.size(); ++i) best = loss(i) < loss(best) ? i : best;
-        logs[best] += (logs[best + 1] - logs[best]) * bands[best + 1].size() / (bands[best].size() + bands[best + 1].size());
+        logs[best] += (logs[best + 1] - logs[best]) * bands[best + 1].size() /
+                      (bands[best].size() + bands[best + 1].size());
         bands[best].end = bands[best + 1].end;
         bands.erase(bands.begin() + static_cast<std::ptrdiff_t>(best + 1));
         logs.erase(logs.begin() + static_cast<std::ptrdiff_t>(best + 1));
     }
-    for (PatientBasis::Band& band : bands) band.between = static_cast<float>(between(directions_of(band)).mean());
+    for (PatientBasis::Band& band : bands)
+        band.between = static_cast<float>(between(directions_of(band)).mean());
     return bands;
 }
 
@@ -69,7 +72,8 @@ MatrixXd PatientBasis::with_bands(const Eigen::VectorXd& values) const {
     return unpack({entries.data(), entries.data() + entries.size()}, static_cast<std::size_t>(root.rows()));
 }
 
-PatientBases::PatientBases(const IndexTerms& terms, const MatrixXd& between, double information, std::size_t most_bands)
+PatientBases::PatientBases(const IndexTerms& terms, const MatrixXd& between, double information,
+                           std::size_t most_bands)
     : patients(terms.patients.size()), n_slopes(terms.n_slopes) {
     const bool patients_vary = !between.isZero(0);
     const MatrixXf to_estimates = terms.to_estimates();

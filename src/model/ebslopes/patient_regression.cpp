@@ -32,7 +32,8 @@ RegressionLayout::RegressionLayout(const IndexTerms& terms, const PatientDesign&
       n_columns(static_cast<std::size_t>(columns.cols())),
       squares(n_columns + (design->has_means() ? 1 : 0)) {
     for (const PatientDesign::Stratum& patients : design->strata()) {
-        Stratum& stratum = strata.emplace_back(Stratum{{}, design->has_means() ? rank_of(terms, patients) : 0});
+        Stratum& stratum =
+            strata.emplace_back(Stratum{{}, design->has_means() ? rank_of(terms, patients) : 0});
         for (const std::size_t i : patients) {
             std::vector<float> values(design->has_means() ? 1 : 0, 1);
             for (const double value : columns.row(static_cast<Eigen::Index>(i)))
@@ -93,12 +94,14 @@ void PatientRegression::add_group(const RegressionLayout::Group& group) {
         add_product(shared(basis.root), scores_.data() + basis.first, group_score_.data());
     }
     for (std::size_t k = 0; k < n_; ++k) {
-        for (std::size_t l = 0; l < (group.values.size() > 1 ? n_ : k + 1); ++l) scratch_[l] = group_weight_[packed(k, l)];
+        for (std::size_t l = 0; l < (group.values.size() > 1 ? n_ : k + 1); ++l)
+            scratch_[l] = group_weight_[packed(k, l)];
         for (std::size_t a = 0; a < group.values.size(); ++a) {
             const float value = group.values[a];
             Floats* const row = &equations_[packed_size(a * n_ + k)];
             for (std::size_t b = 0; b <= a; ++b)
-                add_multiple(value * group.values[b], std::span{scratch_}.first(b < a ? n_ : k + 1), row + b * n_);
+                add_multiple(value * group.values[b], std::span{scratch_}.first(b < a ? n_ : k + 1),
+                             row + b * n_);
             diagonal_[a * n_ + k] += scratch_[k] * (value * value);
         }
     }
@@ -186,7 +189,8 @@ void PatientRegression::find_residuals(std::size_t n_fitted) {
 
 Floats PatientRegression::squares_in(const PatientBasis& basis, const PatientBasis::Band& band) const {
     Floats squares{};
-    for (std::size_t d = basis.first + band.begin; d < basis.first + band.end; ++d) squares += residuals_[d] * residuals_[d];
+    for (std::size_t d = basis.first + band.begin; d < basis.first + band.end; ++d)
+        squares += residuals_[d] * residuals_[d];
     return squares;
 }
 

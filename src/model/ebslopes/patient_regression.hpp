@@ -47,7 +47,9 @@ public:
     void find_residuals(std::size_t n_fitted);
 
     [[nodiscard]] const PatientBases& bases() const { return *bases_; }
-    [[nodiscard]] PatientSum<const Floats> sum(std::size_t patient) const { return sums_->of(tile_, patient); }
+    [[nodiscard]] PatientSum<const Floats> sum(std::size_t patient) const {
+        return sums_->of(tile_, patient);
+    }
 
     /// w, for each band.
     [[nodiscard]] std::span<const Floats> weights() const { return weights_; }

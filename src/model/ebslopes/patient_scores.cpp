@@ -44,11 +44,12 @@ public:
             }
             ++h;
         }
-        const Floats usable = make_lanes<float>([&](std::size_t lane) { return model_->genes().usable[tile].test(lane); });
+        const Floats usable =
+            make_lanes<float>([&](std::size_t lane) { return model_->genes().usable[tile].test(lane); });
         result_->usable.tile(tile) = usable;
         result_->scale.tile(tile) = usable * regression.scale();
-        result_->sensitivity.tile(tile) =
-            ratio_or_zero(weight, make_lanes<float>([&](std::size_t lane) { return std::sqrt(variance[lane]); }));
+        result_->sensitivity.tile(tile) = ratio_or_zero(
+            weight, make_lanes<float>([&](std::size_t lane) { return std::sqrt(variance[lane]); }));
         per_weight_->tile(tile) = ratio_or_zero(usable, weight);
         if (n_directions_ == n_) return;
         const auto equations = regression.last_equations();
@@ -75,7 +76,8 @@ private:
         multiply(squares, weights.data(), whole);
         multiply(squares, scratch_.data(), variances);
         const PatientSum own = regression.sum(i);
-        for (std::size_t k = 0; k < n_directions_; ++k) variances[k] = whole[k] + variances[k] * own.squares[k];
+        for (std::size_t k = 0; k < n_directions_; ++k)
+            variances[k] = whole[k] + variances[k] * own.squares[k];
         traces_[i] = {};
         for (std::size_t k = 0; k < n_; ++k) {
             result_->variances[i * n_ + k].tile(tile) = variances[k];
@@ -105,7 +107,8 @@ private:
             }
         }
         for (std::size_t k = 0; k < n_directions_; ++k)
-            variances[k] = lane_by_lane(variances[k], weights[k], [](float q, float w) { return w > 1e-30F ? q / w : 1; });
+            variances[k] = lane_by_lane(variances[k], weights[k],
+                                        [](float q, float w) { return w > 1e-30F ? q / w : 1; });
         return variances;
     }
 
@@ -133,7 +136,8 @@ std::vector<double> bright_variances(const PatientScores& scores, std::span<cons
         }
         std::vector<double> totals(genes.size());
         std::ranges::transform(genes, totals.begin(), [&](std::size_t gene) { return sums[gene]; });
-        quartiles[k] = std::max(quantile(totals, 0.75), 1e-20) / static_cast<double>(scores.design.n_patients());
+        quartiles[k] =
+            std::max(quantile(totals, 0.75), 1e-20) / static_cast<double>(scores.design.n_patients());
     });
     return quartiles;
 }

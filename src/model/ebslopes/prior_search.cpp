@@ -53,11 +53,13 @@ void add_to_band(const SlopeContrasts& contrasts, std::span<const std::size_t> g
     for (std::size_t lane = 0; lane < genes.size(); ++lane) {
         const float* const own = &contrasts.precisions[genes[lane] * precision.size()];
         for (std::size_t i = 0; i < precision.size(); ++i) precision[i][lane] = own[i];
-        for (std::size_t k = 0; k < n; ++k) estimates[k][lane] = static_cast<float>(contrasts.estimates[genes[lane] * n + k]);
+        for (std::size_t k = 0; k < n; ++k)
+            estimates[k][lane] = static_cast<float>(contrasts.estimates[genes[lane] * n + k]);
     }
     std::vector<Floats> scores(n);
     multiply(precision.data(), estimates, scores.data());
-    for (std::size_t i = 0; i < precision.size(); ++i) std::ranges::copy(precision[i], band.precisions[i][tile].begin());
+    for (std::size_t i = 0; i < precision.size(); ++i)
+        std::ranges::copy(precision[i], band.precisions[i][tile].begin());
     for (std::size_t k = 0; k < n; ++k) std::ranges::copy(scores[k], band.scores[k][tile].begin());
 }
 
@@ -74,13 +76,17 @@ std::vector<double> band_totals(std::span<const BandValues> entries) {
 EffectData banded_data(const SlopeContrasts& contrasts, std::span<const std::span<const std::size_t>> bands) {
     const std::size_t n = contrasts.n_slopes;
     const auto size = static_cast<Index>(n);
-    EffectData data{std::vector<EffectBand>(bands.size()), Eigen::VectorXd::Zero(size), Eigen::MatrixXd::Zero(size, size), {}};
+    EffectData data{std::vector<EffectBand>(bands.size()),
+                    Eigen::VectorXd::Zero(size),
+                    Eigen::MatrixXd::Zero(size, size),
+                    {}};
     std::vector<std::array<std::vector<double>, 2>> totals(bands.size());
     parallel_for(bands.size(), [&](std::size_t b) {
         const BandValues zeros(tiles_for(bands[b].size()));
         EffectBand& band = data.bands[b] = {bands[b].size(), {n, zeros}, {packed_size(n), zeros}};
         for (std::size_t tile = 0; tile < zeros.size(); ++tile)
-            add_to_band(contrasts, bands[b].subspan(tile * tile_width, genes_in_tile(tile, band.n_genes)), tile, band);
+            add_to_band(contrasts, bands[b].subspan(tile * tile_width, genes_in_tile(tile, band.n_genes)),
+                        tile, band);
         totals[b] = {band_totals(band.scores), band_totals(band.precisions)};
     });
     for (std::size_t b = 0; const auto& [score, precision] : totals) {

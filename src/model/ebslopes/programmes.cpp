@@ -45,7 +45,8 @@ GeneColumns whiten(const PatientScores& scores, Programmes& programmes) {
 }
 
 /// How many of the leading eigenvalues lie above the edge of the noise that the others make, which it sets.
-Index count_programmes(const Eigen::ArrayXd& values, double trace, const PatientScores& scores, double& edge) {
+Index count_programmes(const Eigen::ArrayXd& values, double trace, const PatientScores& scores,
+                       double& edge) {
     const Index most = std::min({static_cast<Index>(ebslopes_constants.max_programmes), values.size(),
                                  static_cast<Index>(ebslopes_constants.max_programme_share * scores.df)});
     double noise = trace;
@@ -60,14 +61,16 @@ Index count_programmes(const Eigen::ArrayXd& values, double trace, const Patient
 
 /// The covariance of the white scores is never formed, since that would cost the square of the patients.
 MatrixXd leading_directions(ColumnSpan white, const PatientScores& scores, Programmes& programmes) {
-    const double trace = cross_products({&programmes.squares, 1}, programmes.levelling, {&scores.usable, 1})(0);
+    const double trace =
+        cross_products({&programmes.squares, 1}, programmes.levelling, {&scores.usable, 1})(0);
     const auto count = [&](const Eigen::ArrayXd& values) {
         return count_programmes(values, trace, scores, programmes.edge);
     };
     // This start owes nothing to the order of the patients or the genes.
     const Spectrum spectrum = leading_spectrum(
         [&](const Eigen::VectorXd& vector) { return gram_times(white, programmes.levelling, vector); },
-        cross_products(white, programmes.levelling, {&programmes.squares, 1}), 4 * ebslopes_constants.max_programmes, count);
+        cross_products(white, programmes.levelling, {&programmes.squares, 1}),
+        4 * ebslopes_constants.max_programmes, count);
     return spectrum.vectors.leftCols(count(spectrum.values));
 }
 

@@ -26,8 +26,8 @@ struct WantedRow {
 
 }  // namespace
 
-void report_slopes(const GeneSums& genes, const std::vector<bool>& is_wanted, std::span<const std::size_t> pairs,
-                   std::size_t n_samples, Fit& fit) {
+void report_slopes(const GeneSums& genes, const std::vector<bool>& is_wanted,
+                   std::span<const std::size_t> pairs, std::size_t n_samples, Fit& fit) {
     const IndexTerms& terms = *genes.terms;
     const std::vector<Patient>& patients = terms.counts->patients;
     const std::vector<PatientInverse> inverses(terms.patients.begin(), terms.patients.end());
@@ -54,9 +54,10 @@ void report_slopes(const GeneSums& genes, const std::vector<bool>& is_wanted, st
             for (const auto& [lane, k, samples] : rows) {
                 const float information = own.information[lane];
                 if (!inverses[i].is_determined[k] || !(information > 0)) continue;
-                const float variance = inverses[i].inverse(k, k) * (1 + own.squares[terms.n_slopes + k][lane]);
-                samples[patients[i].sample] = {
-                    slopes[k][lane] / information, std::sqrt(variance / information)};
+                const float variance =
+                    inverses[i].inverse(k, k) * (1 + own.squares[terms.n_slopes + k][lane]);
+                samples[patients[i].sample] = {slopes[k][lane] / information,
+                                               std::sqrt(variance / information)};
             }
         }
     });

@@ -10,7 +10,7 @@ namespace spide {
 
 /// Fills in Fit::patient_slopes, in a fit of one index type: the slopes of the rows that are wanted, and the
 /// share of the tested `pairs` that each of the cohort's samples has slopes in.
-void report_slopes(const GeneSums& genes, const std::vector<bool>& is_wanted, std::span<const std::size_t> pairs,
-                   std::size_t n_samples, Fit& fit);
+void report_slopes(const GeneSums& genes, const std::vector<bool>& is_wanted,
+                   std::span<const std::size_t> pairs, std::size_t n_samples, Fit& fit);
 
 }  // namespace spide

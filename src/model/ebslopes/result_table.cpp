@@ -52,7 +52,8 @@ public:
     }
 
     /// Of each of the slopes.
-    void find_evidence(std::size_t gene, std::span<const std::uint32_t> slopes, std::span<NicheEvidence> evidence) const {
+    void find_evidence(std::size_t gene, std::span<const std::uint32_t> slopes,
+                       std::span<NicheEvidence> evidence) const {
         const std::size_t n = contrasts_.n_slopes;
         const float* const precision = &contrasts_.precisions[gene * packed_size(n)];
         std::vector<double> differences(n);
@@ -103,19 +104,22 @@ double density_range(const IndexTerms& terms, std::uint32_t niche) {
     constexpr std::size_t enough = 2048;
     const std::size_t n_rows = terms.counts->n_rows();
     std::vector<double> values(std::min(n_rows, enough));
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = terms.of_row(i * n_rows / values.size())[niche];
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = terms.of_row(i * n_rows / values.size())[niche];
     return quantile(values, 0.9) - quantile(values, 0.1);
 }
 
 /// Returns each row's p.
-std::vector<double> add_genes(const SlopeModel& model, const IndexScores& index, std::span<const std::size_t> pairs,
-               const Spillover& spillover, ResultTable& table) {
+std::vector<double> add_genes(const SlopeModel& model, const IndexScores& index,
+                              std::span<const std::size_t> pairs, const Spillover& spillover,
+                              ResultTable& table) {
     using enum EbColumn;
     Fit& fit = table.fit;
     const IndexEffects effects(slope_contrasts(model, index));
     const auto genes = model.usable_genes();
     std::vector<double> ranges(pairs.size());
-    parallel_for(pairs.size(), [&](std::size_t k) { ranges[k] = density_range(model.terms(), index.niches[k]); });
+    parallel_for(pairs.size(),
+                 [&](std::size_t k) { ranges[k] = density_range(model.terms(), index.niches[k]); });
     std::vector<double> p(fit.q.size(), NAN);
     std::vector<std::vector<Candidate>> found(blocks_for(genes.size(), genes_per_block));
     for_blocks(genes.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {
@@ -181,7 +185,8 @@ TripletStatus why_unusable(const GeneSums& genes, std::size_t gene) {
 
 void ResultTable::absorb(const ResultTable& part, std::size_t first_slopes) {
     const std::size_t n_own = part.fit.pairs.size();
-    const auto first = static_cast<std::size_t>(std::ranges::find(fit.pairs, part.fit.pairs[0]) - fit.pairs.begin());
+    const auto first =
+        static_cast<std::size_t>(std::ranges::find(fit.pairs, part.fit.pairs[0]) - fit.pairs.begin());
     const auto row_of = [&](std::size_t row) { return row / n_own * fit.pairs.size() + first + row % n_own; };
     const auto copy = [&](const auto& from, auto& to, std::size_t begin, std::size_t end) {
         for (std::size_t row = begin * n_own; row < std::min(end * n_own, from.size()); row += n_own)
@@ -200,8 +205,8 @@ void ResultTable::absorb(const ResultTable& part, std::size_t first_slopes) {
             fit.patient_slopes.places[row_of(row)] = static_cast<std::uint32_t>(first_slopes + place);
         ++row;
     }
-    std::ranges::transform(fit.patient_slopes.shares, part.fit.patient_slopes.shares, fit.patient_slopes.shares.begin(),
-                           std::multiplies{});
+    std::ranges::transform(fit.patient_slopes.shares, part.fit.patient_slopes.shares,
+                           fit.patient_slopes.shares.begin(), std::multiplies{});
     for (Candidate candidate : part.candidates) {
         candidate.row = row_of(candidate.row);
         candidate.lead_row = row_of(candidate.lead_row);
@@ -210,7 +215,8 @@ void ResultTable::absorb(const ResultTable& part, std::size_t first_slopes) {
     const std::uint32_t type = part.fit.pairs[0].index;
     contrasts[type] = part.contrasts[type];
     if (fit.programmes && part.fit.programmes)
-        fit.programmes->insert(fit.programmes->end(), part.fit.programmes->begin(), part.fit.programmes->end());
+        fit.programmes->insert(fit.programmes->end(), part.fit.programmes->begin(),
+                               part.fit.programmes->end());
 }
 
 std::vector<PairRun> runs_of(std::span<const TypePair> pairs) {
@@ -263,7 +269,8 @@ void ResultTable::leave_unusable(const GeneSums& genes, std::span<const std::siz
 }
 
 void ResultTable::add_index(const Cohort& cohort, const SlopeModel& model, const IndexScores& index,
-                            std::span<const std::size_t> pairs, const Spillover& spillover, std::size_t n_leading) {
+                            std::span<const std::size_t> pairs, const Spillover& spillover,
+                            std::size_t n_leading) {
     const std::vector<double> p = add_genes(model, index, pairs, spillover, *this);
     if (!fit.patient_slopes.places.empty()) {
         const double limit = limit_of_leading(p, n_leading);

@@ -34,7 +34,8 @@ public:
         std::ranges::copy(information, covariance_.begin());
         invert(covariance_.data(), n_, scratch_.data());
         for (std::size_t k = 0; k < n_; ++k)
-            score_[k] = tile.equations[packed_size(n_) + k] - offsets_[k].tile(number) * raw_->sd[k].tile(number);
+            score_[k] =
+                tile.equations[packed_size(n_) + k] - offsets_[k].tile(number) * raw_->sd[k].tile(number);
         multiply(covariance_.data(), score_, estimates_.data());
 
         Floats by_model{};
@@ -43,16 +44,19 @@ public:
             const Floats alone = score_[k] * score_[k] / information[packed(k, k)];
             const Floats joint = estimates_[k] * estimates_[k] / covariance_[packed(k, k)];
             by_model = larger_of(by_model, larger_of(alone, joint));
-            by_sandwich = larger_of(by_sandwich, larger_of(alone / tile.inflations[k], joint / tile.inflations[n_ + k]));
+            by_sandwich = larger_of(by_sandwich,
+                                    larger_of(alone / tile.inflations[k], joint / tile.inflations[n_ + k]));
             variances_[k] = covariance_[packed(k, k)] * tile.inflations[n_ + k];
         }
-        inflation_ = lane_by_lane(by_model, by_sandwich, [](float x, float y) { return y > 1e-20F ? x / y : 1; });
+        inflation_ =
+            lane_by_lane(by_model, by_sandwich, [](float x, float y) { return y > 1e-20F ? x / y : 1; });
         add_programmes_noise(information, number);
         for (Floats& variance : variances_) variance = variance * factors;
         per_precision_ = Floats::all(1) / (inflation_ * factors);
     }
 
-    void store(const ContrastEquations& tile, std::size_t lane, std::size_t row, SlopeContrasts& result) const {
+    void store(const ContrastEquations& tile, std::size_t lane, std::size_t row,
+               SlopeContrasts& result) const {
         float* precision = &result.precisions[row * packed_size(n_)];
         for (std::size_t k = 0; k < n_; ++k) {
             result.estimates[row * n_ + k] = estimates_[k][lane];
@@ -70,7 +74,8 @@ private:
         for (std::size_t j = 0; j < rank_; ++j) {
             const auto own = std::span{noise_}.subspan(j * n_, n_);
             for (std::size_t k = 0; k < n_; ++k)
-                woodbury_[packed(rank_ + k, j)] = own[k] = raw_->sd[k].tile(tile) * effects_->data()[k * rank_ + j];
+                woodbury_[packed(rank_ + k, j)] = own[k] =
+                    raw_->sd[k].tile(tile) * effects_->data()[k * rank_ + j];
             multiply(covariance_.data(), own, moved_.data());
             for (std::size_t k = 0; k < n_; ++k) variances_[k] += moved_[k] * moved_[k];
             for (std::size_t l = 0; l <= j; ++l) {
@@ -123,15 +128,18 @@ SlopeContrasts slope_contrasts(const SlopeModel& model, const IndexScores& index
                           index.programmes.prior_df,
                           model.abundances(),
                           adjustment.programme_share()};
-    const double most_df = ebslopes_constants.most_df_per_patient * static_cast<double>(model.design().n_free() - 1);
+    const double most_df =
+        ebslopes_constants.most_df_per_patient * static_cast<double>(model.design().n_free() - 1);
     for (double& df : result.df) df = std::min(df + adjustment.df(), most_df);
 
     std::vector<ContrastSolver> solvers(thread_count(), {raw, offsets, effects});
     parallel_for(index.scores.contrast.size(), [&](std::size_t tile, std::size_t thread) {
         solvers[thread].solve(index.scores.contrast[tile], tile, adjustment.factors().tile(tile));
-        auto row = static_cast<std::size_t>(std::ranges::lower_bound(genes, tile * tile_width) - genes.begin());
+        auto row =
+            static_cast<std::size_t>(std::ranges::lower_bound(genes, tile * tile_width) - genes.begin());
         for (std::size_t lane = 0; lane < tile_width; ++lane) {
-            if (model.genes().usable[tile][lane]) solvers[thread].store(index.scores.contrast[tile], lane, row++, result);
+            if (model.genes().usable[tile][lane])
+                solvers[thread].store(index.scores.contrast[tile], lane, row++, result);
         }
     });
     return result;

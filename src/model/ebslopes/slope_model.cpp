@@ -25,7 +25,9 @@ PatientSums brightest_sums(const GeneSums& genes, std::span<const std::size_t> u
     std::vector<std::size_t> chosen(usable.begin(), usable.end());
     if (chosen.size() > ebslopes_constants.covariance_genes) {
         const auto end = chosen.begin() + ebslopes_constants.covariance_genes;
-        std::ranges::nth_element(chosen, end, {}, [&](std::size_t gene) { return std::pair{-information[gene], gene}; });
+        std::ranges::nth_element(chosen, end, {}, [&](std::size_t gene) {
+            return std::pair{-information[gene], gene};
+        });
         chosen.erase(end, chosen.end());
         std::ranges::sort(chosen);
     }
@@ -51,8 +53,8 @@ Doubles widened(const Floats& values) {
     return make_lanes<double>([&](std::size_t lane) { return values[lane]; });
 }
 
-/// Σ eᵀ B e, of the regression's present residuals. The means leave `shares_left` of each band's variance, and
-/// the fitted columns leave `left` of that.
+/// Σ eᵀ B e, of the regression's present residuals. The means leave `shares_left` of each band's variance,
+/// and the fitted columns leave `left` of that.
 Scatter scatter_of(const PatientRegression& regression, std::span<const Floats> shares_left, float left) {
     Floats observed{};
     Floats expected{};
@@ -61,7 +63,8 @@ Scatter scatter_of(const PatientRegression& regression, std::span<const Floats> 
         const Floats excess = regression.sum(i++).squares.back();
         for (std::size_t b = basis.first_band; const PatientBasis::Band& band : basis.bands) {
             const Floats weight = regression.weights()[b] * band.between;
-            const Floats variance = weight * (regression.noise_shares()[b] * excess + 1) * shares_left[b] * band.size();
+            const Floats variance =
+                weight * (regression.noise_shares()[b] * excess + 1) * shares_left[b] * band.size();
             observed += regression.squares_in(basis, band) * band.between;
             expected += variance;
             sensitivity += variance * weight;
@@ -79,7 +82,8 @@ SlopeModel::SlopeModel(const GeneSums& genes, const PatientDesign& design)
       brightest_(brightest_sums(genes, usable_genes_)),
       layout_(terms(), design, design.covariates()),
       information_(large_information(terms(), brightest_)),
-      between_(terms(), MatrixXd::Zero(terms().pooled_inverse.rows(), terms().pooled_inverse.cols()), information_),
+      between_(terms(), MatrixXd::Zero(terms().pooled_inverse.rows(), terms().pooled_inverse.cols()),
+               information_),
       multipliers_(genes.sums.n_tiles(), Floats::all(1)) {
     fit_between_patients(terms(), brightest_, layout_, information_, between_);
 }
@@ -100,7 +104,8 @@ std::vector<double> SlopeModel::abundances() const {
     return logs;
 }
 
-void SlopeModel::for_each_tile(const std::function<void(std::size_t, PatientRegression&, std::size_t)>& visit) const {
+void SlopeModel::for_each_tile(
+    const std::function<void(std::size_t, PatientRegression&, std::size_t)>& visit) const {
     std::vector<std::optional<PatientRegression>> workspaces(thread_count());
     parallel_for(multipliers_.size(), [&](std::size_t tile, std::size_t thread) {
         if (!workspaces[thread]) workspaces[thread].emplace(between_.bases, layout_);
@@ -141,7 +146,8 @@ void SlopeModel::fit_multipliers() {
         scatters[tile].whole = scatter_of(regression, shares, layout_.share_left(layout_.n_columns - 1));
         regression.find_residuals(layout_.n_columns);
         scatters[tile].residuals = scatter_of(regression, shares, layout_.share_left(layout_.n_columns));
-        scatters[tile].usable = make_lanes<double>([&](std::size_t lane) { return genes_->usable[tile].test(lane); });
+        scatters[tile].usable =
+            make_lanes<double>([&](std::size_t lane) { return genes_->usable[tile].test(lane); });
     });
     for (std::size_t tile = 0; const Doubles& multiplier : scatter_multipliers(scatters))
         multipliers_[tile++] = make_lanes<float>([&](std::size_t lane) { return multiplier[lane]; });

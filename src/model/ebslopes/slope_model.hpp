@@ -34,8 +34,8 @@ public:
     [[nodiscard]] const BetweenPatients& between() const { return between_; }
     [[nodiscard]] const Floats& multiplier(std::size_t tile) const { return multipliers_[tile]; }
 
-    /// Calls `visit(tile, regression, thread)` on all threads. The regression's columns are the design's covariates
-    /// and then any contrast, and its residuals are those of the design alone.
+    /// Calls `visit(tile, regression, thread)` on all threads. The regression's columns are the design's
+    /// covariates and then any contrast, and its residuals are those of the design alone.
     void for_each_tile(const std::function<void(std::size_t, PatientRegression&, std::size_t)>& visit) const;
 
     /// Each patient's weight, summed over genes with each column of `factors`: factors × patients.

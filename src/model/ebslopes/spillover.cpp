@@ -33,8 +33,9 @@ GeneColumns Spillover::leaks(const GeneColumn& sensitivity, std::span<const std:
     for (const std::size_t gene : genes) usable[gene] = 1;
     for (std::size_t type = 0; const std::vector<double>& other : *means_) {
         for (const std::size_t gene : genes) {
-            changes[type][gene] = static_cast<float>(sensitivity[gene] * std::max(other[gene] - own[gene], 0.0) /
-                                                     (own[gene] + ebslopes_constants.typical_leak * other[gene]));
+            changes[type][gene] =
+                static_cast<float>(sensitivity[gene] * std::max(other[gene] - own[gene], 0.0) /
+                                   (own[gene] + ebslopes_constants.typical_leak * other[gene]));
         }
         ++type;
     }

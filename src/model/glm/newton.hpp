@@ -15,7 +15,7 @@ void copy_genes(const TileFit& from, TileFit& to, LaneSet genes);
 struct GeneProblem {
     const CountModel& model;
     std::size_t tile;
-    std::span<const double> penalties;      ///< The ridge on the first so many columns.
+    std::span<const double> penalties;  ///< The ridge on the first so many columns.
 };
 
 struct NewtonOptions {

@@ -50,7 +50,8 @@ std::vector<Group> groups_of(const Cohort& cohort, std::span<const std::uint32_t
 std::vector<std::vector<double>> depth_shares(const CountSummary& summary) {
     std::vector<double> totals(summary.totals.size());
     for (const std::vector<std::uint64_t>& depths : summary.depths) {
-        for (std::size_t type = 0; type < totals.size(); ++type) totals[type] += static_cast<double>(depths[type]);
+        for (std::size_t type = 0; type < totals.size(); ++type)
+            totals[type] += static_cast<double>(depths[type]);
     }
     std::vector<std::vector<double>> shares;
     for (const std::vector<std::uint64_t>& depths : summary.depths) {

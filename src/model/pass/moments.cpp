@@ -109,7 +109,8 @@ void add_scores(const Populations& populations, const Chunk& chunk, const Floats
     });
 }
 
-void add_products(const Populations& populations, const Chunk& chunk, const Floats* weights, Doubles* products) {
+void add_products(const Populations& populations, const Chunk& chunk, const Floats* weights,
+                  Doubles* products) {
     add_blocks({weights, populations.terms(chunk.begin), chunk.size, populations.n_terms()}, products);
 }
 

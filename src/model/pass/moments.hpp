@@ -19,8 +19,7 @@ class ProductSums {
 public:
     /// The populations must outlive the object.
     explicit ProductSums(const Populations& populations)
-        : populations_(&populations),
-          sums_(populations.all().size() * populations.n_products()) {}
+        : populations_(&populations), sums_(populations.all().size() * populations.n_products()) {}
 
     void add(const Chunk& chunk, const ChunkValues& weights);
 

@@ -14,8 +14,7 @@ CountModel patient_model(const Cohort& cohort, const NicheDensities& covariates,
     Populations populations(cohort, covariates, cells);
     std::vector<DesignColumn> columns;
     for (const Population& population : populations.all()) {
-        columns.push_back({.sample = population.sample,
-                           .group = RandomGroup::population_intercept});
+        columns.push_back({.sample = population.sample, .group = RandomGroup::population_intercept});
     }
     for (std::uint32_t k = 0; k < covariates.n_types; ++k) columns.push_back({.niche = k});
     return {cohort, covariates, std::move(populations), std::move(columns)};
@@ -60,9 +59,8 @@ TileFit IndexModel::start(std::size_t tile) const {
 }
 
 LaneSet IndexModel::converge(std::size_t tile, LaneSet genes, TileFit& fit) const {
-    return maximise_likelihood(
-        {model_, tile, penalties_}, genes,
-        {.must_converge = true, .fit_dispersion = true, .last_gain = 1e-4}, fit);
+    return maximise_likelihood({model_, tile, penalties_}, genes,
+                               {.must_converge = true, .fit_dispersion = true, .last_gain = 1e-4}, fit);
 }
 
 PopulationSums IndexModel::sums(std::size_t tile, const TileFit& fit) const {

@@ -34,9 +34,8 @@ Vector<Size> centred_score(const Doubles* scores, const Vector<Size>& centre, st
 template <class Size>
 PatientMoments<Size> population_moments(const PopulationSums& sums, std::size_t population, Size n,
                                         std::size_t lane) {
-    const auto weighted = [lane, own = &sums.weighted[population * packed_size(sums.n_terms)]](std::size_t a, std::size_t b) {
-        return load(own[packed(a, b)], lane);
-    };
+    const auto weighted = [lane, own = &sums.weighted[population * packed_size(sums.n_terms)]](
+                              std::size_t a, std::size_t b) { return load(own[packed(a, b)], lane); };
     const auto scale = splat(1.0) / weighted(0, 0);
     auto centre = make_vector(n, [&](std::size_t a) { return weighted(1 + a, 0) * scale; });
     auto score = centred_score(&sums.scores[population * sums.n_terms], centre, lane);

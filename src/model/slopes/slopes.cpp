@@ -119,7 +119,8 @@ void mark_untested(Fit& fit, std::size_t gene, std::uint32_t index, TripletStatu
 /// Keeps the patients' slopes of those triplets of one index type that may come to lead the table.
 class SlopeReporter {
 public:
-    SlopeReporter(const OneStepSlopes& slopes, const WantedSlopes& wanted) : slopes_(&slopes), wanted_(wanted) {}
+    SlopeReporter(const OneStepSlopes& slopes, const WantedSlopes& wanted)
+        : slopes_(&slopes), wanted_(wanted) {}
 
     /// `niche` and `gene` are places in the slopes.
     void add(std::size_t triplet, std::size_t niche, std::size_t gene, const SlopeTests& tests) {
@@ -141,7 +142,8 @@ public:
         for (std::size_t r = 0; r < rows_.size(); ++r) {
             const NicheSlopes& own = slopes_->niches[rows_[r].niche];
             bool has_any = false;
-            for (std::size_t i = rows_[r].gene * slopes_->patients.size(); const Patient& patient : slopes_->patients) {
+            for (std::size_t i = rows_[r].gene * slopes_->patients.size();
+                 const Patient& patient : slopes_->patients) {
                 samples[patient.sample] = {own.slopes[i], std::sqrt(own.variances[i])};
                 if (std::isnan(own.slopes[i++])) continue;
                 ++n_slopes[patient.sample];
@@ -255,7 +257,8 @@ Fit fit_slopes(const Cohort& cohort, const FitOptions& options, Seed /*seed*/) {
     const Inputs inputs = prepare(cohort, options);
     for (const std::uint32_t index : types.index) {
         report_progress(cohort, options, index);
-        if (std::ranges::count(fit.pairs, index, &TypePair::index) > 0) fit_index(inputs, index, options.patient_slopes, fit);
+        if (std::ranges::count(fit.pairs, index, &TypePair::index) > 0)
+            fit_index(inputs, index, options.patient_slopes, fit);
     }
     fit.further[0].own_columns = fit.own_columns;
     fit.screen = screen_of(fit, options.screen);

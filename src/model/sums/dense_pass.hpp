@@ -24,9 +24,9 @@ struct SectionModel {
 
 /// Sums over the section's cells. d = 1 / (1 + ψμ), and e and w are as in PatientSum.
 struct SectionSums {
-    Floats counts{};   ///< Σ y d
-    Floats weight{};   ///< Σ w
-    Floats squares{};  ///< Σ e²
+    Floats counts{};           ///< Σ y d
+    Floats weight{};           ///< Σ w
+    Floats squares{};          ///< Σ e²
     Floats poisson_squares{};  ///< Σ y d², which is what Σ e² would be about with no dispersion.
     Floats squared_weights{};  ///< Σ w²
 

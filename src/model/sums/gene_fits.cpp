@@ -75,7 +75,8 @@ public:
           slopes_(terms.n_slopes),
           profile_(terms.sections.size() * (1 + terms.n_slopes)),
           score_(terms.n_slopes) {
-        for (const PatientSpread& patient : terms.patients) spreads_.emplace_back(patient.spread.cast<float>());
+        for (const PatientSpread& patient : terms.patients)
+            spreads_.emplace_back(patient.spread.cast<float>());
     }
 
     /// Returns those that converged.
@@ -107,7 +108,8 @@ public:
                 for (std::size_t k = 0; k < terms_->n_directions(); ++k) {
                     const Floats& centre = sums_.weighted[k];
                     own.squares[k] += (sums_.second_moments[k] +
-                                       centre * (centre * sums_.squares - sums_.first_moments[k] * 2)) * inflation;
+                                       centre * (centre * sums_.squares - sums_.first_moments[k] * 2)) *
+                                      inflation;
                 }
                 own.squares.back() += sums_.squares * inflation;
             }
@@ -165,7 +167,8 @@ private:
     Floats pass_over(std::size_t section, Sandwich sandwich) {
         const auto base = part_of(base_, section);
         Floats shift{};
-        for (std::size_t k = 0; k < slopes_.size(); ++k) shift += base[1 + k] * (base_slopes_[k] - slopes_[k]);
+        for (std::size_t k = 0; k < slopes_.size(); ++k)
+            shift += base[1 + k] * (base_slopes_[k] - slopes_[k]);
         const Floats rate = make_lanes<float>([&](std::size_t lane) {
             return base[0][lane] * std::exp(double{std::clamp(shift[lane], -20.0F, 20.0F)});
         });
@@ -226,12 +229,14 @@ private:
             if (!accepted[lane]) continue;
             double change = 0;
             if (n_before < n_dispersion_steps) {
-                const float psi = std::clamp(pass.excess[lane] / pass.squared_weights[lane], least_psi, most_psi);
+                const float psi =
+                    std::clamp(pass.excess[lane] / pass.squared_weights[lane], least_psi, most_psi);
                 change = std::abs(psi - psi_[lane]) * pass.squared_weights[lane] / pass.weight[lane];
                 psi_[lane] = psi;
             }
-            done[lane] = searches_[lane].gain() < rule_.last_gain && change < least_change &&
-                         pass.intercept_gain[lane] < rule_.last_gain * static_cast<double>(terms_->sections.size());
+            done[lane] =
+                searches_[lane].gain() < rule_.last_gain && change < least_change &&
+                pass.intercept_gain[lane] < rule_.last_gain * static_cast<double>(terms_->sections.size());
         }
         copy_lanes_of(accepted, profile_, base_);
         copy_lanes_of(accepted, slopes_, base_slopes_);
@@ -269,8 +274,10 @@ void fit_genes(const IndexTerms& terms, const FitRule& rule, std::vector<FitStar
     // A tile takes as many passes as its slowest gene, and strong slopes take the most.
     std::vector<double> strengths(terms.counts->n_genes);
     for (const auto& [gene, information, score] : starts)
-        strengths[gene] = (score.array().square() / (information * terms.pooled.values + rule.slope_penalty)).sum();
-    std::ranges::stable_sort(starts, std::greater{}, [&](const FitStart& start) { return strengths[start.gene]; });
+        strengths[gene] =
+            (score.array().square() / (information * terms.pooled.values + rule.slope_penalty)).sum();
+    std::ranges::stable_sort(starts, std::greater{},
+                             [&](const FitStart& start) { return strengths[start.gene]; });
 
     const TileEntries entries = entries_of(*terms.counts, starts);
     std::vector<std::optional<TileFits>> workspaces(thread_count());

@@ -100,11 +100,13 @@ void find_size_factors(IndexCounts& index) {
         for (std::size_t row = begin; row < end; ++row) {
             // The 1 keeps an empty cell's factor above 0.
             double depth = 1;
-            for (std::size_t i = starts[row]; i < starts[row + 1]; ++i) depth += weights[genes[i]] * counts[i];
+            for (std::size_t i = starts[row]; i < starts[row + 1]; ++i)
+                depth += weights[genes[i]] * counts[i];
             depths[row] = depth;
         }
     });
-    const double mean = std::accumulate(depths.begin(), depths.end(), 0.0) / static_cast<double>(depths.size());
+    const double mean =
+        std::accumulate(depths.begin(), depths.end(), 0.0) / static_cast<double>(depths.size());
     index.sizes.resize(index.n_rows());
     for (SectionRows& section : index.sections) {
         for (std::size_t row = section.begin; row < section.end; ++row) {
@@ -115,7 +117,8 @@ void find_size_factors(IndexCounts& index) {
     }
 }
 
-/// Given a section's total Y, the pairs of counts that share a cell number about (1 + ψ) Y(Y − 1) Σs² / (Σs)².
+/// Given a section's total Y, the pairs of counts that share a cell number about (1 + ψ) Y(Y − 1) Σs² /
+/// (Σs)².
 void find_dispersions(IndexCounts& index, std::span<const std::vector<float>> pairs) {
     std::vector<double> observed(index.n_genes);
     std::vector<double> expected(index.n_genes);

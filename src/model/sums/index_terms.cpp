@@ -72,7 +72,8 @@ void finish_patient(std::size_t number, std::span<const MatrixXd> section_spread
         weighted.setZero();
         for (std::size_t row = index.sections[h].begin; row < index.sections[h].end; ++row) {
             const double s = index.sizes[row];
-            squares.head(2 * n) = terms.directions.col(static_cast<Index>(row)).cast<double>().array().square();
+            squares.head(2 * n) =
+                terms.directions.col(static_cast<Index>(row)).cast<double>().array().square();
             patient.squares += s * squares;
             weighted += s * s * squares;
         }

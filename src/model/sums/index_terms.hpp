@@ -19,14 +19,14 @@ struct PatientSpread {
     Eigen::MatrixXd spread;  ///< G = Σ s z zᵀ
     /// G = root · rootᵀ, with a column for each direction in which the densities vary at all.
     Eigen::MatrixXd root;
-    Eigen::MatrixXd dual;     ///< Its pseudo-inverse, transposed.
-    Eigen::ArrayXd squares;   ///< Σ s x² for each direction x, and last Σ s.
+    Eigen::MatrixXd dual;        ///< Its pseudo-inverse, transposed.
+    Eigen::ArrayXd squares;      ///< Σ s x² for each direction x, and last Σ s.
     Eigen::ArrayX<bool> varies;  ///< Whether each z does.
 };
 
 struct SectionSpread {
-    double share = 0;         ///< Of its patient's information, if all its sections have the same rate.
-    Eigen::ArrayXf squares;   ///< Σ s² x² for each direction x, and last Σ s².
+    double share = 0;        ///< Of its patient's information, if all its sections have the same rate.
+    Eigen::ArrayXf squares;  ///< Σ s² x² for each direction x, and last Σ s².
 };
 
 /// The covariates of one index type's cells at one bandwidth. No gene has a part in them.
@@ -38,10 +38,14 @@ struct IndexTerms {
     IndexTerms(const Cohort& cohort, const IndexCounts& index, const LogDensities& densities);
 
     [[nodiscard]] std::size_t n_directions() const { return 2 * n_slopes; }
-    [[nodiscard]] const float* of_row(std::size_t row) const { return directions.data() + row * n_directions(); }
+    [[nodiscard]] const float* of_row(std::size_t row) const {
+        return directions.data() + row * n_directions();
+    }
 
     /// Ḡ⁻¹, in units that keep both halves of a direction alike in size.
-    [[nodiscard]] Eigen::MatrixXf to_estimates() const { return (pooled_inverse * pooled.values.mean()).cast<float>(); }
+    [[nodiscard]] Eigen::MatrixXf to_estimates() const {
+        return (pooled_inverse * pooled.values.mean()).cast<float>();
+    }
 
     const IndexCounts* counts;
     std::size_t n_slopes;

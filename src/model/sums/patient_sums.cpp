@@ -63,7 +63,8 @@ std::vector<FitStart> genes_to_fit(const IndexTerms& terms, const FitRule& rule,
         const bool is_curved =
             excess > rule.least_evidence * std::sqrt(2 * df) && excess * variance > rule.least_curvature;
         if (!is_curved && weight[lane] >= rule.least_damping * index.totals[gene]) continue;
-        FitStart& start = starts.emplace_back(FitStart{gene, information[lane], Eigen::VectorXd(turned.size())});
+        FitStart& start =
+            starts.emplace_back(FitStart{gene, information[lane], Eigen::VectorXd(turned.size())});
         for (std::size_t k = 0; k < turned.size(); ++k) start.score.data()[k] = turned[k][lane];
     }
     return starts;
@@ -80,13 +81,15 @@ LaneSet standardise(const IndexTerms& terms, const FitRule& rule, std::size_t ti
         const PatientSum own = sums.of(tile, i);
         const Eigen::ArrayXd& expected = terms.patients[i].squares;
         const Floats share = is_positive(own.information) * sandwich_share;
-        const Floats factor = ratio_or_zero(share * per_scale * inflation_of(index.patients[i]), own.information);
+        const Floats factor =
+            ratio_or_zero(share * per_scale * inflation_of(index.patients[i]), own.information);
         Floats sum{};
         float n_varying = 0;
         for (std::size_t k = 0; k < terms.n_directions(); ++k) {
             const double squares = expected.data()[k];
             const bool varies = squares > least_density_variance * expected.tail<1>()[0];
-            own.squares[k] = varies ? own.squares[k] * static_cast<float>(1 / squares) * factor - share : Floats{};
+            own.squares[k] =
+                varies ? own.squares[k] * static_cast<float>(1 / squares) * factor - share : Floats{};
             sum += own.squares[k];
             n_varying += varies ? 1 : 0;
         }
@@ -121,7 +124,10 @@ void PatientSums::clear_gene(std::size_t gene) {
 }
 
 GeneSums::GeneSums(const IndexTerms& index_terms, const FitRule& rule)
-    : terms(&index_terms), sums(sums_without_slopes(*terms)), psi(terms->counts->psi), usable(sums.n_tiles()) {
+    : terms(&index_terms),
+      sums(sums_without_slopes(*terms)),
+      psi(terms->counts->psi),
+      usable(sums.n_tiles()) {
     const Eigen::MatrixXf eigenvectors = terms->pooled.vectors.cast<float>();
     std::vector<std::vector<FitStart>> of_tiles(sums.n_tiles());
     parallel_for(sums.n_tiles(), [&](std::size_t tile) {

@@ -54,7 +54,9 @@ struct GeneSums {
     /// `terms` must outlive the sums.
     GeneSums(const IndexTerms& terms, const FitRule& rule);
 
-    [[nodiscard]] bool is_usable(std::size_t gene) const { return usable[gene / tile_width][gene % tile_width]; }
+    [[nodiscard]] bool is_usable(std::size_t gene) const {
+        return usable[gene / tile_width][gene % tile_width];
+    }
     [[nodiscard]] std::vector<std::size_t> usable_genes() const;
 
     const IndexTerms* terms;

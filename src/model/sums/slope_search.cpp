@@ -35,7 +35,8 @@ bool SlopeSearch::step_from(double information, const Eigen::VectorXd& score) {
     if (can_compare_ && !is_beyond && fall > 0.02 * rise) {
         scratch_.noalias() = inverse_.lazyProduct(change_) / fall;
         scratch_ = (1 / fall + change_.dot(scratch_) / fall) / 2 * step_ - scratch_;
-        inverse_.noalias() += scratch_.lazyProduct(step_.transpose()) + step_.lazyProduct(scratch_.transpose());
+        inverse_.noalias() +=
+            scratch_.lazyProduct(step_.transpose()) + step_.lazyProduct(scratch_.transpose());
     }
     gradient_ -= change_;
     can_compare_ = true;

@@ -85,7 +85,8 @@ struct SparseWorkspace {
     std::vector<Floats> weights;
 };
 
-void sum_patient(const IndexTerms& terms, std::size_t patient, SparseWorkspace& workspace, PatientSums& sums) {
+void sum_patient(const IndexTerms& terms, std::size_t patient, SparseWorkspace& workspace,
+                 PatientSums& sums) {
     const IndexCounts& index = *terms.counts;
     const std::size_t n_sums = terms.n_slopes + terms.n_directions() + 1;
     const std::size_t width = tiles_for(n_sums);

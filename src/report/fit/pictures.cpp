@@ -80,9 +80,11 @@ struct IndexCells {
 
 /// Those cells in bins of equal size, by a log density less its mean in their section.
 struct DensityBins {
-    DensityBins(const IndexCells& index, const LogDensities& densities, std::size_t n_types, std::uint32_t niche) {
+    DensityBins(const IndexCells& index, const LogDensities& densities, std::size_t n_types,
+                std::uint32_t niche) {
         std::vector<double> values;
-        for (const std::uint32_t cell : index.cells) values.push_back(densities.values[cell * n_types + niche]);
+        for (const std::uint32_t cell : index.cells)
+            values.push_back(densities.values[cell * n_types + niche]);
         for (std::size_t h = 0; h + 1 < index.starts.size(); ++h) {
             const auto own =
                 std::span{values}.subspan(index.starts[h], index.starts[h + 1] - index.starts[h]);
@@ -121,7 +123,8 @@ struct BinCounts {
 };
 
 /// For each sample.
-std::vector<std::array<BinCounts, n_density_bins>> count_in_bins(const Cohort& cohort, const GeneEntries& gene,
+std::vector<std::array<BinCounts, n_density_bins>> count_in_bins(const Cohort& cohort,
+                                                                 const GeneEntries& gene,
                                                                  const IndexCells& index,
                                                                  const DensityBins& density) {
     std::vector<std::array<BinCounts, n_density_bins>> samples(cohort.samples.size());
@@ -253,7 +256,8 @@ std::vector<TripletPicture> triplet_pictures(const Cohort& cohort, const Analysi
                 for (const std::size_t i : places) is_wanted[analysis.gene_of(wanted[i].triplet)] = true;
             }
             const std::vector<GeneEntries> genes = index.by_gene(is_wanted);
-            const std::vector<std::pair<std::uint32_t, std::vector<std::size_t>>> niches(of_niches.begin(), of_niches.end());
+            const std::vector<std::pair<std::uint32_t, std::vector<std::size_t>>> niches(of_niches.begin(),
+                                                                                         of_niches.end());
             parallel_for(niches.size(), [&](std::size_t k) {
                 const DensityBins bins(index, *densities, cohort.types.size(), niches[k].first);
                 for (const std::size_t i : niches[k].second) {
@@ -261,7 +265,8 @@ std::vector<TripletPicture> triplet_pictures(const Cohort& cohort, const Analysi
                     const std::size_t gene = analysis.gene_of(triplet);
                     const TypePair pair = analysis.pair_of(triplet);
                     TripletPicture& picture = pictures[i];
-                    picture = {cohort.genes[gene], pair.index, pair.niche, count_letters(genes[gene], shown_rows)};
+                    picture = {cohort.genes[gene], pair.index, pair.niche,
+                               count_letters(genes[gene], shown_rows)};
                     const auto samples = count_in_bins(cohort, genes[gene], index, bins);
                     for (const ConditionGroup& group : shown.groups)
                         picture.curves.push_back(curve_of(samples, group, bins));

@@ -323,7 +323,8 @@ TEST(EbSlopes, ReportsPatientsSlopesThatDifferAsTheEstimateSays) {
         if (triplet.se > 0.3) continue;
         double difference = 0;
         for (std::size_t s = 0; s < cohort.samples.size(); ++s) {
-            const SampleSlope own = fit.patient_slopes.values[fit.patient_slopes.places[g * n_pairs] * cohort.samples.size() + s];
+            const SampleSlope own =
+                fit.patient_slopes.values[fit.patient_slopes.places[g * n_pairs] * cohort.samples.size() + s];
             ASSERT_GT(own.se, 0);
             difference += (cohort.samples[s].responder ? own.slope : -own.slope) / 8;
         }

@@ -31,16 +31,21 @@ struct RandomPatients {
         LogDensities densities;
         for (std::size_t cell = 0; cell < cohort.cells.size(); ++cell) {
             cohort.counts.set(0, cell, 1);
-            for (std::size_t k = 0; k < n_types; ++k) densities.values.push_back(static_cast<float>(stream.normal() / static_cast<double>(1 + k % 3)));
+            for (std::size_t k = 0; k < n_types; ++k)
+                densities.values.push_back(
+                    static_cast<float>(stream.normal() / static_cast<double>(1 + k % 3)));
         }
         index = std::make_unique<IndexCounts>(cohort, every_cell(cohort), 3);
         terms = std::make_unique<IndexTerms>(cohort, *index, densities);
     }
 
-    /// Scores from true slopes of covariance root · rootᵀ, with an information that differs by gene and patient.
+    /// Scores from true slopes of covariance root · rootᵀ, with an information that differs by gene and
+    /// patient.
     [[nodiscard]] PatientSums draw_sums(std::size_t n_genes, const MatrixXd& root, Stream& stream) const {
         PatientSums sums(n_genes, terms->patients.size(), terms->n_slopes);
-        const auto normals = [&](Index n) { return MatrixXd(MatrixXd::NullaryExpr(n, 1, [&] { return stream.normal(); })); };
+        const auto normals = [&](Index n) {
+            return MatrixXd(MatrixXd::NullaryExpr(n, 1, [&] { return stream.normal(); }));
+        };
         for (std::size_t gene = 0; gene < n_genes; ++gene) {
             for (std::size_t i = 0; const PatientSpread& patient : terms->patients) {
                 const double a = stream.uniform(0.2, 2);
@@ -48,7 +53,8 @@ struct RandomPatients {
                                        std::sqrt(a) * times(patient.root, normals(patient.root.cols()));
                 const PatientSum sum = sums.of(gene / tile_width, i++);
                 sum.information[gene % tile_width] = static_cast<float>(a);
-                for (Index k = 0; Floats& own : sum.score) own[gene % tile_width] = static_cast<float>(score(k++));
+                for (Index k = 0; Floats & own : sum.score)
+                    own[gene % tile_width] = static_cast<float>(score(k++));
             }
         }
         return sums;
@@ -65,10 +71,12 @@ MatrixXd design_matrix(const PatientDesign& design, const MatrixXd& columns, Ind
     MatrixXd plain = MatrixXd::Zero(columns.rows(), n_means + columns.cols());
     for (Index h = 0; h < n_means; ++h) plain.col(h)(design.strata().data()[h]).setOnes();
     plain.rightCols(columns.cols()) = columns;
-    return MatrixXd::NullaryExpr(plain.rows() * n, plain.cols() * n, [&](Index a, Index b) { return a % n == b % n ? plain(a / n, b / n) : 0; });
+    return MatrixXd::NullaryExpr(plain.rows() * n, plain.cols() * n,
+                                 [&](Index a, Index b) { return a % n == b % n ? plain(a / n, b / n) : 0; });
 }
 
-void expect_plain_regression(const RandomPatients& patients, const PatientDesign& design, const MatrixXd& columns, Stream& stream) {
+void expect_plain_regression(const RandomPatients& patients, const PatientDesign& design,
+                             const MatrixXd& columns, Stream& stream) {
     constexpr std::size_t lane = 11;
     constexpr float multiplier = 3;
     const IndexTerms& terms = *patients.terms;
@@ -90,15 +98,18 @@ void expect_plain_regression(const RandomPatients& patients, const PatientDesign
         const PatientSum sum = sums.of(0, i);
         const MatrixXd information = sum.information[lane] * terms.patients[i].spread;
         const MatrixXd precision = solve_symmetric(multiplier * between, MatrixXd::Identity(n, n));
-        const MatrixXd shrink = times(precision, solve_symmetric(precision + information, MatrixXd::Identity(n, n)));
+        const MatrixXd shrink =
+            times(precision, solve_symmetric(precision + information, MatrixXd::Identity(n, n)));
         const auto own = Eigen::seqN(static_cast<Index>(i) * n, n);
         weights(own, own) = times(shrink, information);
-        scores(own, 0) = times(shrink, MatrixXd::NullaryExpr(n, 1, [&](Index k) { return double{sum.score.data()[k][lane]}; }));
+        scores(own, 0) = times(
+            shrink, MatrixXd::NullaryExpr(n, 1, [&](Index k) { return double{sum.score.data()[k][lane]}; }));
     }
     const MatrixXd x = design_matrix(design, columns, n);
     const auto net_of = [&](Index n_columns, const MatrixXd& weighted) -> MatrixXd {
         const MatrixXd some = x.leftCols(n_columns);
-        return weighted - times(times(weights, some), solve_symmetric(congruent(weights, some), times(some.transpose(), weighted)));
+        return weighted - times(times(weights, some),
+                                solve_symmetric(congruent(weights, some), times(some.transpose(), weighted)));
     };
     const MatrixXd residuals = net_of(x.cols() - n, scores);
     const MatrixXd information = congruent(net_of(x.cols() - n, weights), x.rightCols(n));
@@ -110,7 +121,8 @@ void expect_plain_regression(const RandomPatients& patients, const PatientDesign
     for (std::size_t i = 0; const double entry : pack(information))
         ASSERT_NEAR(regression.last_equations()[i++][lane], entry, tolerance * information.norm());
     for (Index k = 0; k < n; ++k)
-        ASSERT_NEAR(regression.last_equations().last(terms.n_slopes).data()[k][lane], score(k), tolerance * std::sqrt(information(k, k)));
+        ASSERT_NEAR(regression.last_equations().last(terms.n_slopes).data()[k][lane], score(k),
+                    tolerance * std::sqrt(information(k, k)));
     for (Index i = 0; const PatientBasis& basis : bases.patients) {
         const auto own = Eigen::seqN(n * i++, n);
         const MatrixXd dual = basis.dual.cast<double>();
@@ -118,8 +130,10 @@ void expect_plain_regression(const RandomPatients& patients, const PatientDesign
         const MatrixXd left = congruent(variances(own, own), dual.transpose());
         for (std::size_t j = 0; j < basis.rank(); ++j) {
             const double weight = regression.weights()[basis.first_band + j][lane];
-            ASSERT_NEAR(regression.residuals()[basis.first + j][lane], expected.data()[j], tolerance * std::sqrt(weight));
-            ASSERT_NEAR(shares[basis.first_band + j][lane], left.diagonal()[static_cast<Index>(j)] / weight, tolerance);
+            ASSERT_NEAR(regression.residuals()[basis.first + j][lane], expected.data()[j],
+                        tolerance * std::sqrt(weight));
+            ASSERT_NEAR(shares[basis.first_band + j][lane], left.diagonal()[static_cast<Index>(j)] / weight,
+                        tolerance);
         }
     }
 }
@@ -141,8 +155,9 @@ TEST_P(BetweenRegression, EqualsDenseLeastSquaresForStrataCovariatesAndThePooled
         const VectorXd labels = VectorXd::NullaryExpr(9, [](Index i) { return static_cast<double>(i % 2); });
         const MatrixXd covariates = MatrixXd::NullaryExpr(9, 2, [&] { return stream.normal(); });
 
-        for (const PatientDesign& own : {design({}, PatientDesign::Means::of_strata), design(covariates, PatientDesign::Means::of_strata),
-                                         design({}, PatientDesign::Means::none)})
+        for (const PatientDesign& own :
+             {design({}, PatientDesign::Means::of_strata),
+              design(covariates, PatientDesign::Means::of_strata), design({}, PatientDesign::Means::none)})
             expect_plain_regression(patients, own, own.columns_with(own.contrast(labels)), stream);
     }
 }
@@ -152,7 +167,8 @@ TEST_P(BetweenRegression, RecoversTheCovarianceWithFewTypesOrManyAndInPairs) {
         std::vector<std::uint32_t> strata(16);
         for (std::uint32_t i = 0; i < strata.size(); ++i) strata[i] = i / stratum_size;
         const RandomPatients patients(strata, n_types, stream);
-        const MatrixXd root = MatrixXd::NullaryExpr(n_types, n_types, [&] { return 0.4 * stream.normal(); }) / std::sqrt(n_types);
+        const MatrixXd root = MatrixXd::NullaryExpr(n_types, n_types, [&] { return 0.4 * stream.normal(); }) /
+                              std::sqrt(n_types);
         const MatrixXd truth = times(root, root.transpose());
         const PatientSums sums = patients.draw_sums(1024, root, stream);
         const PatientDesign design(patients.cohort.samples, patients.index->patients);
@@ -162,7 +178,8 @@ TEST_P(BetweenRegression, RecoversTheCovarianceWithFewTypesOrManyAndInPairs) {
         fit_between_patients(*patients.terms, sums, layout, 4, between);
 
         // From 8,000 degrees of freedom or more, in which counting noise is about as large as B.
-        EXPECT_LT((between.covariance - truth).norm(), 0.1 * truth.norm()) << n_types << " types in strata of " << stratum_size;
+        EXPECT_LT((between.covariance - truth).norm(), 0.1 * truth.norm())
+            << n_types << " types in strata of " << stratum_size;
         PatientRegression regression(between.bases, layout);
         double scale = 0;
         for (std::size_t tile = 0; tile < sums.n_tiles(); ++tile) {

@@ -10,8 +10,8 @@ namespace spide::test {
 
 /// One gene's patients.
 struct PlainGene {
-    std::vector<Eigen::MatrixXd> slopes;     ///< b
-    std::vector<Eigen::MatrixXd> weights;    ///< W
+    std::vector<Eigen::MatrixXd> slopes;   ///< b
+    std::vector<Eigen::MatrixXd> weights;  ///< W
     /// For each patient and direction, the variance of a score by the model, and Q, that with the sandwich.
     Eigen::MatrixXd model_variances;
     Eigen::MatrixXd variances;

@@ -48,21 +48,25 @@ test::PlainGene plain_gene(const SlopeModel& model, std::size_t number) {
             std::ranges::transform(entries, values.begin(), [&](const Floats& entry) { return entry[lane]; });
             return values;
         };
-        const MatrixXd noise = solve_symmetric(sum.information[lane] * model.terms().patients[i].spread, identity);
+        const MatrixXd noise =
+            solve_symmetric(sum.information[lane] * model.terms().patients[i].spread, identity);
         const MatrixXd between = model.multiplier(number / tile_width)[lane] * model.between().covariance;
         const MatrixXd& weight = gene.weights.emplace_back(solve_symmetric(noise + between, identity));
         gene.slopes.emplace_back(noise * in_lane(sum.score).matrix());
         const Eigen::ArrayXd whole = congruent(weight, directions).diagonal();
         const Eigen::ArrayXd by_noise = congruent(congruent(noise, weight), directions).diagonal();
         gene.model_variances.row(static_cast<Index>(i)) = whole;
-        gene.variances.row(static_cast<Index>(i)) = whole + by_noise * in_lane(sum.squares.first(2 * n_slopes));
-        gene.expected_squares += (n_slopes + weight.cwiseProduct(noise).sum() * sum.squares.back()[lane]) * (1 - 1.0 / n_patients);
+        gene.variances.row(static_cast<Index>(i)) =
+            whole + by_noise * in_lane(sum.squares.first(2 * n_slopes));
+        gene.expected_squares +=
+            (n_slopes + weight.cwiseProduct(noise).sum() * sum.squares.back()[lane]) * (1 - 1.0 / n_patients);
     }
     return gene;
 }
 
 /// Returns the plain result, which it expects the real one to equal.
-test::PlainResult expect_plain_result(const Cohort& cohort, const GeneSums& sums, const Eigen::VectorXd& labels) {
+test::PlainResult expect_plain_result(const Cohort& cohort, const GeneSums& sums,
+                                      const Eigen::VectorXd& labels) {
     const PatientDesign design(cohort.samples, sums.terms->counts->patients);
     const Eigen::VectorXd contrast = design.contrast(labels);
     SlopeModel model(sums, design);

@@ -48,7 +48,8 @@ TEST(IndexModel, JointStepsReachTheMaximumOfEveryGeneFromFewCellsOrMany) {
         for (std::size_t tile = 0; tile < model.n_tiles(); ++tile) {
             // With few counts, a gene's likelihood may have no maximum.
             LaneSet genes;
-            for (std::size_t lane = 0; lane < tile_width; ++lane) genes[lane] = model.histogram(tile).total(lane) >= 20;
+            for (std::size_t lane = 0; lane < tile_width; ++lane)
+                genes[lane] = model.histogram(tile).total(lane) >= 20;
             TileFit fit = index.start(tile);
             ASSERT_TRUE(index.converge(tile, genes, fit).none());
 

@@ -18,11 +18,17 @@ using Eigen::VectorXd;
 
 /// Six patients, of whom three have two sections, and 50 genes from faint to bright.
 Cohort cohort_of(std::size_t n_types) {
-    CohortParameters parameters{.n_samples = 6, .n_per = 150 * n_types, .n_genes = 50, .n_markers = 2,
-                                .n_housekeeping = 15, .n_planted = 2, .beta = 3};
+    CohortParameters parameters{.n_samples = 6,
+                                .n_per = 150 * n_types,
+                                .n_genes = 50,
+                                .n_markers = 2,
+                                .n_housekeeping = 15,
+                                .n_planted = 2,
+                                .beta = 3};
     parameters.n_types = n_types;
     Cohort cohort = simulate_cohort(parameters, Seed{n_types}).cohort;
-    for (std::size_t i = 0; i < cohort.cells.size(); ++i) cohort.cells[i].section = cohort.cells[i].sample % 2 * (i % 3 / 2);
+    for (std::size_t i = 0; i < cohort.cells.size(); ++i)
+        cohort.cells[i].section = cohort.cells[i].sample % 2 * (i % 3 / 2);
     return cohort;
 }
 
@@ -30,14 +36,19 @@ Cohort cohort_of(std::size_t n_types) {
 class PlainGene {
 public:
     PlainGene(const Cohort& cohort, const IndexTerms& terms, std::size_t gene)
-        : terms_(terms), index_(*terms.counts), n_(static_cast<Index>(terms.n_slopes)),
-          x_(terms.directions.cast<double>()), y_(index_.n_rows()), sizes_(index_.n_rows()) {
+        : terms_(terms),
+          index_(*terms.counts),
+          n_(static_cast<Index>(terms.n_slopes)),
+          x_(terms.directions.cast<double>()),
+          y_(index_.n_rows()),
+          sizes_(index_.n_rows()) {
         for (std::size_t row = 0; row < index_.n_rows(); ++row) {
             y_.data()[row] = cohort.counts.at(gene, index_.cells[row]);
             sizes_.data()[row] = index_.sizes[row];
         }
         means_ = damping_ = sizes_;
-        for (const SectionRows& section : index_.sections) means_(rows_of(section)) *= y_(rows_of(section)).sum() / section.size;
+        for (const SectionRows& section : index_.sections)
+            means_(rows_of(section)) *= y_(rows_of(section)).sum() / section.size;
     }
 
     void weigh_by_section(double psi) {
@@ -54,14 +65,17 @@ public:
             MatrixXd information = 0.1 * MatrixXd::Identity(n_, n_);
             VectorXd score = -0.1 * slopes_;
             MatrixXd centred(n_, y_.size());
-            for (const SectionRows& section : index_.sections) centred(Eigen::all, rows_of(section)) = about_centre(section).topRows(n_);
-            information += MatrixXd(centred * (means_ * damping_).matrix().asDiagonal()) * centred.transpose();
+            for (const SectionRows& section : index_.sections)
+                centred(Eigen::all, rows_of(section)) = about_centre(section).topRows(n_);
+            information +=
+                MatrixXd(centred * (means_ * damping_).matrix().asDiagonal()) * centred.transpose();
             score += centred * ((y_ - means_) * damping_).matrix();
             const VectorXd change = solve_symmetric(information, score) / 2;
             slopes_ += change;
             for (const SectionRows& section : index_.sections) {
                 const auto rows = rows_of(section);
-                means_(rows) *= (y_ * damping_)(rows).sum() / std::max((means_ * damping_)(rows).sum(), 1e-300);
+                means_(rows) *=
+                    (y_ * damping_)(rows).sum() / std::max((means_ * damping_)(rows).sum(), 1e-300);
             }
             means_ *= VectorXd(centred.transpose() * change).array().exp();
         }
@@ -75,7 +89,8 @@ public:
         const ArrayXd weights = means_ * damping_;
         ArrayXd squares = residuals.square() * inflation_;
         for (const Patient& patient : index_.patients)
-            squares(Eigen::seqN(patient.begin, patient.size())) *= static_cast<double>(patient.size()) / static_cast<double>(patient.n_free());
+            squares(Eigen::seqN(patient.begin, patient.size())) *=
+                static_cast<double>(patient.size()) / static_cast<double>(patient.n_free());
         const double scale = squares.sum() / weights.sum();
         for (std::size_t i = 0; i < index_.patients.size(); ++i) {
             const PatientSpread& spread = terms_.patients[i];
@@ -99,7 +114,8 @@ public:
                 const double excess = information > 0 ? (sandwich[k] / scale / variance - 1) / 2 : 0;
                 ASSERT_NEAR(found.squares.data()[k][lane], excess, tolerance * (1 + std::abs(excess)));
                 if (k >= n_) continue;
-                ASSERT_NEAR(found.score.data()[k][lane], score[k] / scale, tolerance * std::sqrt(variance / scale));
+                ASSERT_NEAR(found.score.data()[k][lane], score[k] / scale,
+                            tolerance * std::sqrt(variance / scale));
             }
         }
     }
@@ -140,7 +156,8 @@ TEST_P(FirstStage, TermsAreCentredInEachSectionAndTheirSpreadsAreFactored) {
         for (auto [h, end] = index.sections_of(i); h < end; ++h) {
             VectorXd sum = VectorXd::Zero(4);
             for (std::size_t row = index.sections[h].begin; row < index.sections[h].end; ++row) {
-                const VectorXd z = Eigen::VectorXf::Map(&densities->values[index.cells[row] * 4UL], 4).cast<double>();
+                const VectorXd z =
+                    Eigen::VectorXf::Map(&densities->values[index.cells[row] * 4UL], 4).cast<double>();
                 sum += index.sizes[row] * z;
                 spread += index.sizes[row] * z * z.transpose();
             }
@@ -177,7 +194,8 @@ TEST_P(FirstStage, AFitWithoutAnyInformationMatrixReachesTheMaximum) {
     const IndexCounts index(cohort, cells_by_type(cohort)[0], 3);
     const IndexTerms terms(cohort, index, *narrow_log_densities(cohort, 50));
 
-    const GeneSums sums(terms, {.least_damping = 2, .slope_penalty = 0.1, .last_gain = 1e-7, .model_share = 0.5});
+    const GeneSums sums(terms,
+                        {.least_damping = 2, .slope_penalty = 0.1, .last_gain = 1e-7, .model_share = 0.5});
 
     ASSERT_EQ(sums.usable_genes().size(), 50);
     for (std::size_t gene = 0; gene < 50; ++gene) {
@@ -192,7 +210,8 @@ TEST_P(FirstStage, FitsConvergeHoweverOddAGenesCountsAre) {
     Cohort cohort = cohort_of(4);
     const auto densities = narrow_log_densities(cohort, 50);
     std::vector<std::uint32_t> cells = cells_by_type(cohort)[0];
-    std::ranges::sort(cells, std::greater{}, [&](std::uint32_t cell) { return densities->values[cell * 4UL + 1]; });
+    std::ranges::sort(cells, std::greater{},
+                      [&](std::uint32_t cell) { return densities->values[cell * 4UL + 1]; });
     // Counts of every size in the densest few cells alone, on top of others, and in one patient alone.
     std::size_t gene = 0;
     for (const std::uint32_t count : {1U, 30U, 5000U, 100'000'000U}) {
@@ -200,7 +219,8 @@ TEST_P(FirstStage, FitsConvergeHoweverOddAGenesCountsAre) {
             for (std::size_t i = 0; i < cells.size(); ++i) {
                 cohort.counts.set(gene, cells[i], i < n_cells ? count : 0);
                 if (i < n_cells) cohort.counts.set(gene + 1, cells[i], count);
-                cohort.counts.set(gene + 2, cells[i], cohort.cells[cells[i]].sample == 2 && i < 9 * n_cells ? count : 0);
+                cohort.counts.set(gene + 2, cells[i],
+                                  cohort.cells[cells[i]].sample == 2 && i < 9 * n_cells ? count : 0);
             }
             gene += 3;
         }
@@ -210,7 +230,8 @@ TEST_P(FirstStage, FitsConvergeHoweverOddAGenesCountsAre) {
 
     const GeneSums sums(terms, ebslopes_constants.fit);
 
-    for (gene = 0; gene < 50; ++gene) EXPECT_EQ(sums.is_usable(gene), index.totals[gene] > 0) << "gene " << gene;
+    for (gene = 0; gene < 50; ++gene)
+        EXPECT_EQ(sums.is_usable(gene), index.totals[gene] > 0) << "gene " << gene;
 }
 
 }  // namespace
