@@ -28,7 +28,7 @@ Cohort cohort_of(std::size_t n_types) {
     parameters.n_types = n_types;
     Cohort cohort = simulate_cohort(parameters, Seed{n_types}).cohort;
     for (std::size_t i = 0; i < cohort.cells.size(); ++i)
-        cohort.cells[i].section = cohort.cells[i].sample % 2 * (i % 3 / 2);
+        cohort.cells[i].section = cohort.cells[i].sample % 2 * (i % 3 == 2 ? 1 : 0);
     return cohort;
 }
 
