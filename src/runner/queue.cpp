@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 namespace spide {
 namespace {
 
 constexpr std::uint32_t interruptions_until_alone = 2;
 
+/// Of jobs in the order of order_bundle. Twins cost little more than the first of them.
 double cost_of(const std::list<QueuedJob>& jobs) {
     double cost = 0;
-    for (const QueuedJob& job : jobs) cost += job.cost;
+    std::optional<std::uint32_t> twins;
+    for (const QueuedJob& job : jobs) cost += std::exchange(twins, job.twins) == job.twins ? 0 : job.cost;
     return cost;
 }
 
@@ -29,12 +32,13 @@ void JobQueue::add_lot(Lot lot) {
     order_bundle(lot);
     const bool is_clear =
         std::ranges::all_of(lot, [](const QueuedJob& job) { return job.interruptions == 0; });
-    // Among equals the suspects go first, which soon clears the rest of their task. What a run has left of a
-    // bundle has no equals.
+    // Among equals the suspects go first, which soon clears the rest of their task. A bundle with one does
+    // not wait for its equals, whose jobs would all need their own processes and so share nothing.
     const Turn turn = lot.front().failed_before         ? Turn::failed_before
                       : !is_clear && lot.front().bundle ? Turn::interrupted_bundle
                                                         : Turn::usual;
-    const Place place{turn, -cost_of(lot), is_clear};
+    const Place place{turn, -lot.front().cost, is_clear};
+    waiting_cost_ += cost_of(lot);
     shared_.emplace(place, std::move(lot));
 }
 
@@ -60,17 +64,28 @@ void JobQueue::add(std::span<const QueuedJob> jobs) {
     });
 }
 
-void JobQueue::find_twins(std::size_t worker) {
-    auto from = begun_.find(worker);
-    if (from == begun_.end()) {
-        if (!shared_.empty() && (begun_.empty() || first_turn() != Turn::failed_before)) {
-            from = begun_.emplace(worker, std::move(shared_.extract(shared_.begin()).mapped())).first;
-        } else {
-            from =
-                std::ranges::max_element(begun_, {}, [](const auto& each) { return cost_of(each.second); });
-            if (from == begun_.end()) return;
-        }
+JobQueue::Lots::iterator JobQueue::choose_lot(std::size_t worker) {
+    const auto cost_left = [](const Lots::value_type& each) { return cost_of(each.second); };
+    const auto longest = std::ranges::max_element(begun_, {}, cost_left);
+    if (shared_.empty()) return longest;
+    if (longest != begun_.end()) {
+        double all_left = waiting_cost_;
+        for (const auto& each : begun_) all_left += cost_left(each);
+        const double even_share = all_left / static_cast<double>(n_running_ + 1);
+        const bool ends_last = cost_left(*longest) > std::max(even_share, cost_of(shared_.begin()->second));
+        if (ends_last || first_turn() == Turn::failed_before) return longest;
     }
+    return begun_.emplace(worker, take_first_lot()).first;
+}
+
+JobQueue::Lot JobQueue::take_first_lot() {
+    waiting_cost_ -= cost_of(shared_.begin()->second);
+    return std::move(shared_.extract(shared_.begin()).mapped());
+}
+
+void JobQueue::find_twins(std::size_t worker) {
+    const auto from = begun_.contains(worker) ? begun_.find(worker) : choose_lot(worker);
+    if (from == begun_.end()) return;
     Lot& lot = from->second;
     const auto end =
         std::ranges::find_if(lot, [&](const QueuedJob& job) { return job.twins != lot.front().twins; });
@@ -80,8 +95,7 @@ void JobQueue::find_twins(std::size_t worker) {
 }
 
 std::optional<QueuedJob> JobQueue::take_shared(std::size_t worker) {
-    if (!shared_.empty() && first_turn() == Turn::put_back)
-        return shared_.extract(shared_.begin()).mapped().front();
+    if (!shared_.empty() && first_turn() == Turn::put_back) return take_first_lot().front();
     if (!twins_.contains(worker)) find_twins(worker);
     const auto twins = twins_.find(worker);
     if (twins == twins_.end()) return std::nullopt;
@@ -120,6 +134,7 @@ bool JobQueue::died(const Assignment& assignment) {
 void JobQueue::put_back(const Assignment& assignment) {
     --n_running_;
     if (assignment.isolation == Isolation::alone) return alone_.push_front(assignment.job);
+    waiting_cost_ += assignment.job.cost;
     shared_.emplace_hint(shared_.begin(), Place{Turn::put_back, 0, false}, Lot{assignment.job});
 }
 
@@ -132,15 +147,17 @@ void JobQueue::relieve(std::size_t worker) {
 }
 
 bool JobQueue::withdraw(JobId job) {
-    const auto take_out = [&](auto& waiting, const auto& job_of) {
+    const auto take_out = [&](auto& waiting, const auto& job_of) -> std::optional<double> {
         const auto found = std::ranges::find(waiting, job, [&](const auto& each) { return job_of(each).id; });
-        if (found == waiting.end()) return false;
-        if (job_of(*found).interruptions > 0) --suspects_[job_of(*found).task];
+        if (found == waiting.end()) return std::nullopt;
+        const QueuedJob withdrawn = job_of(*found);
+        if (withdrawn.interruptions > 0) --suspects_[withdrawn.task];
         waiting.erase(found);
-        return true;
+        return withdrawn.cost;
     };
-    return take_out(shared_, [](const auto& entry) { return entry.second.front(); }) ||
-           take_out(alone_, std::identity{});
+    const auto cost = take_out(shared_, [](const auto& entry) { return entry.second.front(); });
+    waiting_cost_ -= cost.value_or(0);
+    return cost || take_out(alone_, std::identity{});
 }
 
 }  // namespace spide

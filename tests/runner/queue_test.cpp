@@ -21,8 +21,8 @@ QueuedJob in_bundle(std::uint64_t bundle, std::uint32_t twins, QueuedJob job) {
 
 /// Jobs 1 and 3 are twins.
 std::vector<QueuedJob> two_bundles() {
-    return {in_bundle(8, 0, job(5, 6)), in_bundle(7, 1, job(3, 2)), in_bundle(7, 2, job(2, 3)),
-            in_bundle(7, 1, job(1, 4)), in_bundle(7, 3, job(4, 1))};
+    return {in_bundle(8, 0, job(5, 3.5)), in_bundle(7, 1, job(3, 2)), in_bundle(7, 2, job(2, 3)),
+            in_bundle(7, 1, job(1, 4)), in_bundle(7, 3, job(4, 0.25))};
 }
 
 /// The next job, which must be `id` with `isolation`.
@@ -93,7 +93,7 @@ TEST(JobQueue, AJobThatIsPutBackGoesNextUnlessItIsWithdrawn) {
     expect_next(queue, 2, Isolation::none);
 }
 
-TEST(JobQueue, AWorkerGoesThroughTheLongestBundleWithTwinsInARow) {
+TEST(JobQueue, AWorkerGoesThroughABundleWithTwinsInARow) {
     JobQueue queue(two_bundles());
 
     for (const auto id : {1U, 3U, 2U, 4U, 5U}) queue.finished(expect_next(queue, id, Isolation::none));
@@ -101,7 +101,7 @@ TEST(JobQueue, AWorkerGoesThroughTheLongestBundleWithTwinsInARow) {
     EXPECT_FALSE(queue.take(0));
 }
 
-TEST(JobQueue, WorkersSplitABundleOnlyWhenNoneIsNewAndNeverPartTwins) {
+TEST(JobQueue, IdleWorkersSplitABundleButNeverPartTwins) {
     JobQueue queue(two_bundles());
 
     expect_next(queue, 1, Isolation::none, 0);
@@ -111,6 +111,15 @@ TEST(JobQueue, WorkersSplitABundleOnlyWhenNoneIsNewAndNeverPartTwins) {
 
     EXPECT_FALSE(queue.take(4));
     expect_next(queue, 3, Isolation::none, 0);
+}
+
+TEST(JobQueue, ABundleThatWouldEndLastIsSplitBeforeShortOnesBegin) {
+    auto jobs = two_bundles();
+    jobs.front().cost = 1;
+    JobQueue queue(jobs);
+
+    expect_next(queue, 1, Isolation::none, 0);
+    expect_next(queue, 2, Isolation::none, 1);
 }
 
 TEST(JobQueue, TheRestOfAStuckWorkersBundleGoesToAnother) {

@@ -34,8 +34,8 @@ struct Assignment {
 /// Decides which job runs next, and with what care. It knows no clocks.
 ///
 /// The longest jobs go first, so that the last to finish are short; those that failed before follow. A bundle
-/// counts as one job, and stays with the worker that began it. A worker that finds nothing else relieves the
-/// one that has most left, but never parts twins.
+/// goes by its longest job, and stays with the worker that began it. Others take from it only if it would
+/// otherwise end last, or if they find nothing else, and they never part twins.
 ///
 /// After a run has died nobody knows which of the jobs in flight, if any, was the cause. So each gets its
 /// own process, as do the other replicates of its task until it has finished. A job that has been
@@ -64,25 +64,31 @@ public:
 
 private:
     enum class Turn : std::uint8_t { put_back, interrupted_bundle, usual, failed_before };
-    /// The lowest goes first: the turn, minus the cost, and whether it is free of suspicion.
+    /// The lowest goes first: the turn, minus the cost of the first job, and whether it is free of suspicion.
     using Place = std::tuple<Turn, double, bool>;
 
     /// One job, or those of a bundle: the longest first, but each with its twins.
     using Lot = std::list<QueuedJob>;
 
+    using Lots = std::map<std::size_t, Lot>;
+
     void add_lot(Lot lot);
+    [[nodiscard]] Lot take_first_lot();
+    /// The entry of `begun_` that a worker without one should take from, or its end. It may be a new one.
+    [[nodiscard]] Lots::iterator choose_lot(std::size_t worker);
     /// Gives the worker its next job and that job's twins, if there is any.
     void find_twins(std::size_t worker);
     [[nodiscard]] std::optional<QueuedJob> take_shared(std::size_t worker);
     [[nodiscard]] Turn first_turn() const { return std::get<Turn>(shared_.begin()->first); }
 
     std::multimap<Place, Lot> shared_;
-    std::map<std::size_t, Lot>
-        begun_;  ///< By worker: what is left of its bundle, without `twins_`. Never empty.
-    std::map<std::size_t, Lot> twins_;  ///< By worker: those of its last job. Never empty.
+    // By worker, and without empty lots.
+    Lots twins_;  ///< Those of its last job.
+    Lots begun_;  ///< The rest of its bundle.
     std::deque<QueuedJob> alone_;
     std::map<std::uint32_t, std::size_t> suspects_;  ///< For each task, its jobs that may have crashed.
     std::size_t n_running_ = 0;
+    double waiting_cost_ = 0;  ///< Of `shared_`.
 };
 
 }  // namespace spide

@@ -94,4 +94,9 @@ Demand cohort_demand(const CohortParameters& parameters, double relative_cost, c
             cohort_bytes(parameters) + n.genes * bytes_per_gene + n.cells * bytes_per_cell};
 }
 
+double population_steps_seconds(const CohortParameters& parameters, const FitOptions& options) {
+    const Sizes n(parameters);
+    return 3e-6 * n.genes * n.samples * n.types * static_cast<double>(options.sigma.size());
+}
+
 }  // namespace spide::study

@@ -13,4 +13,8 @@ namespace spide::study {
 [[nodiscard]] Demand cohort_demand(const CohortParameters& parameters, double relative_cost,
                                    const FitOptions& options);
 
+/// What a converged arm adds to Demand::seconds however few the cells are. In small samples it is most of its
+/// time.
+[[nodiscard]] double population_steps_seconds(const CohortParameters& parameters, const FitOptions& options);
+
 }  // namespace spide::study

@@ -116,8 +116,13 @@ CohortParameters size_of(const Task& task) {
 Demand demand(const Task& task) {
     // Nothing is known of a command's time. It is likely to be long, and so should start early.
     constexpr double cost_of_command = 10;
-    return cohort_demand(size_of(task), task.command ? cost_of_command : method_of(task).relative_cost,
-                         fit_fields().build(task.options));
+    const CohortParameters size = size_of(task);
+    const FitOptions options = fit_fields().build(task.options);
+    if (task.command) return cohort_demand(size, cost_of_command, options);
+    const Method& method = method_of(task);
+    Demand needed = cohort_demand(size, method.relative_cost, options);
+    if (!method.plain_twin.empty()) needed.seconds += population_steps_seconds(size, options);
+    return needed;
 }
 
 /// Time is close to linear in the genes, so they go first; cells go only when few genes are left.
