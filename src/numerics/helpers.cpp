@@ -12,31 +12,28 @@
 #include <thread>
 
 namespace spide {
-namespace {
-
-/// A number whose change threads can wait for. std::atomic::wait would first yield, which on a busy core
-/// gives up a whole slice of time.
-struct Signal {
-    void wait_while(std::uint32_t old) const {
-        // About what it costs to sleep and be woken.
-        constexpr std::chrono::microseconds spin{50};
-        const auto until = std::chrono::steady_clock::now() + spin;
-        while (value == old) {
-            if (std::chrono::steady_clock::now() > until)
-                ::syscall(SYS_futex, &value, FUTEX_WAIT_PRIVATE, old, nullptr);
-        }
-    }
-
-    void wake_all() const {
-        ::syscall(SYS_futex, &value, FUTEX_WAKE_PRIVATE, std::numeric_limits<int>::max());
-    }
-
-    std::atomic<std::uint32_t> value = 0;
-};
-
-}  // namespace
 
 struct Helpers::Board {
+    /// A number whose change threads can wait for. std::atomic::wait would first yield, which on a busy core
+    /// gives up a whole slice of time.
+    struct Signal {
+        void wait_while(std::uint32_t old) const {
+            // About what it costs to sleep and be woken.
+            constexpr std::chrono::microseconds spin{50};
+            const auto until = std::chrono::steady_clock::now() + spin;
+            while (value == old) {
+                if (std::chrono::steady_clock::now() > until)
+                    ::syscall(SYS_futex, &value, FUTEX_WAIT_PRIVATE, old, nullptr);
+            }
+        }
+
+        void wake_all() const {
+            ::syscall(SYS_futex, &value, FUTEX_WAKE_PRIVATE, std::numeric_limits<int>::max());
+        }
+
+        std::atomic<std::uint32_t> value = 0;
+    };
+
     void help(std::size_t thread) {
         for (std::uint32_t seen = 0; dismissed.value == 0; n_notices.wait_while(seen)) {
             seen = n_notices.value;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "numerics/stopwatch.hpp"
+#include "spide/model/reuse.hpp"
 
 namespace spide {
 
@@ -31,6 +32,16 @@ FitMemo::Time FitMemo::time() const {
     for (const MemoTime part : {log_densities.time(), histograms.time(), dispersions.time()})
         total.start += part;
     return total;
+}
+
+std::shared_ptr<FitMemo> make_fit_memo() {
+    return std::make_shared<FitMemo>();
+}
+
+FitMemoTime time_of(const FitMemo& memo, const FitMemoTime& earlier) {
+    const auto [start, stage] = memo.time();
+    return {start.seconds - earlier.start_seconds, stage.seconds - earlier.stage_seconds,
+            start.reused_seconds + stage.reused_seconds - earlier.reused_seconds};
 }
 
 }  // namespace spide

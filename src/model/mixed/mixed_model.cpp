@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "model/mixed/columns.hpp"
 #include "model/mixed/converged_fit.hpp"
@@ -62,7 +63,7 @@ SharedStage shared_stage(const CountModel& model, std::size_t bandwidth, const F
 
 BandwidthFit fit_random(const CountModel& model, std::span<const TypePair> pairs, SharedStage stage,
                         bool converged, const FitOptions& options) {
-    auto& [tau2, fits, caps, df] = stage;
+    auto [tau2, fits, caps, df] = std::move(stage);
     const auto penalties = penalties_of(model.design(), tau2);
     const double df_between = std::max(static_cast<double>(model.cohort().samples.size()) - 2, 1.0);
 

@@ -156,19 +156,17 @@ Record run(const Task& task, const JobContext& job) {
     options.memo = &leftovers.memo();
     const Leftovers::Drawn& drawn = leftovers.draw(task, job);
     const JobData data(task, job, drawn.data, options.sigma);
-    const FitMemo::Time before = leftovers.memo().time();
+    const FitMemoTime before = time_of(leftovers.memo());
     const Stopwatch stopwatch;
     const Fit fit = method.fit(data.cohort(), options, job.seed);
     const double own_seconds = stopwatch.seconds();
-    const MemoTime start = leftovers.memo().time().start - before.start;
-    const MemoTime stage = leftovers.memo().time().stage - before.stage;
-    const double reused_seconds = start.reused_seconds + stage.reused_seconds;
+    const auto [start_seconds, stage_seconds, reused_seconds] = time_of(leftovers.memo(), before);
 
     Record record = data.score(fit, method);
     // An arm is charged for all that it would do alone.
     record.metrics["fit_seconds"] = own_seconds + reused_seconds;
-    set_shared_work(record, {.bundle_seconds = drawn.seconds + start.seconds,
-                             .twin_seconds = stage.seconds,
+    set_shared_work(record, {.bundle_seconds = drawn.seconds + start_seconds,
+                             .twin_seconds = stage_seconds,
                              .reused_seconds = reused_seconds + (drawn.reused ? drawn.seconds : 0)});
     return record;
 }

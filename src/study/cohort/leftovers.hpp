@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
-#include "model/mixed/fit_memo.hpp"
+#include "spide/model/reuse.hpp"
 #include "spide/simulate/cohort.hpp"
 #include "study/plan/domain.hpp"
 
@@ -23,12 +24,12 @@ public:
 
     /// The result of draw_cohort, which only the first job of a bundle calls.
     [[nodiscard]] const Drawn& draw(const Task& task, const JobContext& job);
-    [[nodiscard]] FitMemo& memo() { return memo_; }
+    [[nodiscard]] FitMemo& memo() { return *memo_; }
 
 private:
     std::optional<std::uint64_t> bundle_;
     std::optional<Drawn> drawn_;
-    FitMemo memo_;
+    std::shared_ptr<FitMemo> memo_ = make_fit_memo();
 };
 
 }  // namespace spide::study
