@@ -116,8 +116,13 @@ CohortParameters size_of(const Task& task) {
 Demand demand(const Task& task) {
     // Nothing is known of a command's time. It is likely to be long, and so should start early.
     constexpr double cost_of_command = 10;
-    return cohort_demand(size_of(task), task.command ? cost_of_command : method_of(task).relative_cost,
-                         fit_fields().build(task.options));
+    const CohortParameters size = size_of(task);
+    const FitOptions options = fit_fields().build(task.options);
+    if (task.command) return cohort_demand(size, cost_of_command, options);
+    const Method& method = method_of(task);
+    Demand needed = cohort_demand(size, method.relative_cost, options);
+    if (!method.plain_twin.empty()) needed.seconds += population_steps_seconds(size, options);
+    return needed;
 }
 
 /// Time is close to linear in the genes, so they go first; cells go only when few genes are left.
@@ -151,19 +156,17 @@ Record run(const Task& task, const JobContext& job) {
     options.memo = &leftovers.memo();
     const Leftovers::Drawn& drawn = leftovers.draw(task, job);
     const JobData data(task, job, drawn.data, options.sigma);
-    const FitMemo::Time before = leftovers.memo().time();
+    const FitMemoTime before = time_of(leftovers.memo());
     const Stopwatch stopwatch;
     const Fit fit = method.fit(data.cohort(), options, job.seed);
     const double own_seconds = stopwatch.seconds();
-    const MemoTime start = leftovers.memo().time().start - before.start;
-    const MemoTime stage = leftovers.memo().time().stage - before.stage;
-    const double reused_seconds = start.reused_seconds + stage.reused_seconds;
+    const auto [start_seconds, stage_seconds, reused_seconds] = time_of(leftovers.memo(), before);
 
     Record record = data.score(fit, method);
     // An arm is charged for all that it would do alone.
     record.metrics["fit_seconds"] = own_seconds + reused_seconds;
-    set_shared_work(record, {.bundle_seconds = drawn.seconds + start.seconds,
-                             .twin_seconds = stage.seconds,
+    set_shared_work(record, {.bundle_seconds = drawn.seconds + start_seconds,
+                             .twin_seconds = stage_seconds,
                              .reused_seconds = reused_seconds + (drawn.reused ? drawn.seconds : 0)});
     return record;
 }
