@@ -102,7 +102,7 @@ TypeModel learn_type(const Cohort& cohort, const NicheDensities& z, std::uint32_
 
     const IndexTerms terms(cohort, index, {0, {z.values.begin(), z.values.end()}});
     FitRule every_gene = ebslopes_constants.fit;
-    every_gene.least_damping = 2;
+    every_gene.least_loss = 0;
     const GeneSums genes(terms, every_gene);
     for (std::size_t gene = 0; gene < index.n_genes; ++gene)
         learned.psi.push_back(genes.is_usable(gene) ? genes.psi[gene / tile_width][gene % tile_width] : 1);

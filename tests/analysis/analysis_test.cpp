@@ -129,7 +129,10 @@ TEST(Analysis, LeavesOutThePatientsThatTheEstimatorDoes) {
         EXPECT_EQ(analysis.dropout.at(0).participation[0], Participation::too_few_cells) << name;
         EXPECT_NE(analysis.dropout[0].participation[1], Participation::too_few_cells) << name;
         EXPECT_TRUE(std::isnan(analysis.slopes_of(0)[0].slope)) << name;
-        EXPECT_FALSE(std::isnan(analysis.slopes_of(0)[1].slope)) << name;
+        // It takes more cells than types to tell the slopes apart.
+        EXPECT_EQ(std::isnan(analysis.slopes_of(0)[1].slope),
+                  procedure.method.fewest_cells({}) <= cohort.types.size())
+            << name;
     }
 }
 

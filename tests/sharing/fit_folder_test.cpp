@@ -20,7 +20,7 @@ protected:
         CohortParameters parameters{.n_samples = 15,
                                     .n_per = 200,
                                     .n_genes = 210,
-                                    .n_markers = 2,
+                                    .n_markers = 10,
                                     .n_housekeeping = 150,
                                     .n_planted = 10,
                                     .beta = 4};

@@ -53,11 +53,12 @@ public:
 
     /// Of each of the slopes.
     void find_evidence(std::size_t gene, std::span<const std::uint32_t> slopes,
-                       std::span<NicheEvidence> evidence) const {
+                       std::span<NicheEvidence> evidence, std::vector<double>& scratch) const {
         const std::size_t n = contrasts_.n_slopes;
         const float* const precision = &contrasts_.precisions[gene * packed_size(n)];
-        std::vector<double> differences(n);
-        std::vector<double> scores(n);
+        scratch.resize(2 * n);
+        double* const differences = scratch.data();
+        double* const scores = differences + n;
         for (std::size_t a = 0; a < n; ++a) {
             const float* const row = precision + packed_size(a);
             const double own = differences[a] = difference(gene, a);
@@ -124,8 +125,9 @@ std::vector<double> add_genes(const SlopeModel& model, const IndexScores& index,
     std::vector<std::vector<Candidate>> found(blocks_for(genes.size(), genes_per_block));
     for_blocks(genes.size(), genes_per_block, [&](std::size_t begin, std::size_t end) {
         std::vector<NicheEvidence> niches(pairs.size());
+        std::vector<double> scratch;
         for (std::size_t g = begin; g < end; ++g) {
-            effects.find_evidence(g, index.niches, niches);
+            effects.find_evidence(g, index.niches, niches, scratch);
             const std::size_t leader = lead_niche(niches);
             const std::size_t first_row = genes[g] * fit.pairs.size();
             const bool is_foreign = spillover.is_foreign(genes[g]);

@@ -24,11 +24,9 @@ public:
     CountModel(const Cohort& cohort, const NicheDensities& covariates, Populations populations,
                std::vector<DesignColumn> columns, HistogramMemo* memo = nullptr);
 
-    void set_offsets(std::vector<float> offsets) { populations_.set_offsets(std::move(offsets)); }
-
     /// The cohort's cells in the given rows of populations().
     [[nodiscard]] std::vector<std::uint32_t> cells_of(std::span<const std::size_t> rows) const;
-    /// The same model over the given rows of populations(), without offsets.
+    /// The same model over the given rows of populations().
     [[nodiscard]] CountModel subset(std::span<const std::size_t> rows, HistogramMemo* memo = nullptr) const;
 
     [[nodiscard]] const Cohort& cohort() const { return *cohort_; }

@@ -9,8 +9,7 @@ Populations::Populations(const Cohort& cohort, const NicheDensities& covariates,
                          std::span<const std::uint32_t> cells, Sections sections)
     : n_covariates_(covariates.n_types),
       cells_(cells.begin(), cells.end()),
-      centred_(n_covariates_ * (cells.size() + tile_width)),
-      offsets_(cells.size()) {
+      centred_(n_covariates_ * (cells.size() + tile_width)) {
     terms_.assign(n_rows() * n_terms(), 1);
     const auto key = [&](std::uint32_t cell) {
         const Cell& own = cohort.cells[cell];

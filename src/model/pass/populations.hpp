@@ -75,10 +75,6 @@ public:
         return centred_.data() + covariate * (n_rows() + tile_width);
     }
 
-    /// What each row adds to every gene's linear predictor: 0 unless set.
-    [[nodiscard]] std::span<const float> offsets() const { return offsets_; }
-    void set_offsets(std::vector<float> offsets) { offsets_ = std::move(offsets); }
-
 private:
     void add_population(const Population& population, const NicheDensities& covariates);
 
@@ -89,7 +85,6 @@ private:
     std::vector<double> terms_;
     std::vector<double> centres_;
     std::vector<float> centred_;
-    std::vector<float> offsets_;
 };
 
 /// The rows of each of the cohort's types.

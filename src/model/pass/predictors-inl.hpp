@@ -85,12 +85,11 @@ HWY_INLINE void add_slopes(const ChunkSource& source, std::size_t first, std::si
         x[k] = source.populations.centred(first + k) + source.chunk.begin;
     }
     const auto intercept = load(source.predictor[0], lane) + shift;
-    const float* offsets = source.populations.offsets().data() + source.chunk.begin;
     const bool is_last = first + Size == source.populations.n_covariates();
     const std::size_t n_rows = source.chunk.size;
 #pragma GCC unroll 4
     for (std::size_t row = 0; row < n_rows; ++row) {
-        auto sum = first == 0 ? intercept + splat(offsets[row]) : load(eta[row], lane);
+        auto sum = first == 0 ? intercept : load(eta[row], lane);
         for (std::size_t k = 0; k < Size; ++k) sum = hn::MulAdd(slopes[k], splat(x[k][row]), sum);
         store(is_last ? finish(sum) : sum, eta[row], lane);
     }

@@ -16,7 +16,7 @@ namespace spide {
 /// One value for each gene of a tile and each row of a chunk.
 using ChunkValues = std::array<Floats, Chunk::max_size>;
 
-/// Where one chunk's counts and linear predictors η come from. A row's offset is part of its η.
+/// Where one chunk's counts and linear predictors η come from.
 struct ChunkSource {
     const CountMatrix::Tile& counts;
     const Populations& populations;
@@ -41,7 +41,7 @@ void load_counts(const CountMatrix::Tile& tile, const Populations& populations, 
 
 void predict(const ChunkSource& source, std::span<Floats> eta);
 
-/// η without offsets, for the one gene in `lane` and every row. `eta` needs a tile's width of room after the
+/// η for the one gene in `lane` and every row. `eta` needs a tile's width of room after the
 /// last row.
 void predict_gene(const Populations& populations, std::span<const Floats> predictors, std::size_t lane,
                   std::span<float> eta);

@@ -19,8 +19,7 @@ HWY_INLINE bool is_flat(const ChunkSource& source) {
     for (std::size_t term = 1; term < source.populations.n_terms(); ++term) {
         if (!std::ranges::all_of(source.predictor[term], is_zero)) return false;
     }
-    return std::ranges::all_of(source.populations.offsets().subspan(source.chunk.begin, source.chunk.size),
-                               is_zero);
+    return true;
 }
 
 }  // namespace

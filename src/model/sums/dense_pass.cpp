@@ -62,7 +62,8 @@ void find_residuals(const SectionModel& model, std::span<const float> sizes, Den
 void sum_section(const IndexTerms& terms, const SectionModel& model, Sandwich sandwich, SectionSums& sums) {
     const std::size_t width = terms.n_directions();
     DenseChunk chunk;
-    std::vector<float> squared(sandwich == Sandwich::yes ? width * dense_rows : 0);
+    std::vector<float>& squared = sums.scratch;
+    squared.resize(width * dense_rows);
     auto entry = model.entries.begin();
     for (std::size_t first = model.rows.begin; first < model.rows.end; first += dense_rows) {
         const std::size_t n_rows = std::min(dense_rows, model.rows.end - first);

@@ -35,6 +35,8 @@ struct SectionSums {
     /// Only with the sandwich: Σ e² x and Σ e² x² for all directions.
     std::vector<Floats> first_moments;
     std::vector<Floats> second_moments;
+
+    std::vector<float> scratch;
 };
 
 enum class Sandwich : bool { no, yes };

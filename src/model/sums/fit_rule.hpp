@@ -4,9 +4,9 @@ namespace spide {
 
 /// When a gene gets a fit of its own, in place of one pass over its counts that are not 0.
 struct FitRule {
-    /// If its information falls below this share of its total count, since cells should then weigh less
-    /// than their size factors say.
-    double least_damping = 0;
+    /// If one weight for all of a section's cells loses over this share of the information. That is about
+    /// (1 − d)² times the squared coefficient of variation of the size factors, where d = 1 / (1 + ψμ).
+    double least_loss = 0;
     /// If the χ² of its shared slopes exceeds its degrees of freedom by so many standard deviations...
     double least_evidence = 0;
     /// ... and that excess times the variance that the slopes give to log μ is over this. Its root is about

@@ -114,6 +114,9 @@ void find_size_factors(IndexCounts& index) {
             section.size += size;
             section.squared_size += size * size;
         }
+        const auto n_cells = static_cast<double>(section.end - section.begin);
+        const double variation = n_cells * section.squared_size / (section.size * section.size) - 1;
+        index.size_variation += std::max(variation, 0.0) * n_cells / static_cast<double>(index.n_rows());
     }
 }
 

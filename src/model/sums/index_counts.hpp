@@ -41,6 +41,7 @@ struct IndexCounts {
     /// Each row's size factor s, with a mean of 1. It follows 1 + the cell's total count, with each gene
     /// weighted by 1 / (1 + its mean), so that no few bright genes decide it.
     std::vector<float> sizes;
+    double size_variation = 0;   ///< Their squared coefficient of variation within sections.
     std::vector<double> totals;  ///< Of each gene.
     /// Each gene's dispersion, by moments, if its mean is s times a rate for each section.
     std::vector<Floats> psi;

@@ -62,7 +62,8 @@ std::vector<FitStart> genes_to_fit(const IndexTerms& terms, const FitRule& rule,
         const double variance = excess * scale[lane] / (information[lane] * n_rows);
         const bool is_curved =
             excess > rule.least_evidence * std::sqrt(2 * df) && excess * variance > rule.least_curvature;
-        if (!is_curved && weight[lane] >= rule.least_damping * index.totals[gene]) continue;
+        const double loss = std::pow(1 - weight[lane] / index.totals[gene], 2) * index.size_variation;
+        if (!is_curved && loss < rule.least_loss) continue;
         FitStart& start =
             starts.emplace_back(FitStart{gene, information[lane], Eigen::VectorXd(turned.size())});
         for (std::size_t k = 0; k < turned.size(); ++k) start.score.data()[k] = turned[k][lane];

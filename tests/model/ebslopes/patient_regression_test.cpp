@@ -170,14 +170,14 @@ TEST_P(BetweenRegression, RecoversTheCovarianceWithFewTypesOrManyAndInPairs) {
         const MatrixXd root = MatrixXd::NullaryExpr(n_types, n_types, [&] { return 0.4 * stream.normal(); }) /
                               std::sqrt(n_types);
         const MatrixXd truth = times(root, root.transpose());
-        const PatientSums sums = patients.draw_sums(1024, root, stream);
+        const PatientSums sums = patients.draw_sums(4096, root, stream);
         const PatientDesign design(patients.cohort.samples, patients.index->patients);
         const RegressionLayout layout(*patients.terms, design, design.covariates());
         BetweenPatients between(*patients.terms, 0 * truth, 4);
 
         fit_between_patients(*patients.terms, sums, layout, 4, between);
 
-        // From 8,000 degrees of freedom or more, in which counting noise is about as large as B.
+        // From 30,000 degrees of freedom or more, in which counting noise is about as large as B.
         EXPECT_LT((between.covariance - truth).norm(), 0.1 * truth.norm())
             << n_types << " types in strata of " << stratum_size;
         PatientRegression regression(between.bases, layout);
@@ -185,7 +185,7 @@ TEST_P(BetweenRegression, RecoversTheCovarianceWithFewTypesOrManyAndInPairs) {
         for (std::size_t tile = 0; tile < sums.n_tiles(); ++tile) {
             regression.fit(sums, tile, Floats::all(1));
             regression.find_residuals(0);
-            for (const float own : regression.scale()) scale += own / 1024;
+            for (const float own : regression.scale()) scale += own / 4096;
         }
         EXPECT_NEAR(scale, 1, 0.03) << n_types << " types in strata of " << stratum_size;
     }

@@ -109,7 +109,7 @@ TEST(EffectPrior, KeepsManyPatternsApart) {
             for (std::size_t a = 0; a < n; ++a) {
                 is_null.push_back(a != slope);
                 contrasts.estimates.push_back(stream.normal() + (a == slope ? effect : 0));
-                for (std::size_t b = 0; b < n; ++b) contrasts.precisions.push_back(a == b ? 1 : 0);
+                for (std::size_t b = 0; b <= a; ++b) contrasts.precisions.push_back(a == b ? 1 : 0);
             }
             contrasts.abundances.push_back(stream.uniform());
         }

@@ -72,9 +72,6 @@ TEST_P(Pass, PredictorsEqualTheDotProduct) {
     for (const std::size_t n_covariates : covariate_counts) {
         RandomCase c(n_covariates);
         Populations populations(c.cohort, c.covariates);
-        std::vector<float> offsets(populations.n_rows());
-        for (float& offset : offsets) offset = static_cast<float>(c.stream.normal());
-        populations.set_offsets(offsets);
         const CountMatrix counts(1, populations.n_rows());
         std::vector<Doubles> coefficients(populations.all().size() * populations.n_terms());
         for (auto& lanes : coefficients)
@@ -93,15 +90,14 @@ TEST_P(Pass, PredictorsEqualTheDotProduct) {
 
             for (std::size_t i = 0; i < chunk.size; ++i) {
                 for (std::size_t lane = 0; lane < tile_width; ++lane) {
-                    double expected = offsets[chunk.begin + i];
+                    double expected = 0;
                     for (std::size_t a = 0; a < populations.n_terms(); ++a) {
                         expected += coefficients[chunk.population * populations.n_terms() + a][lane] *
                                     c.term(populations.cells(chunk)[i], a);
                     }
                     ASSERT_NEAR(eta[i][lane], expected, 1e-6 * (10 + std::abs(expected)));
                 }
-                ASSERT_NEAR(of_gene[chunk.begin + i] + offsets[chunk.begin + i], eta[i][13],
-                            1e-6 * (10 + std::abs(eta[i][13])));
+                ASSERT_NEAR(of_gene[chunk.begin + i], eta[i][13], 1e-6 * (10 + std::abs(eta[i][13])));
             }
         }
     }

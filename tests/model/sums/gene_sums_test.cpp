@@ -21,9 +21,9 @@ Cohort cohort_of(std::size_t n_types) {
     CohortParameters parameters{.n_samples = 6,
                                 .n_per = 150 * n_types,
                                 .n_genes = 50,
-                                .n_markers = 2,
+                                .n_markers = 1,
                                 .n_housekeeping = 15,
-                                .n_planted = 2,
+                                .n_planted = 1,
                                 .beta = 3};
     parameters.n_types = n_types;
     Cohort cohort = simulate_cohort(parameters, Seed{n_types}).cohort;
@@ -177,7 +177,7 @@ TEST_P(FirstStage, OnePassOverTheNonZerosEqualsSumsOverAllCells) {
         const IndexCounts index(cohort, cells_by_type(cohort)[0], 3);
         const IndexTerms terms(cohort, index, *narrow_log_densities(cohort, 50));
 
-        const GeneSums sums(terms, {.least_evidence = HUGE_VAL, .model_share = 0.5});
+        const GeneSums sums(terms, {.least_loss = HUGE_VAL, .least_evidence = HUGE_VAL, .model_share = 0.5});
 
         ASSERT_EQ(sums.usable_genes().size(), 50);
         for (std::size_t gene = 0; gene < 50; ++gene) {
@@ -194,8 +194,7 @@ TEST_P(FirstStage, AFitWithoutAnyInformationMatrixReachesTheMaximum) {
     const IndexCounts index(cohort, cells_by_type(cohort)[0], 3);
     const IndexTerms terms(cohort, index, *narrow_log_densities(cohort, 50));
 
-    const GeneSums sums(terms,
-                        {.least_damping = 2, .slope_penalty = 0.1, .last_gain = 1e-7, .model_share = 0.5});
+    const GeneSums sums(terms, {.slope_penalty = 0.1, .last_gain = 1e-7, .model_share = 0.5});
 
     ASSERT_EQ(sums.usable_genes().size(), 50);
     for (std::size_t gene = 0; gene < 50; ++gene) {
