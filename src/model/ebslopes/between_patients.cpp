@@ -78,7 +78,7 @@ std::optional<MatrixXd> next_covariance(const MatrixXd& between, const MatrixXd&
     const Spectrum stepped = spectrum_of(before + congruent(excess, colour));
     const MatrixXd after = stepped.with_values(stepped.values.max(0));
     // In these units each of the n² entries has a standard error of about 1.
-    if (!((after - before).norm() >= static_cast<double>(between.rows()) / 2)) return std::nullopt;
+    if (!((after - before).norm() >= static_cast<double>(between.rows()) / 4)) return std::nullopt;
     return congruent(after, colour);
 }
 

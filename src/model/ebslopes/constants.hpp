@@ -15,18 +15,17 @@ struct EbSlopesConstants {
     /// The shift and the prior are learned from the genes. With fewer they would take up a gene's own effect.
     std::size_t min_genes = 20;
 
-    FitRule fit{
-        // Fitting the genes with a smaller loss too gains under 0.01 in recall, and takes half as long again.
-        .least_loss = 0.04,
-        // Chance passes this in a few genes of a hundred.
-        .least_evidence = 2.5,
-        .least_curvature = 0.25,
-        // A normal prior of SD 3, which keeps the slopes finite in a gene with a handful of counts.
-        .slope_penalty = 0.1,
-        // The regression between patients takes up what that step leaves.
-        .last_gain = 0.5,
-        // It bounds what one cell can add to a statistic's square by about 1 / (1 − this).
-        .model_share = 0.5};
+    FitRule fit{// Fitting more genes gains no recall.
+                .least_loss = 0.02,
+                // Chance passes this in a few genes of a hundred.
+                .least_evidence = 2.5,
+                .least_curvature = 0.25,
+                // A normal prior of SD 3, which keeps the slopes finite in a gene with a handful of counts.
+                .slope_penalty = 0.1,
+                // The regression between patients takes up what that step leaves.
+                .last_gain = 0.5,
+                // It bounds what one cell can add to a statistic's square by about 1 / (1 − this).
+                .model_share = 0.5};
 
     /// The shared covariance between patients is learned from so many genes, those with the most information.
     /// It is lost in the counting noise of the others.

@@ -198,7 +198,7 @@ Floats PatientRegression::scale() const {
     Floats observed{};
     Floats expected{};
     for (const RegressionLayout::Stratum& stratum : layout_->strata) {
-        Floats n_directions{};
+        float n_directions = 0;
         Floats excess{};
         for (const RegressionLayout::Group& group : stratum.groups) {
             for (const std::size_t i : group.patients) {
@@ -209,11 +209,11 @@ Floats PatientRegression::scale() const {
                     noise += noise_shares_[b++] * band.size();
                 }
                 excess += noise * sum(i).squares.back();
-                n_directions += is_positive(sum(i).information) * static_cast<float>(basis.rank());
+                n_directions += static_cast<float>(basis.rank());
             }
         }
-        expected += at_least(n_directions + -static_cast<float>(stratum.rank), 0) *
-                    (ratio_or_zero(excess, n_directions) + 1);
+        const float n_left = n_directions - static_cast<float>(stratum.rank);
+        if (n_left > 0) expected += excess * (n_left / n_directions) + n_left;
     }
     const float left = layout_->share_left(n_fitted_);
     return lane_by_lane(observed, expected, [left](float x, float y) { return y > 0 ? x / (y * left) : 1; });

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "model/ebslopes/constants.hpp"
 #include "spide/numerics/random.hpp"
 #include "support/simd_targets.hpp"
 
@@ -177,8 +178,11 @@ TEST_P(BetweenRegression, RecoversTheCovarianceWithFewTypesOrManyAndInPairs) {
 
         fit_between_patients(*patients.terms, sums, layout, 4, between);
 
-        // From 30,000 degrees of freedom or more, in which counting noise is about as large as B.
-        EXPECT_LT((between.covariance - truth).norm(), 0.1 * truth.norm())
+        // From 30,000 degrees of freedom or more, in which counting noise is about as large as B. Leverages
+        // are kept only along each band, which in pairs with many types leaves an error that more genes do
+        // not lessen.
+        const bool is_rough = n_types > ebslopes_constants.weight_bands && stratum_size == 2;
+        EXPECT_LT((between.covariance - truth).norm(), (is_rough ? 0.2 : 0.1) * truth.norm())
             << n_types << " types in strata of " << stratum_size;
         PatientRegression regression(between.bases, layout);
         double scale = 0;
@@ -187,7 +191,7 @@ TEST_P(BetweenRegression, RecoversTheCovarianceWithFewTypesOrManyAndInPairs) {
             regression.find_residuals(0);
             for (const float own : regression.scale()) scale += own / 4096;
         }
-        EXPECT_NEAR(scale, 1, 0.03) << n_types << " types in strata of " << stratum_size;
+        EXPECT_NEAR(scale, 1, is_rough ? 0.05 : 0.03) << n_types << " types in strata of " << stratum_size;
     }
 }
 
