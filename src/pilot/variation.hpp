@@ -18,9 +18,9 @@ struct SlopeVariation {
                                           1.0, 2.0,     4.0,     8.0,   16.0, 32.0};
 
     Eigen::MatrixXd shape;        ///< types × types
-    Eigen::MatrixXd chances;      ///< genes × multiples
-    Eigen::MatrixXd loadings;     ///< genes × programmes
-    Eigen::MatrixXd loading_sds;  ///< Likewise.
+    Eigen::MatrixXd chances;      ///< genes × multiples: the posterior probability of each τ.
+    Eigen::MatrixXd loadings;     ///< genes × programmes: the posterior means of L.
+    Eigen::MatrixXd loading_sds;  ///< Their standard deviations.
     Eigen::MatrixXd common;       ///< genes × types
 
     std::size_t n_informative = 0;  ///< The genes that it was learned from.

@@ -26,6 +26,8 @@ public:
     /// With the mouse, in the middle of the element that `script` gives.
     void click(const std::string& script);
     virtual void press_tab() = 0;
+    /// Makes the window as narrow as a phone's: 375 pixels.
+    virtual void narrow() = 0;
     /// The value of a script, awaited: a string as it is, and anything else as JSON. Throws if the script
     /// does.
     virtual std::string evaluate(const std::string& script) = 0;

@@ -59,6 +59,11 @@ public:
         load("Page.navigateToHistoryEntry", {{"entryId", entry["id"]}});
     }
 
+    void narrow() override {
+        call("Emulation.setDeviceMetricsOverride",
+             {{"width", 375}, {"height", 700}, {"deviceScaleFactor", 1}, {"mobile", true}});
+    }
+
     void press_tab() override {
         for (const char* type : {"keyDown", "keyUp"})
             call("Input.dispatchKeyEvent", {{"type", type}, {"key", "Tab"}, {"windowsVirtualKeyCode", 9}});

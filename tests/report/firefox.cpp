@@ -105,6 +105,11 @@ public:
         load("browsingContext.traverseHistory", {{"context", context_}, {"delta", -1}});
     }
 
+    void narrow() override {
+        call("browsingContext.setViewport",
+             {{"context", context_}, {"viewport", {{"width", 375}, {"height", 700}}}});
+    }
+
     void press_tab() override {
         const std::string tab = "\uE004";
         perform("key", {{{"type", "keyDown"}, {"value", tab}}, {{"type", "keyUp"}, {"value", tab}}});

@@ -162,6 +162,30 @@ TEST_P(DrawnFitPage, LetsTheReaderFindSortFilterAndPickCalls) {
     EXPECT_EQ(browser->complaints, std::vector<std::string>{});
 }
 
+TEST_P(DrawnFitPage, OnAPhoneShowsEachSmallNumberOfTheCallsWhole) {
+    const CohortInput input = named_input("Macrophage", 500, 3);
+    const Analysis analysis = analyse(input.cohort, procedure, {});
+    write_page(fit_page({input, procedure, analysis}), folder / "report.html");
+    browser->narrow();
+
+    open_drawn(*browser, folder / "report.html");
+
+    EXPECT_EQ(browser->evaluate("document.documentElement.scrollWidth <= 375"), "true");
+    browser->evaluate(
+        R"js(window.small = all(".explorer td").filter((cell) => /^[0-9.]+e[-−]/.test(cell.textContent)); 0)js");
+    EXPECT_EQ(browser->evaluate("small.length >= 10"), "true");
+    // A number that is broken over lines has several boxes, and one that is cut ends beyond its table's
+    // frame.
+    EXPECT_EQ(browser->evaluate(R"js(small.filter((cell) => {
+        const range = document.createRange();
+        range.selectNodeContents(cell);
+        const [box, ...more] = range.getClientRects();
+        const edge = cell.closest(".scroll").getBoundingClientRect().right;
+        return more.length > 0 || box.right > edge;
+    }).map((cell) => cell.textContent).join())js"),
+              "");
+}
+
 TEST_F(FitPage, DrawsAGenesShareOfTheCountsAgainstTheDensity) {
     // In each sample, six index cells lie ever closer to the one niche cell. Each has 12 counts, of which the
     // first gene has 1 to 6 in the tested condition, and 2 in the other.

@@ -18,8 +18,8 @@ using BandValues = std::vector<Doubles>;
 /// padding is 0.
 struct EffectBand {
     std::size_t n_genes = 0;
-    std::vector<BandValues> scores;      ///< P x
-    std::vector<BandValues> precisions;  ///< P, packed
+    std::vector<BandValues> scores;      ///< For each slope, the precision times the estimates.
+    std::vector<BandValues> precisions;  ///< For each entry of the packed precision.
 
     [[nodiscard]] const BandValues& score(Eigen::Index a) const {
         return scores[static_cast<std::size_t>(a)];
@@ -39,10 +39,10 @@ struct EffectComponent {
 /// One component's part of a band's posterior.
 struct Membership {
     BandValues probabilities;  ///< p, that the gene belongs to the component.
-    BandValues sizes;          ///< p · E t
-    BandValues squared_sizes;  ///< p · E t²
+    BandValues sizes;          ///< p times the posterior mean of t.
+    BandValues squared_sizes;  ///< p times the posterior mean of t².
     BandValues exponents;      ///< Of the Bayes factors.
-    double n_genes = 0;        ///< Σ p
+    double n_genes = 0;        ///< The sum of p: the genes that it is expected to hold.
 };
 
 /// One band's posterior under a mixture.

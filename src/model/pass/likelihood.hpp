@@ -65,7 +65,7 @@ void fisher_terms(const NegativeBinomial& genes, const Entries& data, std::span<
 
 struct SandwichTerms {
     ChunkValues scores;   ///< e = (y − μ) / (1 + ψμ)
-    ChunkValues weights;  ///< w
+    ChunkValues weights;  ///< w = μ / (1 + ψμ)
 };
 
 void sandwich_terms(const NegativeBinomial& genes, const Entries& data, SandwichTerms& terms);

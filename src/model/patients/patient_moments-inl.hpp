@@ -13,7 +13,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace spide::HWY_NAMESPACE {
 
-/// w and e are as in PopulationSums, and z̃ is the covariates less their w-weighted mean in their population.
+/// The weights w and the residuals e are as in PopulationSums, and z̃ is the covariates less their w-weighted
+/// mean in their population.
 template <class Size>
 struct PatientMoments {
     DoubleVec weight;          ///< Σ w
