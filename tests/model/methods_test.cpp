@@ -155,7 +155,7 @@ TEST(Methods, KeepTheResultsOfTheirVersions) {
         {"intercept", {1, 1956.3076}},        {"slope", {1, 1971.6648}},
         {"nested-only", {1, 1937.8355}},      {"converged-only", {1, 1940.8583}},
         {"nested-converged", {1, 1906.2124}}, {"slopes", {1, 461.9333}},
-        {"ebslopes", {4, 2051.3307}}};
+        {"ebslopes", {4, 2051.5858}}};
     for (const Method& method : methods()) {
         double sum = 0;
         for (const auto& test : fit_and_test(method, small_cohort(method))) {

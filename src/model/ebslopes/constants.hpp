@@ -30,6 +30,9 @@ struct EbSlopesConstants {
     /// The shared covariance between patients is learned from so many genes, those with the most information.
     /// It is lost in the counting noise of the others.
     std::size_t covariance_genes = 256;
+    /// A patient without a count of a gene adds the information of so many to a prior of 0 for its
+    /// differences. A gene that one condition lacks then gets an estimate near 0, and not an arbitrary one.
+    double prior_counts = 0.005;
     /// A patient's directions share at most so many weights. With no more types than this, each has its own.
     std::size_t weight_bands = 8;
     /// The multiples of the shared covariance between patients that a gene may have.

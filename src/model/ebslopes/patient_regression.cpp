@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/ebslopes/constants.hpp"
 #include "numerics/lane_floats.hpp"
 
 namespace spide {
@@ -31,6 +32,10 @@ RegressionLayout::RegressionLayout(const IndexTerms& terms, const PatientDesign&
     : design(&patient_design),
       n_columns(static_cast<std::size_t>(columns.cols())),
       squares(n_columns + (design->has_means() ? 1 : 0)) {
+    const Eigen::VectorXd spreads = terms.pooled.with_values(terms.pooled.values).diagonal();
+    for (const double spread : spreads)
+        priors.push_back(static_cast<float>(ebslopes_constants.prior_counts * spread /
+                                            static_cast<double>(terms.counts->n_rows())));
     for (const PatientDesign::Stratum& patients : design->strata()) {
         Stratum& stratum =
             strata.emplace_back(Stratum{{}, design->has_means() ? rank_of(terms, patients) : 0});
@@ -88,7 +93,9 @@ void PatientRegression::weigh(const Floats& multiplier) {
 void PatientRegression::add_group(const RegressionLayout::Group& group) {
     std::ranges::fill(group_weight_, Floats{});
     std::ranges::fill(group_score_, Floats{});
+    Floats n_silent = Floats::all(static_cast<float>(group.patients.size()));
     for (const std::size_t i : group.patients) {
+        n_silent -= is_positive(sum(i).information);
         const PatientBasis& basis = bases_->patients[i];
         add_product(shared(basis.parts), weights_.data() + basis.first_band, group_weight_.data());
         add_product(shared(basis.root), scores_.data() + basis.first, group_score_.data());
@@ -102,6 +109,7 @@ void PatientRegression::add_group(const RegressionLayout::Group& group) {
             for (std::size_t b = 0; b <= a; ++b)
                 add_multiple(value * group.values[b], std::span{scratch_}.first(b < a ? n_ : k + 1),
                              row + b * n_);
+            if (a * n_ >= n_means_) row[a * n_ + k] += n_silent * (value * value * layout_->priors[k]);
             diagonal_[a * n_ + k] += scratch_[k] * (value * value);
         }
     }

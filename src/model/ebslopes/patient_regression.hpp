@@ -31,6 +31,7 @@ struct RegressionLayout {
     std::size_t n_columns;
     std::vector<Stratum> strata;
     std::vector<float> squares;  ///< Σ x² for each of a group's values.
+    std::vector<float> priors;   ///< For each slope, the information of EbSlopesConstants::prior_counts.
 };
 
 /// The weighted regression of the patients' slopes b on a design, for one tile of genes after another.

@@ -67,6 +67,26 @@ TEST(EbSlopes, IsCalibratedOnFewGenesWhetherOrNotSomeRespond) {
     }
 }
 
+TEST(EbSlopes, AGeneWithAFewCountsInOneConditionAloneHasNoWildEstimate) {
+    Cohort cohort = simulate_cohort(few_genes(0), Seed{3}).cohort;
+    for (std::size_t i = 0; i < cohort.cells.size(); ++i) {
+        const bool is_tested = cohort.samples[cohort.cells[i].sample].responder;
+        for (std::size_t gene = 200; gene < 240; ++gene)
+            cohort.counts.set(gene, i, is_tested && (i + 7 * gene) % 271 == 0 ? 1 : 0);
+    }
+
+    const auto tests = tests_of(cohort);
+
+    for (const TripletTest& test : std::span{tests}.subspan(200 * n_pairs, 40 * n_pairs)) {
+        if (test.status != TripletStatus::ok) continue;
+        EXPECT_LT(std::abs(test.estimate), 3);
+        EXPECT_GT(test.p, 0.5);
+    }
+    EXPECT_GT(std::ranges::count(std::span{tests}.subspan(200 * n_pairs, 40 * n_pairs), TripletStatus::ok,
+                                 &TripletTest::status),
+              200);
+}
+
 CohortParameters with_modules(std::size_t n_samples) {
     CohortParameters parameters = only_housekeeping(n_samples, 3);
     parameters.beta = 0;
@@ -320,7 +340,7 @@ TEST(EbSlopes, ReportsPatientsSlopesThatDifferAsTheEstimateSays) {
     double n_planted = 0;
     for (std::size_t g = 0; g < fit.n_genes; ++g) {
         const TripletEstimate& triplet = fit.bandwidths[0].triplets[g * n_pairs];
-        if (triplet.se > 0.3) continue;
+        if (triplet.se > 1.0 / 3) continue;
         double difference = 0;
         for (std::size_t s = 0; s < cohort.samples.size(); ++s) {
             const SampleSlope own =
