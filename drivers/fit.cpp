@@ -78,9 +78,11 @@ ExitCode run_fit(Arguments arguments, FitCrew crew) {
         if (procedure.method.works_by_type)
             cohort.known_densities.push_back(narrow_log_densities(cohort, sigma));
     }
-    FitFolder folder(
-        cohort,
-        {.folder = unfinished, .scratch = outputs.scratch(), .identity = identity, .crew = std::move(crew)});
+    FitFolder folder(cohort, {.folder = unfinished,
+                              .scratch = outputs.scratch(),
+                              .identity = identity,
+                              .crew = std::move(crew),
+                              .force = parsed.force});
     const Analysis analysis = watched_analysis(cohort, procedure, parsed.analysis, folder);
     report::FitReport results{input,
                               procedure,
@@ -90,6 +92,7 @@ ExitCode run_fit(Arguments arguments, FitCrew crew) {
                                                         : fmt::format("{} inputs", parsed.inputs.size()),
                               command_text("spide fit", arguments),
                               fmt::format("{} ({})", version, commit)};
+    if (parsed.checks) folder.note_outputs();
     write_fit(outputs, results);
     if (const auto loss = heavy_loss(input)) print_lines({*loss});
     print_lines(describe(cohort, analysis));
@@ -97,7 +100,6 @@ ExitCode run_fit(Arguments arguments, FitCrew crew) {
         fmt::print(stderr, "Warning: {}\n", warning);
 
     if (parsed.checks) {
-        folder.note_outputs();
         parsed.check.on_progress = Progress{};
         parsed.check.keeper = folder.nulls();
         const Calibration calibration = check_calibration(cohort, procedure, analysis, parsed.check);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "io/text/spelling.hpp"
@@ -11,16 +10,6 @@
 #include "spide/spectra/ions.hpp"
 
 namespace spide::compare {
-
-std::string_view name_of(Fate fate) {
-    constexpr std::array names{"modelled",       "marker",         "standard", "excluded",
-                               "rare_in_a_file", "rare_in_an_roi", "faint"};
-    return names.at(static_cast<std::size_t>(fate));
-}
-
-std::size_t Measurements::count(Fate fate) const {
-    return static_cast<std::size_t>(std::ranges::count(listed, fate, &ListedFeature::fate));
-}
 
 Measurements with_named_ions(std::span<const std::string> names, const Binning& binning, const Sheet& sheet,
                              const Options& options) {

@@ -84,6 +84,14 @@ void note_features(const Results& results, std::vector<Note>& notes) {
         if (const std::size_t n = measured.count(fate); n > 0) text += fmt::format(" {}: {}.", reason, n);
     }
     notes.push_back({text, 2 * measured.modelled.size() < measured.listed.size()});
+    std::vector<std::string> uneven;
+    for (const ListedFeature* feature : measured.untested_uneven()) uneven.push_back(feature->name);
+    if (!uneven.empty()) {
+        notes.push_back({fmt::format("Not tested, but far more frequent in one group: {}. To test such "
+                                     "features, add {}.",
+                                     listed(uneven), options_for_rare),
+                         true});
+    }
 
     const auto n_with = [&](linear::Status status) {
         return std::ranges::count(results.fits.features, status, &linear::FeatureFit::status);

@@ -10,6 +10,7 @@
 #include "sharing/codes.hpp"
 #include "sharing/pieces.hpp"
 #include "spide/data/sparse_counts.hpp"
+#include "spide/error.hpp"
 #include "spide/io/output_file.hpp"
 #include "store/file.hpp"
 
@@ -122,8 +123,7 @@ public:
     }
 
     void note_outputs() {
-        has_outputs_ = true;
-        if (results_.empty()) return;
+        if (results_.empty()) open();
         OutputFile file(options_.folder / outputs_note);
         file.write(options_.identity);
         file.close();
@@ -137,14 +137,19 @@ private:
     /// Makes the folder for this cohort's results, and removes those of any other.
     void open() {
         results_ = fs::absolute(options_.folder / digest_of_fit(*cohort_, options_.identity));
+        const bool has_outputs = FitFolder::has_outputs(options_.folder, options_.identity);
+        if (has_outputs && !options_.force && !fs::exists(results_)) {
+            throw InputError(
+                fmt::format("{} holds a fit that this command made of other data. Choose another --out, or "
+                            "add --force.",
+                            options_.folder.parent_path().string()));
+        }
         fs::create_directories(results_);
         for (const fs::path& entry : fs::directory_iterator(options_.folder)) {
             if (entry.filename() != results_.filename() && entry.filename() != outputs_note)
                 fs::remove_all(entry);
         }
-        if (!FitFolder::has_outputs(options_.folder, options_.identity))
-            fs::remove(options_.folder / outputs_note);
-        if (has_outputs_) note_outputs();
+        if (!has_outputs) fs::remove(options_.folder / outputs_note);
     }
 
     [[nodiscard]] std::optional<std::string> load(Piece piece) const {
@@ -186,7 +191,6 @@ private:
     Stopwatch stopwatch_;
     fs::path results_;  ///< Empty until the folder is open.
     bool is_shared_ = false;
-    bool has_outputs_ = false;
 };
 
 FitFolder::FitFolder(const Cohort& cohort, FitFolderOptions options)

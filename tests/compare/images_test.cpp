@@ -159,6 +159,8 @@ TEST_F(SmallStudy, FiltersListWhatTheyRemoveWithItsRateInEachGroup) {
     EXPECT_EQ(fates,
               (std::vector{marker, modelled, rare_in_a_file, rare_in_a_file, rare_in_an_roi, excluded}));
     EXPECT_EQ(results.measured.listed[2].detected, (std::vector<double>{1, 0}));
+    EXPECT_TRUE(warns(results, "in one group: \"200.0000\""));
+    EXPECT_FALSE(warns(results, "\"300.0000\""));
     EXPECT_TRUE(warns(results, "may be an isotope of the marker 100.0000"));
     EXPECT_TRUE(warns(results, "No feature is \"500\""));
 }

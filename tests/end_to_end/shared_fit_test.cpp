@@ -74,6 +74,18 @@ TEST_F(SharedFit, AKilledRunGoesOnUnderEitherProgramWithoutForce) {
     }
 }
 
+TEST_F(SharedFit, AProcessThatIsKilledAsSoonAsItHasTablesGoesOnWithoutForce) {
+    const Words command = spide + fit + Words{"--maps", "100", "--permutations", "100"};
+    Child child(folder.path(), command);
+    ASSERT_TRUE(child.wait_until([&] { return fs::exists(folder / "fit/calls.csv"); }));
+    ::kill(child.pid(), SIGKILL);
+    ASSERT_NE(child.wait().code, 0);
+
+    ASSERT_TRUE(exits(run(command), 0));
+
+    for (const auto& [name, bytes] : take_files()) EXPECT_NE(name.front(), '.') << name;
+}
+
 TEST_F(SharedFit, BadInputIsSaidOnce) {
     const Ended ended = run(ranks + fit + Words{"--set", "index=Z"});
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "spide/data/count_shelf.hpp"
+#include "spide/error.hpp"
 #include "spide/io/fit_tables.hpp"
 #include "spide/io/triplet_table.hpp"
 #include "spide/simulate/cohort.hpp"
@@ -140,19 +141,27 @@ TEST_F(FitInFolder, NothingIsTakenUpOnceACountOrTheCommandHasChanged) {
     EXPECT_EQ(n_jobs_for(cohort, "b", expected), 6);
 }
 
-TEST_F(FitInFolder, OutputsAreNotedOnlyForTheirOwnCommandAndOnlyOnceSomethingIsSaved) {
+TEST_F(FitInFolder, AQuickFitSavesNothing) {
     procedure.fit = {};
     FitFolder quiet(cohort, {folder / "unfinished", folder.path(), "a", 1000});
-    quiet.note_outputs();
+
     std::ignore = results(cohort, &quiet);
+
     EXPECT_FALSE(fs::exists(folder / "unfinished"));
+}
 
-    FitFolder kept(cohort, {folder / "unfinished", folder.path(), "a", 0});
-    kept.note_outputs();
-    std::ignore = results(cohort, &kept);
-
+TEST_F(FitInFolder, OutputsAreNotedAtOnceAndOnlyForTheirOwnCommandAndCohort) {
+    FitFolderOptions quiet{folder / "unfinished", folder.path(), "a", 1000};
+    FitFolder(cohort, quiet).note_outputs();
     EXPECT_TRUE(FitFolder::has_outputs(folder / "unfinished", "a"));
     EXPECT_FALSE(FitFolder::has_outputs(folder / "unfinished", "b"));
+
+    Cohort other = cohort;
+    other.counts.set(70, 0, cohort.counts.at(70, 0) + 1);
+    EXPECT_THROW(FitFolder(other, quiet), InputError);
+    EXPECT_NO_THROW(FitFolder(cohort, quiet));
+    quiet.force = true;
+    EXPECT_NO_THROW(FitFolder(other, quiet));
 }
 
 }  // namespace

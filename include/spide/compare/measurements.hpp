@@ -16,6 +16,8 @@
 namespace spide::compare {
 
 inline constexpr std::size_t max_features = 200'000;
+/// What lets a feature be tested though some files lack it.
+inline constexpr std::string_view options_for_rare = "--set min.pixels=0 --set min.roi=0 --set zeros=counted";
 
 /// Whether a feature goes to the model, and if not, why.
 enum class Fate { modelled, marker, standard, excluded, rare_in_a_file, rare_in_an_roi, faint };
@@ -63,6 +65,9 @@ struct Measurements {
         return listed[modelled[feature]].name;
     }
     [[nodiscard]] std::size_t count(Fate fate) const;
+    /// The features that were too rare to test, yet far more frequent in one group than in another. The
+    /// most uneven is first.
+    [[nodiscard]] std::vector<const ListedFeature*> untested_uneven() const;
 };
 
 /// What measure_images tells its caller on the way. Either may be empty.

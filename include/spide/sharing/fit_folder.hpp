@@ -33,14 +33,16 @@ struct FitFolderOptions {
     std::filesystem::path scratch;  ///< Exists, and need not outlast it.
     /// All that decides the results, but for the cohort. What a run with another left is removed.
     std::string identity;
-    /// A process on its own saves nothing in its first so many seconds, which are quickly repeated.
+    /// A process on its own saves nothing of a fit's first so many seconds, which are quickly repeated.
     double quiet_seconds = 5;
     FitCrew crew = {};
+    bool force = false;  ///< Whether outputs that were noted for another cohort may be replaced.
 };
 
 class FitFolder {
 public:
-    /// The cohort must outlive it, and have its known_densities.
+    /// The cohort must outlive it, and have its known_densities. Throws InputError, and removes nothing, if
+    /// a run of this identity noted outputs for another cohort.
     FitFolder(const Cohort& cohort, FitFolderOptions options);
     FitFolder(const FitFolder&) = delete;
     FitFolder& operator=(const FitFolder&) = delete;
@@ -50,7 +52,7 @@ public:
     [[nodiscard]] PartKeeper* parts();
     [[nodiscard]] NullKeeper* nulls();
 
-    /// Notes that the files of the fit are written, though the run goes on.
+    /// Notes that the files of the fit are about to be written, and that the run goes on after them.
     void note_outputs();
     /// Whether a run of this identity has noted that, and did not finish. Its files are then its own to
     /// replace.

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,17 +11,33 @@
 namespace spide::report {
 namespace {
 
+/// The names of a contrast's first few calls, by their p-values.
+std::string strongest_calls(const compare::Results& results, std::size_t contrast) {
+    constexpr std::size_t max_named = 3;
+    std::vector<std::pair<double, std::size_t>> calls;
+    for (std::size_t j = 0; const linear::ContrastTest& test : results.fits.contrasts[contrast]) {
+        if (results.is_called(test)) calls.emplace_back(test.p, j);
+        ++j;
+    }
+    std::ranges::sort(calls);
+    std::vector<std::string> names;
+    for (const auto& [p, j] : std::span(calls).first(std::min(calls.size(), max_named)))
+        names.push_back(results.measured.name(j));
+    return fmt::to_string(fmt::join(names, ", "));
+}
+
 Section findings_section(const compare::Results& results) {
     TextTable table{
         "Calls in each contrast",
-        fmt::format("At FDR {}. b-a|c is b less a within c, and b-a*d-c is how much larger b-a is in d "
-                    "than in c.",
+        fmt::format("At FDR {}. In a contrast's name, - means \"minus\" and | means \"within\". A name "
+                    "with * asks whether one difference changes with the other factor.",
                     results.options.fdr),
-        {{"Contrast"}, {"Tested", true}, {"Called", true}}};
+        {{"Contrast"}, {"Tested", true}, {"Called", true}, {"Strongest calls"}}};
     for (std::size_t c = 0; c < results.fits.contrasts.size(); ++c) {
         table.rows.push_back({{{results.sheet.design.contrasts[c].name},
                                {std::to_string(results.n_tested(c))},
-                               {std::to_string(results.n_called(c))}}});
+                               {std::to_string(results.n_called(c))},
+                               {strongest_calls(results, c)}}});
     }
     Section section{"Summary", {std::move(table)}};
     for (const auto& [text, is_warning] : results.measured.notes)
@@ -78,25 +95,14 @@ Figure offset_figure(std::span<const compare::FileFacts> files) {
 
 /// The filters remove just the features that one group has and another lacks.
 void add_untested(Section& section, const compare::Results& results) {
-    constexpr double least_gap = 0.25;
     constexpr std::size_t max_rows = 30;
-    const auto gap = [](const compare::ListedFeature* feature) {
-        return std::ranges::max(feature->detected) - std::ranges::min(feature->detected);
-    };
-    std::vector<const compare::ListedFeature*> uneven;
-    for (const compare::ListedFeature& feature : results.measured.listed) {
-        const bool is_rare =
-            feature.fate == compare::Fate::rare_in_a_file || feature.fate == compare::Fate::rare_in_an_roi;
-        if (is_rare && gap(&feature) >= least_gap) uneven.push_back(&feature);
-    }
+    const std::vector<const compare::ListedFeature*> uneven = results.measured.untested_uneven();
     if (uneven.empty()) return;
-    std::ranges::stable_sort(uneven, std::greater{}, gap);
 
     const linear::Design& design = results.sheet.design;
     TextTable table{"Not tested, but more frequent in one group",
-                    fmt::format("The filters removed {} such; features.csv has all. To test them, add --set "
-                                "min.pixels=0 --set min.roi=0 --set zeros=counted.",
-                                uneven.size()),
+                    fmt::format("The filters removed {} such; features.csv has all. To test them, add {}.",
+                                uneven.size(), compare::options_for_rare),
                     {{"Feature"}}};
     for (const linear::Cell cell : design.cells)
         table.headings.push_back({design.name_of(cell), true, "ROI pixels that have it"});
