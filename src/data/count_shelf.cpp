@@ -104,9 +104,9 @@ SparseCounts read_cells(const CountShelf& shelf, const Cohort& cohort, std::span
         if (!is_wanted[block.type]) continue;
         words.resize(block.n_words);
         file.seekg(static_cast<std::streamoff>(block.offset));
-        file.read(reinterpret_cast<char*>(words.data()), bytes_of(words.size()));
-        if (file.eof()) throw std::runtime_error(shelf.file.string() + " was cut short while it was in use");
-        if (!file) fail_shelf("cannot read ", shelf.file);
+        errno = ENODATA;  // A file that was cut short sets none.
+        if (!file.read(reinterpret_cast<char*>(words.data()), bytes_of(words.size())))
+            fail_shelf("cannot read ", shelf.file);
         unpack_block(words, rows, ends, sparse);
     }
     tidy_rows(shelf, cells, on_repeat, sparse);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "small_cohort.hpp"
 #include "spide/analysis/findings.hpp"

@@ -316,7 +316,7 @@ TEST_F(Outputs, ASignalDuringTheCheckLeavesTheWholeFit) {
     EXPECT_TRUE(exits(checking.wait(), 128 + SIGTERM));
     Words names;
     for (const auto& [name, hash] : contents_of(folder / "out")) names.push_back(name);
-    EXPECT_EQ(names, (Words{"calls.csv", "dropout.csv", "report.html", "triplets.csv"}));
+    EXPECT_EQ(names, (Words{".spide.unfinished", "calls.csv", "dropout.csv", "report.html", "triplets.csv"}));
 }
 
 TEST_F(Outputs, AResumeAReportAndAnExportKeepPermissions) {

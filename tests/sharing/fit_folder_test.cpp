@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "spide/data/count_shelf.hpp"
 #include "spide/error.hpp"
 #include "spide/io/fit_tables.hpp"
