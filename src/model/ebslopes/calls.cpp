@@ -11,7 +11,7 @@
 namespace spide {
 namespace {
 
-/// For candidates in ascending order of local FDR, the least rate of false calls at which each is called.
+/// For candidates in ascending order of local FDR, the least level at which each is called.
 /// A gene's correlated niches and contrasts each add to the false calls, but only its first lead counts.
 std::vector<double> false_rates(std::span<const Candidate> open) {
     std::vector<double> rates(open.size(), 1);
@@ -20,9 +20,9 @@ std::vector<double> false_rates(std::span<const Candidate> open) {
     for (std::size_t i = 0; i < open.size(); ++i) {
         n_false += open[i].local_fdr;
         if (open[i].row == open[i].lead_row) findings.insert(open[i].finding);
-        const auto n_findings = static_cast<double>(findings.size());
+        const double budget = ebslopes_constants.false_row_share * static_cast<double>(findings.size());
         const bool ties_with_next = i + 1 < open.size() && open[i + 1].local_fdr == open[i].local_fdr;
-        if (!ties_with_next && n_findings > 0) rates[i] = std::min(n_false / n_findings, 1.0);
+        if (!ties_with_next && budget > 0) rates[i] = std::min(n_false / budget, 1.0);
     }
     for (std::size_t i = rates.size(); i-- > 1;) rates[i - 1] = std::min(rates[i - 1], rates[i]);
     return rates;

@@ -33,8 +33,8 @@ struct Candidate {
 
 /// Sets the candidates' q, and leaves the other rows alone. At a level, the pairs whose gate_p is far enough
 /// within it are open, and their candidates are called from the least local FDR up while the sum of those
-/// stays within the level times the number of findings. Both lists have an entry for each table. A row's pair
-/// is its number modulo that of the pairs.
+/// stays within a share of the level times the number of findings. Both lists have an entry for each table. A
+/// row's pair is its number modulo that of the pairs.
 void set_q(std::vector<Candidate> candidates, std::span<const std::vector<double>> gate_p,
            std::span<const std::span<double>> q);
 

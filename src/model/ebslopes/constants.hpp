@@ -111,6 +111,9 @@ struct EbSlopesConstants {
     double largest_caution = 1.5;
     /// The share of the level that the calls of a pair which passes the gate falsely may add to the FDR.
     double false_pair_share = 0.1;
+    /// The share of the level that the local FDRs of the called rows may use. False pairs take some of the
+    /// rest, and a prior that was fitted to the same genes makes local FDRs a little too small.
+    double false_row_share = 0.8;
     /// A gene set is tested if so many of its members are. With fewer, its mean is just their own tests
     /// again.
     std::size_t min_set_genes = 5;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "model/ebslopes/constants.hpp"
 #include "numerics/lane_sums.hpp"
@@ -26,30 +27,55 @@ using Grid = std::array<T, grid_size>;
 constexpr Grid<double> prior_genes{0, 0, ebslopes_constants.typical_genes, 0, 0, 0, 0};
 static_assert(multipliers[2] == 1);
 
-/// Relative to each gene's largest. They are flat for a gene that does not count.
-Grid<Doubles> likelihoods(const Scatter& scatter, const Doubles& usable) {
-    Grid<Doubles> values;
-    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
-        const auto expected = load(scatter.expected, lane);
-        const auto sensitivity = load(scatter.sensitivity, lane);
-        const auto zero = splat(0.0);
-        const auto informative =
-            hn::And(load(usable, lane) > zero, hn::And(sensitivity > zero, expected > zero));
-        const auto half_df = splat(0.5) * expected * expected / sensitivity;
-        Grid<DoubleVec> losses;
-        for (std::size_t k = 0; k < grid_size; ++k) {
-            // Sampling error never vanishes, whatever the approximation says at λ = 0.
-            const auto mean =
-                hn::Max(hn::MulAdd(splat(multipliers[k] - 1), sensitivity, expected), splat(0.01) * expected);
-            losses[k] = hn::IfThenElseZero(
-                informative, half_df * (hn::Log(DoubleTag{}, mean) + load(scatter.observed, lane) / mean));
-        }
-        auto least = losses[0];
-        for (const DoubleVec& loss : losses) least = hn::Min(least, loss);
+/// The distribution of some genes' scatters at each multiplier.
+struct ScatterModel {
+    HWY_INLINE ScatterModel(DoubleVec expected, DoubleVec sensitivity, DoubleVec usable)
+        : informative(hn::And(usable > splat(0.0), hn::Min(sensitivity, expected) > splat(0.0))),
+          half_df(splat(0.5) * expected * expected / sensitivity) {
+        // Sampling error never vanishes, whatever the approximation says at λ = 0.
         for (std::size_t k = 0; k < grid_size; ++k)
-            store(hn::Exp(DoubleTag{}, hn::Max(least - losses[k], splat(-200.0))), values[k], lane);
+            means[k] =
+                hn::Max(hn::MulAdd(splat(multipliers[k] - 1), sensitivity, expected), splat(0.01) * expected);
     }
-    return values;
+
+    /// Sets them relative to each gene's largest, whose log it returns. They are flat for a gene that does
+    /// not count.
+    HWY_INLINE DoubleVec likelihoods(DoubleVec observed, Grid<DoubleVec>& values) const {
+        for (std::size_t k = 0; k < grid_size; ++k)
+            values[k] = hn::IfThenElseZero(
+                informative, hn::Neg(half_df) * (hn::Log(DoubleTag{}, means[k]) + observed / means[k]));
+        auto largest = values[0];
+        for (const DoubleVec& value : values) largest = hn::Max(largest, value);
+        for (DoubleVec& value : values) value = hn::Exp(DoubleTag{}, hn::Max(value - largest, splat(-200.0)));
+        return largest;
+    }
+
+    /// log Σ share · mean · likelihood. Its derivative in `observed` is −half_df over the posterior mean of
+    /// the means.
+    [[nodiscard]] HWY_INLINE DoubleVec log_moment(DoubleVec observed, const Grid<double>& shares) const {
+        Grid<DoubleVec> values;
+        const auto largest = likelihoods(observed, values);
+        auto sum = splat(0.0);
+        for (std::size_t k = 0; k < grid_size; ++k)
+            sum = hn::MulAdd(splat(shares[k]) * means[k], values[k], sum);
+        return largest + hn::Log(DoubleTag{}, sum);
+    }
+
+    hn::Mask<DoubleTag> informative;
+    DoubleVec half_df;
+    Grid<DoubleVec> means{};
+};
+
+Grid<Doubles> residual_likelihoods(const TileScatter& tile) {
+    Grid<Doubles> all;
+    for (std::size_t lane = 0; lane < tile_width; lane += double_step) {
+        const ScatterModel model(load(tile.residuals.expected, lane), load(tile.residuals.sensitivity, lane),
+                                 load(tile.usable, lane));
+        Grid<DoubleVec> values;
+        model.likelihoods(load(tile.residuals.observed, lane), values);
+        for (std::size_t k = 0; k < grid_size; ++k) store(values[k], all[k], lane);
+    }
+    return all;
 }
 
 HWY_INLINE DoubleVec weighted_sum(const Grid<Doubles>& values, const Grid<double>& weights,
@@ -65,7 +91,7 @@ Grid<double> fit_shares(std::span<const TileScatter> tiles) {
     constexpr int n_iterations = 100;
     std::vector<Grid<Doubles>> data;
     data.reserve(tiles.size());
-    for (const TileScatter& tile : tiles) data.push_back(likelihoods(tile.residuals, tile.usable));
+    for (const TileScatter& tile : tiles) data.push_back(residual_likelihoods(tile));
     Grid<double> shares{0.1, 0.1, 1, 0.1, 0.01, 0.003, 0.001};
     for (int iteration = 0; iteration < n_iterations; ++iteration) {
         Grid<Doubles> sums{};
@@ -82,24 +108,36 @@ Grid<double> fit_shares(std::span<const TileScatter> tiles) {
     return shares;
 }
 
-Scatter halfway(const TileScatter& tile) {
-    const auto mean_of = [&](Doubles Scatter::*part) {
-        return make_lanes<double>(
-            [&](std::size_t lane) { return ((tile.residuals.*part)[lane] + (tile.whole.*part)[lane]) / 2; });
-    };
-    return {mean_of(&Scatter::observed), mean_of(&Scatter::expected), mean_of(&Scatter::sensitivity)};
+/// Those of the genes from `lane` on. A gene that does not count gets `prior_mean`.
+DoubleVec effective_multipliers(const TileScatter& tile, std::size_t lane, const Grid<double>& shares,
+                                double prior_mean) {
+    // Of the expected scatter. Over a shorter way, rounding would swamp the difference below.
+    constexpr double least_reach = 1e-3;
+    const auto half = splat(0.5);
+    const auto expected = half * (load(tile.whole.expected, lane) + load(tile.residuals.expected, lane));
+    const auto sensitivity =
+        half * (load(tile.whole.sensitivity, lane) + load(tile.residuals.sensitivity, lane));
+    const auto middle = half * (load(tile.whole.observed, lane) + load(tile.residuals.observed, lane));
+    const auto reach =
+        hn::Max(hn::Abs(middle - load(tile.residuals.observed, lane)), splat(least_reach) * expected);
+
+    const ScatterModel model(expected, sensitivity, load(tile.usable, lane));
+    const auto fall = model.log_moment(middle - reach, shares) - model.log_moment(middle + reach, shares);
+    const auto mean = model.half_df * (reach + reach) / fall;
+    const auto multiplier =
+        hn::Min(hn::Max(splat(1.0) + (mean - expected) / sensitivity, splat(0.0)), splat(multipliers.back()));
+    return hn::IfThenElse(hn::And(model.informative, fall > splat(0.0)), multiplier, splat(prior_mean));
 }
 
 }  // namespace
 
-void scatter_multipliers(std::span<const TileScatter> tiles, std::span<Doubles> means) {
+void scatter_multipliers(std::span<const TileScatter> tiles, std::span<Doubles> values) {
     const Grid<double> shares = fit_shares(tiles);
-    Grid<double> moments;
-    std::ranges::transform(shares, multipliers, moments.begin(), std::multiplies{});
+    const double prior_mean = std::inner_product(shares.begin(), shares.end(), multipliers.begin(), 0.0) /
+                              std::accumulate(shares.begin(), shares.end(), 0.0);
     for (std::size_t t = 0; t < tiles.size(); ++t) {
-        const Grid<Doubles> values = likelihoods(halfway(tiles[t]), tiles[t].usable);
         for (std::size_t lane = 0; lane < tile_width; lane += double_step)
-            store(weighted_sum(values, moments, lane) / weighted_sum(values, shares, lane), means[t], lane);
+            store(effective_multipliers(tiles[t], lane, shares, prior_mean), values[t], lane);
     }
 }
 
@@ -112,9 +150,9 @@ namespace spide {
 HWY_EXPORT(scatter_multipliers);
 
 std::vector<Doubles> scatter_multipliers(std::span<const TileScatter> tiles) {
-    std::vector<Doubles> means(tiles.size());
-    HWY_DYNAMIC_DISPATCH(scatter_multipliers)(tiles, means);
-    return means;
+    std::vector<Doubles> values(tiles.size());
+    HWY_DYNAMIC_DISPATCH(scatter_multipliers)(tiles, values);
+    return values;
 }
 
 }  // namespace spide

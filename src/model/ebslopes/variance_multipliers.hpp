@@ -22,14 +22,14 @@ struct TileScatter {
     Doubles usable{};   ///< 1 for the genes that count, and 0 for the others.
 };
 
-/// Each gene's posterior mean of λ, given the mean of its two scatters. The distribution of λ over genes is
-/// the maximum-likelihood one on a grid, from the residuals alone. A large difference thus counts as a sign
-/// of varying patients just as far as other genes show that they can vary, and heavy tails cost nothing where
-/// there are none.
+/// Each gene's λ. The distribution of λ over genes is the maximum-likelihood one on a grid, from the
+/// residuals alone. A large difference thus counts as a sign of varying patients just as far as other genes
+/// show that they can vary.
 ///
 /// With λ unknown, the log density of a null difference x is −½ ∫ E(1 / variance | u) du, for u from 0 to x².
-/// Halfway between the scatters is the midpoint rule for that integral, so a normal density with this λ has
-/// about the right tail.
+/// So the scatter's posterior mean is averaged harmonically over the way from one scatter to the other, and a
+/// normal density with the λ of that average has about the right tail. The posterior at any one point of the
+/// way would not do: it leaps to a large λ, and a larger difference then has the smaller statistic.
 [[nodiscard]] std::vector<Doubles> scatter_multipliers(std::span<const TileScatter> tiles);
 
 }  // namespace spide

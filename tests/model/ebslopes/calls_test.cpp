@@ -15,9 +15,10 @@ std::vector<double> q_of(std::vector<Candidate> candidates, std::vector<double> 
 
 TEST(Calls, AGenesNichesAreOneFinding) {
     // In order the calls add 0, 0.125 in the same gene, and 0.25 twice in two new genes.
+    // Rows may use 0.8 of the level.
     const auto q = q_of({{2, 2, 0.25}, {0, 0, 0}, {1, 0, 0.125}, {5, 5, 0.25}}, {0.005, 0.005});
 
-    EXPECT_EQ(q, (std::vector<double>{0.005, 0.125, 0.625 / 3, 1, 1, 0.625 / 3}));
+    EXPECT_EQ(q, (std::vector<double>{0.005, 0.125 / 0.8, 0.625 / (0.8 * 3), 1, 1, 0.625 / (0.8 * 3)}));
 }
 
 TEST(Calls, AGenesContrastsAreOneFinding) {
@@ -29,13 +30,13 @@ TEST(Calls, AGenesContrastsAreOneFinding) {
           std::array{std::span{first}, std::span{second}});
 
     EXPECT_EQ(first[0], 0.005);
-    EXPECT_EQ(second[0], 0.25);
+    EXPECT_EQ(second[0], 0.25 / 0.8);
 }
 
 TEST(Calls, APairThatIsShutPaysForNoOther) {
     const auto q = q_of({{0, 0, 0.25}, {3, 3, 0}}, {0.01, 0.125});
 
-    EXPECT_EQ(q, (std::vector<double>{0.125, 1, 1, 0.125, 1, 1}));
+    EXPECT_EQ(q, (std::vector<double>{0.125 / 0.8, 1, 1, 0.125, 1, 1}));
 }
 
 TEST(Calls, AWeakerPairThatBringsManyOfTheFindingsMustPassMoreSurely) {
