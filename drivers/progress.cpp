@@ -22,7 +22,7 @@ void Progress::operator()(std::string_view step, double share) {
 void Progress::operator()(std::size_t n_done, std::size_t n_refits) {
     const std::string done = fmt::format("{} of {} refits done", n_done, n_refits);
     if (n_done == 0) {
-        fmt::print(stderr, "Checking the calibration with {} refits\n", n_refits);
+        fmt::print(stderr, "Checking the calibration with up to {} refits\n", n_refits);
     } else if (n_done < n_refits) {
         update(done, static_cast<double>(n_done) / static_cast<double>(n_refits));
     } else {

@@ -62,17 +62,21 @@ def follow(guide: Path, programs: Path, folder: Path) -> str:
             if ended.returncode != 0:
                 sys.exit(f"{guide}: exit code {ended.returncode} from\n{body}")
         elif block["language"] == "text":
-            text = text.replace(body, "".join(printed(line, output, guide) for line in body.splitlines()))
+            text = text.replace(body, printed(body, output, guide))
         else:
             sys.exit(f"{guide}: this block is no command, output or file to save:\n{body}")
     return text
 
 
-def printed(line: str, output: str, guide: Path) -> str:
-    found = re.search(f"^{pattern_of(line)}", output, re.MULTILINE)
-    if not found:
-        sys.exit(f"{guide}: the commands printed no line like\n{line}")
-    return found[0] + "\n"
+def printed(quoted: str, output: str, guide: Path) -> str:
+    """The lines of the output that are like the quoted ones. Each comes after the one before."""
+    lines, start = "", 0
+    for line in quoted.splitlines():
+        found = re.compile(f"^{pattern_of(line)}", re.MULTILINE).search(output, start)
+        if not found:
+            sys.exit(f"{guide}: the commands printed no further line like\n{line}")
+        lines, start = lines + found[0] + "\n", found.end()
+    return lines
 
 
 if __name__ == "__main__":

@@ -42,6 +42,29 @@ std::string describe_conditions(const Cohort& cohort, const Comparison& comparis
                        groups[0]);
 }
 
+/// The calls that belong to a programme which is called on the same niche. They are not separate evidence.
+void describe_programmes(const Analysis& analysis, std::vector<std::string>& lines) {
+    const Fit& fit = analysis.fit;
+    if (!fit.programmes) return;
+    std::set<std::size_t> calls;
+    for (const Programme& programme : *fit.programmes) {
+        for (const Programme::Test& test : programme.tests) {
+            const auto pair = std::ranges::find(fit.pairs, TypePair{programme.index, test.niche});
+            if (!(test.q <= analysis.fdr) || pair == fit.pairs.end()) continue;
+            for (const Programme::Member& member : programme.members) {
+                const std::size_t triplet =
+                    member.gene * fit.pairs.size() + static_cast<std::size_t>(pair - fit.pairs.begin());
+                if (analysis.tests[triplet].called(analysis.fdr)) calls.insert(triplet);
+            }
+        }
+    }
+    if (calls.empty()) return;
+    lines.push_back(
+        fmt::format("  {} in programmes: genes that respond together, and may be one finding. "
+                    "programme_genes.csv lists them",
+                    calls.size()));
+}
+
 void describe_further_calls(const Analysis& analysis, std::vector<std::string>& lines) {
     std::size_t n_set_tests = 0;
     std::size_t n_set_calls = 0;
@@ -145,6 +168,7 @@ std::vector<std::string> describe(const Cohort& cohort, const Analysis& analysis
                                     bandwidth.n_not_converged));
     }
     lines.push_back(fmt::format("{} called at FDR {}", counts.n_called, analysis.fdr));
+    describe_programmes(analysis, lines);
     if (!analysis.slopes.empty() && counts.n_called > analysis.leading.size()) {
         lines.push_back(fmt::format("patient_slopes.csv has only the first {} calls; --slopes-for gives more",
                                     analysis.leading.size()));

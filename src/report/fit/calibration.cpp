@@ -15,7 +15,10 @@ TextTable criteria_table(const Calibration& calibration) {
         "Criteria",
         "Z is the normal deviate with a triplet's p-value. Its size is the root mean square over niches and "
         "null data sets, and of that the median over a fifth of each index type's genes; it is 1 for a "
-        "calibrated test. The intervals allow for the chance in the choice of null data sets.",
+        "calibrated test. The intervals allow for the chance in the choice of null data sets. A criterion "
+        "passes if its value is within the limits, and its interval rules out a gross error: a share of "
+        "twice the "
+        "limit, or a size outside 0.8 to 1.2.",
         {{"Null"}, {"Criterion"}, {"Value", true}, {"90% interval", true}, {"Limits", true}, {"Verdict"}}};
     const auto range = [](Interval interval) {
         return TextCell{

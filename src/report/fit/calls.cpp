@@ -150,6 +150,11 @@ TripletExplorer explorer_of(const Cohort& cohort, const Analysis& analysis, cons
         "The table has the calls, and the strongest triplet of every other gene; triplets.csv has all "
         "tests. The estimate is {}.",
         meaning_of_estimate(cohort, analysis.fit.comparison))};
+    if (analysis.fit.own_column("lead")) {
+        explorer.caption +=
+            " The lead niche explains the gene best. Spillover is possible where another type expresses the "
+            "gene over twice as highly, so that its transcripts may have leaked in.";
+    }
     std::vector<Listed> listed;
     const auto list = [&](std::span<const Listed> rows, std::size_t most, std::string_view kind) {
         if (rows.size() > most)

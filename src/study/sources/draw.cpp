@@ -85,7 +85,10 @@ CohortInput read_pilot(std::span<const fs::path> paths, CohortReadOptions option
         // Conditions that an option asks for are read all the same, and any other fault comes up again.
         options.has_conditions = false;
         input = read_cohort(paths, options);
-        notes.push_back(fmt::format("The pilot's patients count as one group. {}", error.what()));
+        notes.push_back(fmt::format(
+            "The pilot's patients count as one group. If they are one, all is well. If they have conditions, "
+            "those could not be read: {}",
+            error.what()));
     }
     Cohort& cohort = input.cohort;
     if (input.strata.size() > 1 || !options.covariates.empty())
