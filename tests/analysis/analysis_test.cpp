@@ -54,14 +54,14 @@ TEST(Analysis, CountsTheCallsThatBelongToACalledProgramme) {
     const Cohort cohort = small_cohort(12);
     Analysis analysis = analyse(cohort, {*find_method("ebslopes")}, {});
     const std::size_t n_pairs = analysis.fit.pairs.size();
-    const auto [index, niche] = analysis.fit.pairs[0];
+    const auto pair = analysis.fit.pairs[0];
     for (TripletTest& test : analysis.tests) test.q = 1;
     for (const std::size_t triplet : {0 * n_pairs, 1 * n_pairs, 2 * n_pairs + 1, 3 * n_pairs}) {
         analysis.tests[triplet].status = TripletStatus::ok;
         analysis.tests[triplet].q = 0.01;
     }
     const auto last_line = [&](double q) {
-        const Programme programme{index, {{0}, {1}, {2}}, {{.niche = niche, .q = q}}};
+        const Programme programme{pair.index, {{0}, {1}, {2}}, {{.niche = pair.niche, .q = q}}};
         analysis.fit.programmes = {programme, programme};
         return describe(cohort, analysis).back();
     };
