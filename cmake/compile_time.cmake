@@ -2,8 +2,12 @@
 
 # Parsing these again for each file would take a third of the build.
 set(common_headers <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
-                   <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector>
-                   <fmt/format.h> <fmt/ranges.h>)
+                   <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector>)
+# At -O0, fmt 9 turns on -Og for its own code. From a precompiled header that leaves __OPTIMIZE__ defined, which
+# breaks GCC's intrinsics.
+foreach(header format ranges)
+    list(APPEND common_headers "$<$<NOT:$<CONFIG:Debug>>:<fmt/${header}.h$<ANGLE-R>>")
+endforeach()
 
 # For code that runs once for each command, and is not where its time goes. It compiles a third faster.
 set(lightly_optimised $<$<NOT:$<CONFIG:Debug>>:-O1>)

@@ -66,7 +66,7 @@ public:
             VectorXd score = -0.1 * slopes_;
             MatrixXd centred(n_, y_.size());
             for (const SectionRows& section : index_.sections)
-                centred(Eigen::all, rows_of(section)) = about_centre(section).topRows(n_);
+                centred(Eigen::seqN(0, n_), rows_of(section)) = about_centre(section).topRows(n_);
             information +=
                 MatrixXd(centred * (means_ * damping_).matrix().asDiagonal()) * centred.transpose();
             score += centred * ((y_ - means_) * damping_).matrix();
@@ -127,7 +127,7 @@ private:
 
     [[nodiscard]] MatrixXd about_centre(const SectionRows& section) const {
         const VectorXd weights = (means_ * damping_)(rows_of(section));
-        const MatrixXd own = x_(Eigen::all, rows_of(section));
+        const MatrixXd own = x_(Eigen::seqN(0, x_.rows()), rows_of(section));
         return own.colwise() - VectorXd(own * weights / std::max(weights.sum(), 1e-300));
     }
 
