@@ -1,10 +1,10 @@
 // One panel of each kind as Plotly traces. include/spide/report/figure.hpp describes the fields.
 
-// From the palettes of Okabe and Ito and of Paul Tol, with one blue among the first nine. There is one symbol
+// From the palettes of Okabe and Ito and of Paul Tol, with one blue among the first ten. There is one symbol
 // fewer, so that the first 110 arms all differ.
 const ARM_COLOURS = [
     '#000000', '#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#888888', '#882255', '#999933',
-    '#56b4e9', '#332288'
+    '#aa4499', '#56b4e9'
 ];
 const ARM_SYMBOLS = [
     'square', 'circle', 'triangle-up', 'diamond', 'triangle-down', 'x', 'cross', 'pentagon', 'star',
