@@ -184,7 +184,7 @@ TEST_P(DrawnPage, FollowsTheReadersChoicesAndKeepsTheirPlace) {
         browser->evaluate(more_helpers);
         browser->evaluate(helpers);
     }
-    // The published study's eight arms have one blue among them.
+    // The shipped scenarios have up to ten arms, with one blue among them.
     EXPECT_EQ(browser->evaluate(R"(ARM_COLOURS.slice(0, 10).filter((colour) =>
                   colour.slice(5) > colour.slice(1, 3) && colour.slice(5) > colour.slice(3, 5)).length)"),
               "1");
