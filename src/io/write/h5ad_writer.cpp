@@ -42,19 +42,26 @@ void set_encoding(const H5::H5Object& object, const char* type, const char* vers
     set_text(object, "encoding-version", version);
 }
 
+/// Keeps the time of writing out of a new file, group or dataset, so that one cohort gives the same bytes.
+template <class Properties>
+Properties undated(const Properties& create) {
+    checked(H5Pset_obj_track_times(create.getId(), false), "H5Pset_obj_track_times");
+    return create;
+}
+
 H5::Group create_group(const H5::Group& parent, const std::string& name, const char* type,
                        const char* version) {
-    H5::Group group = parent.createGroup(name);
+    const auto create = undated(H5::PropList{H5P_GROUP_CREATE});
+    const hid_t id = H5Gcreate2(parent.getId(), name.c_str(), H5P_DEFAULT, create.getId(), H5P_DEFAULT);
+    checked(H5Gclose(checked(id, "H5Gcreate2")), "H5Gclose");
+    H5::Group group = parent.openGroup(name);
     set_encoding(group, type, version);
     return group;
 }
 
-/// Without the time of writing, so that the same cohort gives the same bytes.
 H5::DataSet create_dataset(const H5::Group& group, const char* name, const H5::DataType& type,
                            const H5::DataSpace& space) {
-    const H5::DSetCreatPropList create;
-    checked(H5Pset_obj_track_times(create.getId(), false), "H5Pset_obj_track_times");
-    return group.createDataSet(name, type, space, create);
+    return group.createDataSet(name, type, space, undated(H5::DSetCreatPropList{}));
 }
 
 void write_texts(const H5::Group& group, const char* name, const std::vector<std::string>& texts) {
@@ -171,7 +178,7 @@ void write_h5ad(const fs::path& path, const Cohort& cohort) {
     on_object("cannot write " + path.string(), [&] {
         const H5::FileAccPropList access;
         access.setFileLocking(/*use_file_locking=*/false, /*ignore_when_disabled=*/true);
-        H5::H5File file(temporary.path().string(), H5F_ACC_TRUNC, H5::FileCreatPropList::DEFAULT, access);
+        H5::H5File file(temporary.path().string(), H5F_ACC_TRUNC, undated(H5::FileCreatPropList{}), access);
         {
             const H5::Group root = file.openGroup("/");
             set_encoding(root, "anndata", "0.1.0");

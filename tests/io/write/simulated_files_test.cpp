@@ -2,6 +2,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "io/cohorts.hpp"
 #include "spide/io/cohort_folder.hpp"
@@ -84,6 +86,22 @@ TEST(SimulatedFiles, ADesignIsWrittenAsColumnsAndStillReadsWithoutOptions) {
         as_place.columns.y = "covariate1";
         EXPECT_EQ(read_cohort(folder / name, as_place).cohort.cells.back().x, scores.back()) << name;
     }
+}
+
+TEST(SimulatedFiles, HaveTheSameBytesASecondLater) {
+    const Cohort cohort = simulate_cohort(small(), Seed{2}).cohort;
+    const test::ScratchFolder folder;
+    const auto write_as = [&](const std::string& name) {
+        write_cohort_folder(folder / name, cohort);
+        write_h5ad(folder / name / "cohort.h5ad", cohort);
+    };
+
+    write_as("first");
+    std::this_thread::sleep_for(std::chrono::seconds{1});
+    write_as("second");
+
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder / "first"))
+        EXPECT_TRUE(test::read_file(file) == test::read_file(folder / "second" / file.filename())) << file;
 }
 
 }  // namespace
