@@ -3,6 +3,7 @@
 
 #include "example.hpp"
 #include "spide/io/hdf5.hpp"
+#include "support/hdf5_tree.hpp"
 #include "support/input_error.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -127,6 +128,7 @@ TEST_F(Store, AResultReplacesAFailureButNeverTheReverse) {
 }
 
 TEST_F(Store, AChangedByteIsRefusedUnlessNothingReadsIt) {
+    stop_hdf5_reusing_memory();
     write_example(path);
     const auto sound = read_file(path);
     std::size_t n_refused = 0;

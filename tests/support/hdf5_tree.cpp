@@ -247,4 +247,8 @@ Hdf5Tree tenx_tree(const Cohort& cohort) {
     return tree;
 }
 
+void stop_hdf5_reusing_memory() {
+    H5::H5Library::setFreeListLimits(0, 0, 0, 0, 0, 0);
+}
+
 }  // namespace spide::test

@@ -69,4 +69,8 @@ void put_matrix(Hdf5Tree& tree, const std::string& path, const CountMatrix& coun
 /// In the layout of Cell Ranger 3. The ids are E1, E2 and so on.
 [[nodiscard]] Hdf5Tree tenx_tree(const Cohort& cohort);
 
+/// For tests of damaged files, of which HDF5 1.10 leaks a header. If it reused memory for that header,
+/// LeakSanitizer would blame the first use, which cmake/library_leaks.txt does not name.
+void stop_hdf5_reusing_memory();
+
 }  // namespace spide::test

@@ -38,6 +38,7 @@ std::uint32_t metadata_checksum(std::string_view bytes) {
 }
 
 TEST(DamagedHdf5, IsToldFromOneThatIsTooNew) {
+    stop_hdf5_reusing_memory();
     const ScratchFolder folder;
     Hdf5Writer writer;
     writer.write("obs", std::vector<double>(3));
