@@ -1,5 +1,6 @@
 #include "io/image/imzml_digest.hpp"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -17,6 +18,8 @@ void check(bool succeeded) {
 
 Digest::Digest(const char* algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
     check(context_ && EVP_DigestInit_ex(context_.get(), EVP_get_digestbyname(algorithm), nullptr) == 1);
+    // That gave this thread a queue of errors, which OpenSSL frees when a thread ends. OpenMP's never do.
+    OPENSSL_thread_stop();
 }
 
 void Digest::add(std::string_view bytes) {
