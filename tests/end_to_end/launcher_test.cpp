@@ -10,7 +10,9 @@ using Launchers = TinyStudy;
 
 TEST_F(Launchers, ProcessesThatMpiDoesNotJoinTouchNoStore) {
     // This is all that a process sees of a launcher whose protocol its MPI does not speak.
-    const auto ended = run(Words{"SLURM_STEP_NUM_TASKS=2"} + spide_mpi);
+    // As under mpirun, LeakSanitizer needs the slow unwinder to tell MPI's own leaks.
+    const auto ended =
+        run(Words{"SLURM_STEP_NUM_TASKS=2", "ASAN_OPTIONS=fast_unwind_on_malloc=0"} + spide_mpi);
 
     EXPECT_TRUE(exits(ended, 2));
     EXPECT_TRUE(says(ended.err, "could not join them"));
