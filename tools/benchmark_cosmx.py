@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Times how `spide fit` reads a gzipped CosMx matrix, against `gzip -dc`.
 
     tools/benchmark_cosmx.py FOLDER [--genes 6000] [--cells 100000] [--counts 800]
